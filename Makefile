@@ -1,0 +1,64 @@
+# make            build/refail
+# make unit       the C unit tests, in build/tests/
+# make sanitized  both again under ASan and UBSan, in build/sanitized/
+# make install    honours PREFIX and DESTDIR
+
+VERSION := 1.0.0
+PREFIX ?= /usr/local
+BUILD ?= build
+CFLAGS ?= -O2 -g
+
+LAYERS := base capture analyze replay runner
+# A *.preload.c file is built into a shared object of its own, not into the program.
+SOURCES := $(sort $(shell find $(wildcard $(LAYERS)) -name '*.c' ! -name '*.preload.c'))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*.c))
+
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
+	-Wwrite-strings -Wvla -Wundef -Wpointer-arith $(if $(WERROR),-Werror)
+ALL_CPPFLAGS := -I. -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DREFAIL_VERSION='"$(VERSION)"' $(CPPFLAGS)
+ALL_CFLAGS := -std=gnu17 $(WARNINGS) $(CFLAGS)
+# Only what every recording needs is linked. base/dynlib.h loads the rest on first use.
+LIBS := -ljansson -lcap -lnettle -lm
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+.PHONY: all unit sanitized install uninstall clean print-cppflags
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(BUILD)/refail
+
+unit: $(UNIT_TESTS)
+
+sanitized:
+	$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' all unit
+
+$(BUILD)/refail: $(OBJECTS)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(BUILD)/librefail.a: $(filter-out $(BUILD)/obj/runner/main.o,$(OBJECTS))
+	rm -f $@ && $(AR) rcsT $@ $^
+
+$(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/librefail.a
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+install: all
+	install -D -m 755 $(BUILD)/refail '$(DESTDIR)$(PREFIX)/bin/refail'
+
+uninstall:
+	rm -f '$(DESTDIR)$(PREFIX)/bin/refail'
+
+clean:
+	rm -rf $(BUILD)
+
+print-cppflags:
+	@printf '%s\n' $(ALL_CPPFLAGS) -std=gnu17
+
+# Rules that belong to one part of the source live beside it.
+include $(sort $(shell find $(wildcard $(LAYERS)) tests -name '*.mk'))
+-include $(OBJECTS:.o=.d) $(UNIT_TESTS:$(BUILD)/tests/%=$(BUILD)/obj/tests/unit/%.d)

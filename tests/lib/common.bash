@@ -1,0 +1,67 @@
+# Loaded by every bats file. Each test starts in an empty folder, $WORK, inside its own $T.
+# shellcheck shell=bash disable=SC2034,SC2154
+
+bats_require_minimum_version 1.5.0
+
+PROJECT=$(cd "${BASH_SOURCE[0]%/*}/../.." && pwd -P)
+REFAIL=${REFAIL:-$PROJECT/build/refail}
+
+common_setup() {
+    T=$(cd "$BATS_TEST_TMPDIR" && pwd -P)
+    WORK=$T/project/work
+    mkdir -p "$WORK" "$T/home" "$T/tmp"
+    CLEAN_ENV=(env -i --default-signal PATH=/usr/local/bin:/usr/bin:/bin
+        "HOME=$T/home" "TMPDIR=$T/tmp")
+    umask 022
+    cd "$WORK" || return
+}
+
+setup() { common_setup; }
+
+# clean [NAME=value...] COMMAND...: runs under a made-up environment, without bats's descriptors.
+clean() { "${CLEAN_ENV[@]}" "$@" 3>&- 4>&-; }
+
+refail() { clean "$REFAIL" "$@"; }
+
+# script PATH: writes standard input to an executable sh script.
+script() {
+    mkdir -p "$(dirname "$1")"
+    { echo '#!/bin/sh' && cat; } >"$1"
+    chmod +x "$1"
+}
+
+# program PATH [CC_FLAG...]: compiles the C on standard input, kept as PATH.c.
+program() {
+    mkdir -p "$(dirname "$1")"
+    cat >"$1.c"
+    gcc -g -O0 -o "$1" "$1.c" "${@:2}"
+}
+
+fail() {
+    printf '%s\n' "$@" >&2
+    return 1
+}
+
+assert_equal() { [[ $1 == "$2" ]] || fail "got:    $1" "wanted: $2"; }
+
+assert_output_has() { [[ $output == *"$1"* ]] || fail "missing: $1" "in: $output"; }
+
+assert_output_lacks() { [[ $output != *"$1"* ]] || fail "unwanted: $1" "in: $output"; }
+
+# assert_json FILTER [FILE]: the jq filter holds for FILE, or for $output.
+assert_json() {
+    local json=$output
+    (($# < 2)) || json=$(<"$2")
+    [[ -n $json ]] && jq -e "$1" <<<"$json" >/dev/null && return
+    fail "not true: $1" "of: ${json:0:6000}"
+}
+
+# wait_until COMMAND...: polls for up to 30 seconds.
+wait_until() {
+    local tries
+    for ((tries = 0; tries < 600; tries++)); do
+        "$@" && return
+        sleep 0.05
+    done
+    fail "never came true: $*"
+}
