@@ -1,0 +1,50 @@
+#include "runner/cli/command.h"
+
+#include "runner/cli/help.h"
+#include "runner/cli/terminal.h"
+
+#define EXIT_WRAPPER_TROUBLE 125
+
+const struct command *const commands[] = {
+#define COMMAND(name) &command_##name,
+#include "runner/commands/list.h"
+#undef COMMAND
+	NULL,
+};
+
+static int check_operands(const struct command *command, const struct strv *operands,
+			  struct error *err)
+{
+	if (operands->count < command->least_operands)
+		return error_say(err, EINVAL, "%s needs %s", command->name, command->operands);
+	if (operands->count > command->most_operands)
+		return error_say(err, EINVAL, "unexpected argument '%s'",
+				 operands->items[command->most_operands]);
+	return 0;
+}
+
+int command_execute(const struct command *command, char **arguments)
+{
+	cleanup(option_list_release) struct option_list list = { 0 };
+	struct parsed_options parsed = { .values = xcalloc(1, command->options_size) };
+	struct error err = { 0 };
+
+	option_list_fill(&list, command->options);
+	if (command->defaults)
+		memcpy(parsed.values, command->defaults, command->options_size);
+	int r = options_parse(&list, arguments, command->wraps_command, &parsed, &err);
+
+	if (r == 0 && !parsed.help)
+		r = check_operands(command, &parsed.operands, &err);
+	if (r < 0) {
+		terminal_error("%s; see 'refail %s --help'", err.message, command->name);
+	} else if (parsed.help) {
+		help_print_command(command, &list);
+	} else {
+		r = command->run(parsed.values, &parsed.operands, &err);
+		if (r < 0)
+			terminal_error("%s", err.message);
+	}
+	options_release(&list, &parsed);
+	return r >= 0 ? r : command->wraps_command ? EXIT_WRAPPER_TROUBLE : EXIT_TROUBLE;
+}

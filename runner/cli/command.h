@@ -1,0 +1,42 @@
+/* A command is one file in runner/commands/, and one row in runner/commands/list.h. */
+#pragma once
+
+#include "runner/cli/options.h"
+
+/* The exit codes that every command but `record` shares. */
+enum {
+	EXIT_YES = 0,
+	EXIT_NO = 1,
+	EXIT_TROUBLE = 2,
+	EXIT_INCONCLUSIVE = 3,
+};
+
+#define ANY_NUMBER SIZE_MAX
+
+struct command {
+	const char *name;
+	const char *summary;	 /* one line, for the list of commands */
+	const char *operands;	 /* as in the usage line: "RUN|ROOT..." */
+	const char *description; /* lines of at most 80 columns, with the exit codes */
+	const char *example;	 /* one command a line */
+	size_t least_operands;
+	size_t most_operands;
+
+	const struct option_spec *options;
+	const void *defaults; /* an options struct to start from; NULL for a zeroed one */
+	size_t options_size;
+	bool wraps_command; /* its operands are a command line, and its own errors exit 125 */
+
+	/* Returns the exit code, or a negative error for main to print. */
+	int (*run)(const void *options, const struct strv *operands, struct error *err);
+};
+
+#define COMMAND(name) extern const struct command command_##name;
+#include "runner/commands/list.h"
+#undef COMMAND
+
+/* Every command, in the order of the help, and then NULL. */
+extern const struct command *const commands[];
+
+/* Parses the arguments after the command's name, runs it, and returns the exit code. */
+int command_execute(const struct command *command, char **arguments);

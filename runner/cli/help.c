@@ -1,0 +1,47 @@
+#include "runner/cli/help.h"
+
+#include "base/text.h"
+
+#define HELP_COLUMN 28
+
+void help_print_overview(FILE *out)
+{
+	fputs("refail makes a failed test fail again, and says truthfully whether it did.\n\n"
+	      "usage: refail COMMAND [OPTION...] [ARGUMENT...]\n\n",
+	      out);
+	for (const struct command *const *command = commands; *command; command++)
+		fprintf(out, "  %-10s %s\n", (*command)->name, (*command)->summary);
+	fputs("\nexample:\n"
+	      "  refail record -o night -- ./test --seed 7\n"
+	      "  refail replay night\n\n"
+	      "'refail COMMAND --help' describes one command.\n",
+	      out);
+}
+
+static void print_option(const struct option_spec *option)
+{
+	int width = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
+
+	width += printf("--%s", option->name);
+	if (option->argument)
+		width += printf(" %s", option->argument);
+	if (width >= HELP_COLUMN - 1) {
+		putchar('\n');
+		width = 0;
+	}
+	printf("%*s%s\n", HELP_COLUMN - width, "", option->help);
+}
+
+void help_print_command(const struct command *command, const struct option_list *options)
+{
+	cleanup_strv struct strv examples = { 0 };
+
+	printf("usage: refail %s [OPTION...]%s%s\n\n%s\n\noptions:\n", command->name,
+	       *command->operands ? " " : "", command->operands, command->description);
+	vec_foreach(option, options)
+		print_option(option);
+	strv_split(&examples, command->example, "\n");
+	printf("\nexample%s:\n", plural(examples.count));
+	strv_foreach(example, &examples)
+		printf("  %s\n", example);
+}

@@ -1,0 +1,13 @@
+/* The commands, in the order of the help. Included with COMMAND defined. */
+
+/* Record and replay */
+
+/* Read logs and records */
+
+/* Look after records */
+
+/* Find the cause */
+
+/* Find the line and the commit */
+
+/* A whole regression */

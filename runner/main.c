@@ -1,0 +1,41 @@
+#include <stdio.h>
+
+#include "base/json.h"
+#include "base/text.h"
+#include "runner/cli/command.h"
+#include "runner/cli/help.h"
+#include "runner/cli/terminal.h"
+
+static int dispatch(char **arguments)
+{
+	static char help_option[] = "--help";
+	bool asks_help = str_equal(arguments[0], "help");
+	const char *name = asks_help ? arguments[1] : arguments[0];
+
+	if (!name || str_equal(name, "--help") || str_equal(name, "-h")) {
+		help_print_overview(arguments[0] ? stdout : stderr);
+		return arguments[0] ? EXIT_YES : EXIT_TROUBLE;
+	}
+	if (str_equal(name, "--version")) {
+		puts("refail " REFAIL_VERSION);
+		return EXIT_YES;
+	}
+	for (const struct command *const *command = commands; *command; command++)
+		if (str_equal(name, (*command)->name))
+			return command_execute(*command, asks_help ? (char *[]){ help_option, NULL }
+								   : arguments + 1);
+	terminal_error("unknown command '%s'; see 'refail --help'", name);
+	return EXIT_TROUBLE;
+}
+
+int main(int argc, char **argv)
+{
+	json_setup();
+	int status = dispatch(argc > 0 ? argv + 1 : argv);
+
+	if (fflush(stdout) != 0 || ferror(stdout)) {
+		terminal_error("cannot write the result to standard output: %s", strerror(errno));
+		return EXIT_TROUBLE;
+	}
+	return status;
+}
