@@ -1,0 +1,58 @@
+/*
+ * The conditions that a process inherits, apart from argv, environment and directory.
+ * One table (table.c) drives capturing, storing, restoring, comparing and `why`.
+ *
+ * They are held as one JSON object, whose keys are top-level keys of run.json. Every leaf is a
+ * string, and a dotted path names it:
+ *
+ *	limits.nofile.soft  "1024" or "unlimited"     limits.nofile.hard
+ *	umask               "0022"                    cpus         "0-3,8"
+ *	signals.PIPE        "ignored", "blocked" or "ignored,blocked"; absent by default
+ *	nice                "0"                       personality  "0x40000"
+ *	capabilities.*      ids.*                     host.name, host.kernel, …
+ *	streams.stdin       "null", "file", "pipe", "socket", "terminal", "closed" or "other"
+ *	streams.stdout      streams.stderr            the same; stderr may also be "stdout"
+ */
+#pragma once
+
+#include "base/json.h"
+
+enum severity {
+	SEVERITY_REQUESTED,
+	SEVERITY_SUSPECT,
+	SEVERITY_BLOCKING,
+};
+
+/* One leaf on which two sets of conditions disagree. */
+struct difference {
+	char *path;	  /* "limits.nofile.soft" */
+	const char *what; /* "limit", "hard-limit", "umask", "signal", "cpus", "stdin", "host", … */
+	char *name;	  /* "nofile", "PIPE"; where `what` says it all, the same word */
+	char *a;	  /* NULL if absent */
+	char *b;
+	enum severity severity; /* if a replay cannot restore it */
+	bool restorable;	/* a replay can set it, so an experiment can vary it */
+};
+
+struct differences {
+	VEC_OF(struct difference);
+};
+
+/* This process's conditions. Call it before changing any of them. */
+json_t *conditions_capture(void);
+/* Whether a top-level key of run.json belongs to the conditions. */
+bool conditions_has_key(const char *key);
+
+const char *conditions_get(const json_t *conditions, const char *path);
+/* A NULL value removes the leaf. */
+void conditions_set(json_t *conditions, const char *path, const char *value);
+/* Takes "nofile=256" or "stack=8M", as --limit does, and sets the soft limit. */
+int conditions_set_limit(json_t *conditions, const char *assignment, struct error *err);
+
+/* The nearest to `wanted` that a child of this process can be given. */
+json_t *conditions_fit(const json_t *wanted);
+/* Takes on conditions that conditions_fit returned. For a child, just before exec. */
+int conditions_apply(const json_t *conditions, struct error *err);
+
+void conditions_compare(const json_t *a, const json_t *b, struct differences *out);
+void differences_release(struct differences *differences);

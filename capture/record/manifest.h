@@ -1,0 +1,72 @@
+/* The files that a run saw, by absolute path, and which of them the record keeps. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "base/json.h"
+#include "base/map.h"
+#include "base/sha256.h"
+
+enum entry_type {
+	ENTRY_FILE,
+	ENTRY_DIRECTORY,
+	ENTRY_LINK,
+	ENTRY_OTHER,
+};
+
+enum entry_role {
+	ROLE_INPUT,    /* there before the run; a file's contents are kept */
+	ROLE_IDENTITY, /* there before the run and unchanged by it, but the contents are not kept */
+	ROLE_OUTPUT,   /* made by the run, so absent from a replay */
+	ROLE_ABSENT,   /* named or looked for, and not there */
+	ROLE_UNKNOWN,  /* there before the run, which changed or deleted it before it could be kept
+			*/
+};
+
+struct entry {
+	char *path; /* absolute, with no link among its folders */
+	enum entry_type type;
+	enum entry_role role;
+	mode_t mode; /* permission bits */
+	uint64_t size;
+	int64_t mtime_ns;
+	struct digest digest; /* always known for a kept file, sometimes for another */
+	char *target;	      /* of a link */
+	char *reason;	      /* why a file is not kept: "over the budget", "holds a secret", … */
+
+	bool needed;  /* certainly used: the program, a library, a named or a traced file */
+	bool library; /* the interpreter or a shared library of the program */
+	bool system;  /* part of the operating system */
+	bool listed;  /* a folder all of whose children are entries too */
+	bool written; /* the run created, changed or deleted it */
+
+	char *source; /* never stored: a file that stands in for files/<digest> */
+};
+
+struct manifest {
+	VEC_OF(struct entry);
+	struct map by_path;
+};
+
+/* Both results stay valid until the next manifest_add. A new entry has only its path. */
+struct entry *manifest_find(const struct manifest *manifest, const char *path);
+struct entry *manifest_add(struct manifest *manifest, const char *path, bool *ret_is_new);
+void manifest_copy(struct manifest *to, const struct manifest *from);
+void manifest_release(struct manifest *manifest);
+
+void entry_set_status(struct entry *entry, const struct stat *status);
+
+static inline bool entry_is_kept_file(const struct entry *entry)
+{
+	return entry->type == ENTRY_FILE && entry->role == ROLE_INPUT;
+}
+
+/* Whether the path existed when the run began. */
+static inline bool entry_existed(const struct entry *entry)
+{
+	return entry->role != ROLE_OUTPUT && entry->role != ROLE_ABSENT;
+}
+
+json_t *manifest_to_json(const struct manifest *manifest);
+/* Refuses a path that could lead a replay to write outside its own folder. */
+int manifest_from_json(const json_t *json, struct manifest *manifest, struct error *err);

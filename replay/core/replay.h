@@ -1,0 +1,48 @@
+/* The one function that runs a record again, with or without changes, and judges the result. */
+#pragma once
+
+#include "analyze/run/compare.h"
+#include "replay/core/changes.h"
+#include "replay/core/drift.h"
+#include "replay/core/subject.h"
+
+enum verdict {
+	VERDICT_REPRODUCED,
+	VERDICT_PASSED,
+	VERDICT_DIFFERENT,
+	VERDICT_INCONCLUSIVE,
+};
+
+struct replay_request {
+	const json_t *changes;
+	const char *out; /* a new or empty folder, or an earlier replay, which is replaced */
+	/* One trial among many: OUT gets no copy of the kept files, and no diff is made. */
+	bool disposable;
+	bool echo; /* pass the console through to stderr as it comes */
+	/* Run this in place of the command, on the caller's terminal, and judge nothing. */
+	const struct strv *interactive;
+};
+
+struct replay {
+	enum verdict verdict;
+	char *reason;	   /* one sentence */
+	bool faithful;	   /* no blocking drift; means nothing for a legacy record */
+	bool in_namespace; /* it ran at the recorded path */
+	struct drift drift;
+	struct record record;
+	struct analysis analysis;
+	struct comparison comparison;
+};
+
+#define cleanup_replay cleanup(replay_release)
+
+/* Leaves a record in OUT, with the report beside it. -EINTR if interrupt_pending ended it. */
+int replay_run(const struct subject *subject, const struct replay_request *request,
+	       struct replay *ret, struct error *err);
+void replay_release(struct replay *replay);
+
+/* The report: what `replay --json` prints and OUT/replay.json holds. */
+json_t *replay_to_json(const struct subject *subject, const struct replay *replay);
+
+const char *verdict_name(enum verdict verdict);
+bool verdict_from_name(const char *name, enum verdict *ret);
