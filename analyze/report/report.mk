@@ -1,0 +1,1 @@
+$(BUILD)/obj/analyze/report/html.o: analyze/report/page.css analyze/report/page.js
