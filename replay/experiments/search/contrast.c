@@ -1,0 +1,66 @@
+#include "replay/experiments/search/contrast.h"
+
+#include <math.h>
+
+#define FIRST_ROUND 10
+#define ROUNDS 5
+/* A lead that chance alone gives this often is not worth another round. */
+#define HOPELESS 0.2
+
+static double log_choose(size_t n, size_t k)
+{
+	return lgamma((double)n + 1) - lgamma((double)k + 1) - lgamma((double)(n - k) + 1);
+}
+
+double contrast_p_value(const struct tally *a, const struct tally *b, enum answer counted)
+{
+	size_t in_a = tally_total(a);
+	size_t in_b = tally_total(b);
+	size_t events = tally_count(a, counted) + tally_count(b, counted);
+	double p = 0;
+
+	for (size_t k = tally_count(a, counted); k <= MIN_OF(in_a, events); k++)
+		p += exp(log_choose(in_a, k) + log_choose(in_b, events - k) -
+			 log_choose(in_a + in_b, events));
+	return MIN_OF(p, 1.0);
+}
+
+/* "Always" and "never" take many trials to tell from "nearly always" and "seldom". */
+static bool may_be_absolute(const struct tally *a, const struct tally *b, enum answer counted)
+{
+	return tally_count(a, counted) == tally_total(a) || tally_count(b, counted) == 0;
+}
+
+/* The arms take turns, so that a change in the machine's load falls on both. */
+static int fill_arms(struct oracle *oracle, struct contrast_arm a, struct contrast_arm b,
+		     size_t size, struct error *err)
+{
+	int r = 0;
+
+	for (size_t filled = 0; r == 0 && filled < size;) {
+		filled = MIN_OF(size, filled + MAX_OF(oracle->width, (size_t)CONFIRMATIONS));
+		r = oracle_top_up(oracle, a.question, filled, a.tally, err);
+		if (r == 0)
+			r = oracle_top_up(oracle, b.question, filled, b.tally, err);
+	}
+	return r;
+}
+
+int contrast_run(struct oracle *oracle, struct contrast_arm a, struct contrast_arm b,
+		 enum answer counted, double risk, struct error *err)
+{
+	for (int round = 0; round < ROUNDS; round++) {
+		int r = fill_arms(oracle, a, b, (size_t)FIRST_ROUND << round, err);
+
+		if (r < 0)
+			return r;
+		double p = contrast_p_value(a.tally, b.tally, counted);
+
+		/* Every look is another chance to be fooled, so the looks share the risk. */
+		if (p <= risk / ROUNDS)
+			return 1;
+		if (round > 0 && p > HOPELESS && !may_be_absolute(a.tally, b.tally, counted))
+			break;
+	}
+	return 0;
+}
