@@ -13,6 +13,7 @@ void frame_release(struct frame *frame)
 	free(frame->file);
 	free(frame->module);
 	free(frame->build_id);
+	free(frame->symbol);
 	*frame = (struct frame){ 0 };
 }
 

@@ -18,8 +18,10 @@ struct frame {
 	char *module; /* a path, or the name of a kernel module */
 	uint64_t module_offset;
 	char *build_id;
+	char *symbol;		/* as a kernel printed it, with any suffix such as ".cold" */
 	uint64_t symbol_offset; /* function+0x1f/0x80 */
 	uint64_t symbol_size;
+	bool returns; /* the address is where a call returns to, so the call lies just before it */
 
 	bool inlined; /* into the frame that follows it */
 	/*
@@ -28,6 +30,8 @@ struct frame {
 	 */
 	bool library;
 	bool unreliable; /* a guess of the unwinder, such as the kernel's "? name" */
+	/* Only shown: an inlined kernel function, which a log without symbols would not have. */
+	bool aside;
 };
 
 /* Innermost frame first. */

@@ -57,7 +57,7 @@ static bool contains_any(const char *text, const char *const *parts)
 
 bool frame_is_user(const struct frame *frame)
 {
-	if (frame->library || frame->unreliable)
+	if (frame->library || frame->unreliable || frame->aside)
 		return false;
 	if (frame->function && (starts_with_any(frame->function, runtime_prefixes) ||
 				str_in(frame->function, runtime_functions)))
