@@ -40,6 +40,8 @@ struct differences {
 
 /* This process's conditions. Call it before changing any of them. */
 json_t *conditions_capture(void);
+/* Adds what is too slow to read before every test: the CPU's model and the kernel's settings. */
+void conditions_capture_details(json_t *conditions);
 /* Whether a top-level key of run.json belongs to the conditions. */
 bool conditions_has_key(const char *key);
 
@@ -48,6 +50,9 @@ const char *conditions_get(const json_t *conditions, const char *path);
 void conditions_set(json_t *conditions, const char *path, const char *value);
 /* Takes "nofile=256" or "stack=8M", as --limit does, and sets the soft limit. */
 int conditions_set_limit(json_t *conditions, const char *assignment, struct error *err);
+
+/* Raises this process's soft limits, which were meant for the test, as far as they go. */
+void conditions_lift_own_limits(void);
 
 /* The nearest to `wanted` that a child of this process can be given. */
 json_t *conditions_fit(const json_t *wanted);

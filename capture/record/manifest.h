@@ -19,8 +19,7 @@ enum entry_role {
 	ROLE_IDENTITY, /* there before the run and unchanged by it, but the contents are not kept */
 	ROLE_OUTPUT,   /* made by the run, so absent from a replay */
 	ROLE_ABSENT,   /* named or looked for, and not there */
-	ROLE_UNKNOWN,  /* there before the run, which changed or deleted it before it could be kept
-			*/
+	ROLE_UNKNOWN,  /* changed before it could be kept, or of uncertain origin */
 };
 
 struct entry {
@@ -51,6 +50,8 @@ struct manifest {
 /* Both results stay valid until the next manifest_add. A new entry has only its path. */
 struct entry *manifest_find(const struct manifest *manifest, const char *path);
 struct entry *manifest_add(struct manifest *manifest, const char *path, bool *ret_is_new);
+/* Stores a copy of `entry`, in place of any with its path. */
+struct entry *manifest_put(struct manifest *manifest, const struct entry *entry);
 void manifest_copy(struct manifest *to, const struct manifest *from);
 void manifest_release(struct manifest *manifest);
 
@@ -58,7 +59,9 @@ void entry_set_status(struct entry *entry, const struct stat *status);
 
 static inline bool entry_is_kept_file(const struct entry *entry)
 {
-	return entry->type == ENTRY_FILE && entry->role == ROLE_INPUT;
+	return entry->type == ENTRY_FILE &&
+	       (entry->role == ROLE_INPUT ||
+		(entry->role == ROLE_UNKNOWN && digest_known(&entry->digest)));
 }
 
 /* Whether the path existed when the run began. */

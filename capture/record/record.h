@@ -9,6 +9,9 @@
 
 #define RECORD_FORMAT 1
 
+/* A recorder touches run.log this often, which shows that it lives and when it died. */
+#define RECORD_HEARTBEAT_SECONDS 1
+
 #define RECORD_ARGS "cmd.args"
 #define RECORD_ENV "cmd.env"
 #define RECORD_LOG "run.log"
@@ -21,6 +24,8 @@
 #define RECORD_BEFORE "before"	 /* the snapshot, until the record is sealed */
 #define RECORD_REPLAYS "replays" /* replays of this record, numbered from 1 */
 #define RECORD_REPORT "replay.json" /* in a replay: its verdict, as `replay --json` prints it */
+#define RECORD_TRACE "trace.json"   /* in a traced replay: the files it touched, as a manifest */
+#define RECORD_CONFIG "refail.json" /* the project's rules, as they were when the run failed */
 #define RECORD_STABILITY "stability.json" /* this record's row of `stability --json` */
 
 enum record_state {
@@ -34,6 +39,9 @@ enum keep_policy {
 	KEEP_ALWAYS,
 	KEEP_NEVER,
 };
+
+#define DEFAULT_BUDGET (64 * MIB)
+#define DEFAULT_QUOTA ((uint64_t)4096 * MIB)
 
 /* What `record` was told. The record remembers it, and a replay does the same. */
 struct settings {
@@ -97,6 +105,8 @@ struct record {
 
 /* Whether `dir` looks like a record, whole or not. */
 bool record_exists(const char *dir);
+/* Whether it is still being recorded: its recorder is alive, here or on another host. */
+bool record_is_live(const struct record *record);
 /* Reads all but the manifest. An error is one line with the cause and the remedy. */
 int record_load(const char *dir, struct record *ret, struct error *err);
 /* Leaves `has_manifest` false if the record kept no files. */

@@ -1,0 +1,104 @@
+#include "capture/record/lines.h"
+
+#include <inttypes.h>
+
+#include "base/map.h"
+#include "base/text.h"
+
+static json_t *checksum(const struct strv *lines)
+{
+	cleanup_buf struct buf all = { 0 };
+
+	strv_foreach(line, lines)
+		buf_add(&all, line, strlen(line) + 1);
+	return json_sprintf("%016" PRIx64, hash_bytes(all.data, all.length));
+}
+
+static size_t count_final_blanks(const struct strv *lines)
+{
+	size_t count = 0;
+
+	while (count < lines->count && !*lines->items[lines->count - 1 - count])
+		count++;
+	return count;
+}
+
+json_t *lines_encode(const struct strv *lines, struct buf *out)
+{
+	bool escaped = false;
+
+	strv_foreach(line, lines)
+		escaped |= strchr(line, '\n') != NULL;
+	strv_foreach(line, lines) {
+		for (const char *at = line; escaped && *at; at++) {
+			if (*at == '\n' || *at == '\\')
+				buf_add_char(out, '\\');
+			buf_add(out, *at == '\n' ? "n" : at, 1);
+		}
+		buf_add_str(out, escaped ? "" : line);
+		buf_add_char(out, '\n');
+	}
+	return json_pack("{s:b, s:I, s:o}", "escaped", escaped, "final_blanks",
+			 (json_int_t)count_final_blanks(lines), "checksum", checksum(lines));
+}
+
+bool lines_match(const struct strv *lines, const json_t *note)
+{
+	cleanup_json json_t *now = checksum(lines);
+
+	return json_equal(now, json_object_get(note, "checksum"));
+}
+
+static void unescape(char *line)
+{
+	char *out = line;
+
+	for (const char *at = line; *at; at++) {
+		if (at[0] == '\\' && (at[1] == 'n' || at[1] == '\\'))
+			*out++ = *++at == 'n' ? '\n' : '\\';
+		else
+			*out++ = *at;
+	}
+	*out = '\0';
+}
+
+static void split(const char *text, bool escaped, bool crlf, struct strv *lines)
+{
+	while (*text) {
+		size_t length = strcspn(text, "\n");
+		char *line =
+			xstrndup(text, length - (crlf && length > 0 && text[length - 1] == '\r'));
+
+		if (escaped)
+			unescape(line);
+		strv_push_owned(lines, line);
+		text += length + (text[length] == '\n');
+	}
+}
+
+static bool is_crlf(const char *text)
+{
+	for (const char *at = text; (at = strchr(at, '\n')); at++)
+		if (at == text || at[-1] != '\r')
+			return false;
+	return true;
+}
+
+int lines_decode(const struct buf *text, const json_t *note, struct strv *lines, struct error *err)
+{
+	const char *start = buf_str(text);
+	bool escaped = json_get_bool(note, "escaped");
+
+	if (strlen(start) != text->length)
+		return error_say(err, EBADMSG, "it holds NUL bytes; save it as UTF-8 text");
+	split(start, escaped, false, lines);
+	if (lines_match(lines, note))
+		return 0;
+
+	strv_release(lines);
+	start += utf8_bom_length(start, text->length);
+	split(start, escaped, is_crlf(start), lines);
+	while (note && count_final_blanks(lines) > (size_t)json_get_integer(note, "final_blanks"))
+		strv_remove(lines, lines->count - 1);
+	return 0;
+}

@@ -1,0 +1,196 @@
+#include "capture/record/manifest.h"
+
+#include "base/clock.h"
+#include "base/path.h"
+#include "base/text.h"
+
+static const char *const type_names[] = {
+	[ENTRY_FILE] = "file",
+	[ENTRY_DIRECTORY] = "directory",
+	[ENTRY_LINK] = "link",
+	[ENTRY_OTHER] = "other",
+	NULL,
+};
+
+static const char *const role_names[] = {
+	[ROLE_INPUT] = "input",	  [ROLE_IDENTITY] = "identity", [ROLE_OUTPUT] = "output",
+	[ROLE_ABSENT] = "absent", [ROLE_UNKNOWN] = "unknown",	NULL,
+};
+
+static const struct flag {
+	const char *key;
+	size_t offset;
+} flags[] = {
+	{ "needed", offsetof(struct entry, needed) },
+	{ "library", offsetof(struct entry, library) },
+	{ "system", offsetof(struct entry, system) },
+	{ "listed", offsetof(struct entry, listed) },
+	{ "written", offsetof(struct entry, written) },
+};
+
+struct entry *manifest_find(const struct manifest *manifest, const char *path)
+{
+	const struct map_entry *found = map_find(&manifest->by_path, path);
+
+	return found ? &manifest->items[found->index] : NULL;
+}
+
+struct entry *manifest_add(struct manifest *manifest, const char *path, bool *ret_is_new)
+{
+	bool is_new;
+	struct map_entry *slot = map_add(&manifest->by_path, path, &is_new);
+
+	if (ret_is_new)
+		*ret_is_new = is_new;
+	if (!is_new)
+		return &manifest->items[slot->index];
+	slot->index = manifest->count;
+	return vec_push(manifest, (struct entry){ .path = xstrdup(path) });
+}
+
+static void entry_release(struct entry *entry)
+{
+	free(entry->path);
+	free(entry->target);
+	free(entry->reason);
+	free(entry->source);
+}
+
+struct entry *manifest_put(struct manifest *manifest, const struct entry *entry)
+{
+	struct entry copy = *entry;
+
+	copy.path = xstrdup(entry->path);
+	copy.target = xstrdup_or_null(entry->target);
+	copy.reason = xstrdup_or_null(entry->reason);
+	copy.source = xstrdup_or_null(entry->source);
+
+	struct entry *slot = manifest_add(manifest, copy.path, NULL);
+
+	entry_release(slot);
+	*slot = copy;
+	return slot;
+}
+
+void manifest_copy(struct manifest *to, const struct manifest *from)
+{
+	vec_foreach(entry, from)
+		manifest_put(to, entry);
+}
+
+void manifest_release(struct manifest *manifest)
+{
+	vec_foreach(entry, manifest)
+		entry_release(entry);
+	vec_release(manifest);
+	map_release(&manifest->by_path);
+}
+
+void entry_set_status(struct entry *entry, const struct stat *status)
+{
+	entry->type = S_ISREG(status->st_mode)	 ? ENTRY_FILE
+		      : S_ISDIR(status->st_mode) ? ENTRY_DIRECTORY
+		      : S_ISLNK(status->st_mode) ? ENTRY_LINK
+						 : ENTRY_OTHER;
+	entry->mode = status->st_mode & 07777;
+	entry->size = entry->type == ENTRY_FILE ? (uint64_t)status->st_size : 0;
+	entry->mtime_ns = timespec_to_ns(status->st_mtim);
+}
+
+static json_t *entry_to_json(const struct entry *entry)
+{
+	json_t *json = json_object();
+
+	json_set_bytes(json, "path", entry->path);
+	json_set(json, "role", json_string(role_names[entry->role]));
+	if (entry->role != ROLE_ABSENT) {
+		json_set(json, "type", json_string(type_names[entry->type]));
+		json_set(json, "mode", json_sprintf("%04o", entry->mode));
+		json_set(json, "size", json_integer((json_int_t)entry->size));
+		json_set(json, "mtime_ns", json_integer(entry->mtime_ns));
+	}
+	json_set_bytes(json, "sha256", digest_known(&entry->digest) ? entry->digest.hex : NULL);
+	json_set_bytes(json, "target", entry->target);
+	json_set_bytes(json, "reason", entry->reason);
+	array_foreach(flag, flags)
+		if (*(const bool *)((const char *)entry + flag->offset))
+			json_set(json, flag->key, json_true());
+	return json;
+}
+
+json_t *manifest_to_json(const struct manifest *manifest)
+{
+	json_t *entries = json_array();
+
+	vec_foreach(entry, manifest)
+		json_append(entries, entry_to_json(entry));
+	return json_pack("{s:o}", "entries", entries);
+}
+
+static int index_of(const char *name, const char *const *names, int otherwise)
+{
+	for (int i = 0; names[i]; i++)
+		if (str_equal(name, names[i]))
+			return i;
+	return otherwise;
+}
+
+static int entry_from_json(const json_t *json, struct manifest *manifest, struct error *err)
+{
+	cleanup_free char *path = json_get_bytes(json, "path");
+	const char *mode = json_get_string(json, "mode");
+	bool is_new;
+
+	if (!path || !path_is_clean(path))
+		return error_say(err, EBADMSG, "'%s' is not a plain absolute path",
+				 path ? path : "");
+	struct entry *entry = manifest_add(manifest, path, &is_new);
+
+	if (!is_new)
+		return error_say(err, EBADMSG, "%s is listed twice", path);
+	entry->type = index_of(json_get_string(json, "type"), type_names, ENTRY_OTHER);
+	entry->role = index_of(json_get_string(json, "role"), role_names, ROLE_UNKNOWN);
+	entry->mode = mode ? (mode_t)strtoul(mode, NULL, 8) & 07777 : 0644;
+	entry->size = (uint64_t)json_get_integer(json, "size");
+	entry->mtime_ns = json_get_integer(json, "mtime_ns");
+	entry->target = json_get_bytes(json, "target");
+	entry->reason = json_get_bytes(json, "reason");
+	digest_parse(json_get_string(json, "sha256"), &entry->digest);
+	array_foreach(flag, flags)
+		*(bool *)((char *)entry + flag->offset) = json_get_bool(json, flag->key);
+
+	if (entry_is_kept_file(entry) && !digest_known(&entry->digest))
+		return error_say(err, EBADMSG, "%s has no valid sha256", path);
+	if (entry->type == ENTRY_LINK && entry->role == ROLE_INPUT && !entry->target)
+		return error_say(err, EBADMSG, "the link %s has no target", path);
+	return 0;
+}
+
+/* Staging an entry that lies behind a link would write wherever the link leads. */
+static int check_folders(const struct manifest *manifest, const struct entry *entry,
+			 struct error *err)
+{
+	cleanup_free char *folder = xstrdup(entry->path);
+
+	for (char *slash; entry_existed(entry) && (slash = strrchr(folder, '/'));) {
+		*slash = '\0';
+		const struct entry *above = manifest_find(manifest, folder);
+
+		if (above && above->role == ROLE_INPUT && above->type == ENTRY_LINK)
+			return error_say(err, EBADMSG, "%s lies behind the link %s", entry->path,
+					 folder);
+	}
+	return 0;
+}
+
+int manifest_from_json(const json_t *json, struct manifest *manifest, struct error *err)
+{
+	const json_t *entries = json_object_get(json, "entries");
+	int r = json_is_array(entries) ? 0 : error_say(err, EBADMSG, "it has no list of entries");
+
+	for (size_t i = 0; r == 0 && i < json_array_size(entries); i++)
+		r = entry_from_json(json_array_get(entries, i), manifest, err);
+	for (size_t i = 0; r == 0 && i < manifest->count; i++)
+		r = check_folders(manifest, &manifest->items[i], err);
+	return r;
+}

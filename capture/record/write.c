@@ -1,0 +1,64 @@
+/* Writing a record to disk. Declared in record.h. */
+#include <stdio.h>
+
+#include "base/file.h"
+#include "capture/record/lines.h"
+#include "capture/record/record.h"
+#include "capture/record/run_json.h"
+
+static int write_lines(struct record *record, const char *name, const struct strv *lines,
+		       struct error *err)
+{
+	cleanup_free char *path = record_path(record, name);
+	cleanup_buf struct buf text = { 0 };
+
+	json_set(record->extra, name, lines_encode(lines, &text));
+	return file_write(path, text.data, text.length, err);
+}
+
+int record_write_command(struct record *record, struct error *err)
+{
+	/* cmd.env first: cmd.args without it would pass for a legacy record. */
+	int r = write_lines(record, RECORD_ENV, &record->env, err);
+
+	return r < 0 ? r : write_lines(record, RECORD_ARGS, &record->argv, err);
+}
+
+int record_write_manifest(struct record *record, struct error *err)
+{
+	cleanup_free char *path = record_path(record, RECORD_MANIFEST);
+	cleanup_json json_t *json = manifest_to_json(&record->manifest);
+	json_int_t kept = 0;
+	json_int_t bytes = 0;
+	int r = json_publish_file(path, json, err);
+
+	if (r < 0)
+		return r;
+	vec_foreach(entry, &record->manifest) {
+		kept += entry_is_kept_file(entry);
+		bytes += entry_is_kept_file(entry) ? (json_int_t)entry->size : 0;
+	}
+	json_set(record->extra, "manifest",
+		 json_pack("{s:s, s:I, s:I, s:I}", "file", RECORD_MANIFEST, "entries",
+			   (json_int_t)record->manifest.count, "kept_files", kept, "kept_bytes",
+			   bytes));
+	record->has_manifest = true;
+	return 0;
+}
+
+static int write_status(const struct record *record, struct error *err)
+{
+	cleanup_free char *path = record_path(record, RECORD_STATUS);
+	cleanup_free char *text = xasprintf("%d\n", record->outcome.status);
+
+	return file_write(path, text, strlen(text), err);
+}
+
+int record_publish(const struct record *record, struct error *err)
+{
+	cleanup_free char *path = record_path(record, RECORD_JSON);
+	cleanup_json json_t *json = run_json_build(record);
+	int r = record->outcome.ending == ENDING_UNKNOWN ? 0 : write_status(record, err);
+
+	return r < 0 ? r : json_publish_file(path, json, err);
+}
