@@ -1,0 +1,34 @@
+/* What kind of place a path is, and which paths a command names. */
+#pragma once
+
+#include "capture/record/record.h"
+
+/* Part of the operating system, whose files are identified but not kept. */
+bool path_is_system(const char *path);
+/* /proc, /sys and /dev, which hold no ordinary files at all. */
+bool path_is_virtual(const char *path);
+bool name_is_version_control(const char *name);
+
+/* Resolves every link in an absolute path, and adds each to `links`, which may be NULL. */
+ALLOCATES char *path_follow(const char *path, struct manifest *links);
+
+enum naming {
+	NAMED_BY_OPTION, /* --input */
+	NAMED_BY_ARGUMENT,
+	NAMED_BY_VARIABLE,
+};
+
+struct named_path {
+	char *path; /* absolute; its links are not resolved, and it need not exist */
+	enum naming by;
+	bool has_slash; /* as it was written; a bare word that names nothing is just a word */
+};
+
+struct named_paths {
+	VEC_OF(struct named_path);
+};
+
+/* Every argument and variable that could be a path, whole and in pieces between "=", "," and ":".
+ */
+void named_paths_find(const struct record *record, struct named_paths *out);
+void named_paths_release(struct named_paths *paths);

@@ -1,0 +1,67 @@
+/* What a traced run does to files. Declared in snapshot.h. */
+#include "base/path.h"
+#include "capture/keep/content.h"
+#include "capture/keep/places.h"
+#include "capture/keep/snapshot.h"
+
+#define MOST_TOUCHED 200000
+
+static bool lies_in_new_folder(const struct manifest *touched, const char *path)
+{
+	cleanup_free char *folder = path_dirname(path);
+	const struct entry *entry = manifest_find(touched, folder);
+
+	return entry && entry->role == ROLE_ABSENT && entry->written;
+}
+
+static void describe_first_touch(struct entry *entry)
+{
+	struct stat status;
+
+	entry->system = path_is_system(entry->path);
+	entry->role = lstat(entry->path, &status) < 0 ? ROLE_ABSENT : ROLE_IDENTITY;
+	if (entry->role == ROLE_IDENTITY)
+		entry_set_status(entry, &status);
+}
+
+static void keep_before_change(struct snapshot *snapshot, struct entry *entry)
+{
+	if (!snapshot->store || entry->system)
+		entry_leave_out(entry, "not kept");
+	else if (snapshot->touched_bytes + entry->size > snapshot->record->settings.budget)
+		entry_leave_out(entry, "over the budget");
+	else
+		content_keep_present(snapshot->store, snapshot->secrets, entry);
+
+	if (entry->role == ROLE_INPUT)
+		snapshot->touched_bytes += entry->size;
+	else /* Contents that nobody read are no loss. */
+		entry->role = entry->needed ? ROLE_UNKNOWN : ROLE_OUTPUT;
+	if (entry->role != ROLE_INPUT)
+		entry->digest = (struct digest){ 0 };
+}
+
+void snapshot_touch(struct snapshot *snapshot, const char *path, enum access access)
+{
+	if (snapshot->touched.count >= MOST_TOUCHED)
+		return;
+	cleanup_free char *real = path_follow(path, &snapshot->touched);
+	bool writes = access == ACCESS_CHANGE || access == ACCESS_REPLACE;
+	bool is_new;
+
+	if (path_is_virtual(real) || path_under(real, snapshot->record->dir) ||
+	    lies_in_new_folder(&snapshot->touched, real))
+		return;
+	struct entry *entry = manifest_add(&snapshot->touched, real, &is_new);
+
+	if (is_new)
+		describe_first_touch(entry);
+	if (entry->written)
+		return;
+	if (entry->role == ROLE_IDENTITY && entry->type == ENTRY_FILE) {
+		entry->needed |= access != ACCESS_LOOK && access != ACCESS_REPLACE;
+		if (writes)
+			keep_before_change(snapshot, entry);
+	}
+	entry->written = writes;
+}

@@ -1,0 +1,141 @@
+#include "capture/secret/shapes.h"
+
+#include <ctype.h>
+
+#include "base/file.h"
+#include "base/text.h"
+
+#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+static const struct shape {
+	const char *prefix;
+	size_t least; /* characters after the prefix */
+	const char *punctuation;
+	const char *kind;
+} shapes[] = {
+	{ "ghp_", 30, "", "GitHub token" },
+	{ "gho_", 30, "", "GitHub token" },
+	{ "ghu_", 30, "", "GitHub token" },
+	{ "ghs_", 30, "", "GitHub token" },
+	{ "ghr_", 30, "", "GitHub token" },
+	{ "github_pat_", 30, "_", "GitHub token" },
+	{ "glpat-", 20, "_-", "GitLab token" },
+	{ "glrt-", 20, "_-", "GitLab token" },
+	{ "xoxb-", 20, "-", "Slack token" },
+	{ "xoxp-", 20, "-", "Slack token" },
+	{ "AKIA", 16, "", "AWS key" },
+	{ "ASIA", 16, "", "AWS key" },
+	{ "AIza", 35, "_-", "Google API key" },
+	{ "sk-", 32, "_-", "API key" },
+	{ "sk_live_", 16, "", "Stripe key" },
+	{ "npm_", 36, "", "npm token" },
+	{ "pypi-AgE", 40, "_-", "PyPI token" },
+	{ "hf_", 34, "", "Hugging Face token" },
+	{ "hvs.", 24, "_-", "Vault token" },
+	{ "eyJhbGci", 40, "._-", "JSON web token" },
+	{ "PRIVATE KEY-----", 60, "+/=\r\n\\", "private key" },
+};
+
+static bool name_tells(const struct strv *words)
+{
+	for (size_t i = 0; i < words->count; i++) {
+		const char *word = words->items[i];
+		bool is_last = i > 0 && i + 1 == words->count;
+
+		for (const char *const *end =
+			     WORDS("PASSWORD", "PASSWD", "PASSPHRASE", "SECRET", "SECRETS", "TOKEN",
+				   "APIKEY", "CREDENTIAL", "CREDENTIALS");
+		     *end; end++)
+			if (str_ends(word, *end))
+				return true;
+		if (is_last &&
+		    str_in(word, WORDS("PASS", "PWD", "PSW", "PAT", "AUTH", "JWT", "COOKIE")))
+			return true;
+		if (i > 0 && str_equal(word, "KEY") &&
+		    str_in(words->items[i - 1],
+			   WORDS("API", "ACCESS", "PRIVATE", "SIGNING", "ENCRYPTION", "SSH",
+				 "DEPLOY", "AUTH", "MASTER", "ACCOUNT", "APP", "LICENSE")))
+			return true;
+	}
+	return false;
+}
+
+/* A count, a switch or a path: MAX_TOKEN=512, USE_AUTH=true, SSH_KEY=/home/ci/key. */
+static bool is_setting(const char *value)
+{
+	size_t length = strlen(value);
+
+	if (length < 6 && strspn(value, "0123456789") == length)
+		return true;
+	for (const char *const *word = WORDS("true", "false", "yes", "no", "on", "off", "none");
+	     *word; word++)
+		if (strcasecmp(value, *word) == 0)
+			return true;
+	return value[0] == '/' && file_exists(value);
+}
+
+bool secret_by_name(const char *name, const char *value)
+{
+	cleanup_free char *upper = xstrdup(name);
+	cleanup_strv struct strv words = { 0 };
+
+	for (char *at = upper; *at; at++)
+		*at = (char)toupper((unsigned char)*at);
+	strv_split(&words, upper, "_-.+");
+	return name_tells(&words) && !is_setting(value) &&
+	       !str_in(words.items[words.count - 1], WORDS("FILE", "PATH", "DIR", "URL", "NAME"));
+}
+
+bool secret_find_url_password(const char *text, struct span *ret)
+{
+	for (const char *at = text; (at = strstr(at, "://"));) {
+		at += strlen("://");
+		size_t authority = strcspn(at, "/ \t\n");
+		const char *sign = memrchr(at, '@', authority);
+		const char *colon = sign ? memchr(at, ':', (size_t)(sign - at)) : NULL;
+
+		if (colon && colon + 1 < sign) {
+			*ret = (struct span){ (size_t)(colon + 1 - text),
+					      (size_t)(sign - colon - 1) };
+			return true;
+		}
+	}
+	return false;
+}
+
+static size_t token_length(const struct shape *shape, const char *at, size_t left)
+{
+	size_t prefix = strlen(shape->prefix);
+	size_t length = prefix;
+
+	if (left < prefix || memcmp(at, shape->prefix, prefix) != 0)
+		return 0;
+	while (length < left && (isalnum((unsigned char)at[length]) ||
+				 (at[length] && strchr(shape->punctuation, at[length]))))
+		length++;
+	return length - prefix >= shape->least ? length : 0;
+}
+
+const char *secret_find_token(const char *bytes, size_t length, struct span *ret)
+{
+	bool can_start[256] = { false };
+
+	array_foreach(shape, shapes)
+		can_start[(unsigned char)shape->prefix[0]] = true;
+	for (size_t at = 0; at < length; at++) {
+		if (!can_start[(unsigned char)bytes[at]] ||
+		    (at > 0 && (isalnum((unsigned char)bytes[at - 1]) || bytes[at - 1] == '_')))
+			continue;
+		array_foreach(shape, shapes) {
+			size_t found = shape->prefix[0] == bytes[at]
+					       ? token_length(shape, bytes + at, length - at)
+					       : 0;
+
+			if (found > 0) {
+				*ret = (struct span){ at, found };
+				return shape->kind;
+			}
+		}
+	}
+	return NULL;
+}

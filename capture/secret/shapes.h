@@ -1,0 +1,16 @@
+/* What a secret looks like: a telling name, a password in a URL, or a well-known kind of token. */
+#pragma once
+
+#include "base/macros.h"
+
+struct span {
+	size_t start;
+	size_t length;
+};
+
+/* Whether a variable or an option of this name holds a secret, given its value. */
+bool secret_by_name(const char *name, const char *value);
+/* The password of the first "scheme://user:password@host". */
+bool secret_find_url_password(const char *text, struct span *ret);
+/* The first token in any bytes. Returns its kind, such as "GitHub token", or NULL. */
+const char *secret_find_token(const char *bytes, size_t length, struct span *ret);
