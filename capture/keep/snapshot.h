@@ -50,5 +50,10 @@ enum access {
 	ACCESS_REPLACE, /* created, truncated, deleted or renamed over: its contents go unread */
 };
 
-/* The run is about to do this to an absolute path. Call it before the system call goes ahead. */
-void snapshot_touch(struct snapshot *snapshot, const char *path, enum access access);
+#define MOST_TOUCHED 200000
+
+/*
+ * The run is about to do this to a path that has no link among its folders (see path_follow). If
+ * it names a link, the link itself is meant. Call it before the system call goes ahead.
+ */
+void snapshot_touch(struct snapshot *snapshot, const char *real, enum access access);

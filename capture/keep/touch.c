@@ -4,8 +4,6 @@
 #include "capture/keep/places.h"
 #include "capture/keep/snapshot.h"
 
-#define MOST_TOUCHED 200000
-
 static bool lies_in_new_folder(const struct manifest *touched, const char *path)
 {
 	cleanup_free char *folder = path_dirname(path);
@@ -41,11 +39,10 @@ static void keep_before_change(struct snapshot *snapshot, struct entry *entry)
 		entry->digest = (struct digest){ 0 };
 }
 
-void snapshot_touch(struct snapshot *snapshot, const char *path, enum access access)
+void snapshot_touch(struct snapshot *snapshot, const char *real, enum access access)
 {
 	if (snapshot->touched.count >= MOST_TOUCHED)
 		return;
-	cleanup_free char *real = path_follow(path, &snapshot->touched);
 	bool writes = access == ACCESS_CHANGE || access == ACCESS_REPLACE;
 	bool is_new;
 

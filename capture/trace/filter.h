@@ -1,0 +1,36 @@
+/* The seccomp filter that sends chosen system calls to a listener. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/vec.h"
+
+struct filter_rule {
+	const char *syscall;
+	/* A call goes free if it has one of these bits in argument `flags_argument`. */
+	uint32_t unless_flags;
+	unsigned flags_argument;
+};
+
+struct filter_rules {
+	VEC_OF(struct filter_rule);
+};
+
+/* Makes the BPF program, for this machine and its 32-bit sibling. Unknown names are left out. */
+int filter_compile(const struct filter_rules *rules, struct buf *program, struct error *err);
+
+/*
+ * For a child: takes on the program, and sends its listener or the reason for a refusal through
+ * `socket`. Returns that reason as -errno.
+ */
+int filter_install(const struct buf *program, int socket);
+/* The other end of filter_install. Returns the listener. */
+int filter_receive(int socket, bool *ret_no_new_privs, struct error *err);
+
+/* 1 if some architecture has a system call of this name, else 0; or an error. */
+int syscall_exists(const char *name, struct error *err);
+/* The name of a trapped call, or NULL. The caller frees it. */
+char *syscall_name(uint32_t arch, int number);
+
+/* Whether a child of this process can have its system calls trapped. */
+int notify_probe(struct error *err);
