@@ -64,6 +64,10 @@ enum finding_match {
 #define KIND_INJECTION "fault-injection"
 #define KIND_DIAGNOSIS "diagnosis"
 #define KIND_TEST "test"
+/* Stacks that refail took. Only a crash's can tell two failures apart, if both runs have one. */
+#define KIND_CRASH "crash"
+#define KIND_HANG "hang"
+#define KIND_STACKS "stacks"
 
 /*
  * A finding's identity is its kind, its type, its `check`, and the top frames of user code in its

@@ -23,9 +23,15 @@
 	F(dwarf_linesrc)                                                                           \
 	F(dwarf_siblingof)                                                                         \
 	F(dwarf_tag)                                                                               \
+	F(dwfl_addrmodule)                                                                         \
 	F(dwfl_begin)                                                                              \
 	F(dwfl_end)                                                                                \
 	F(dwfl_errmsg)                                                                             \
+	F(dwfl_frame_pc)                                                                           \
+	F(dwfl_getthread_frames)                                                                   \
+	F(dwfl_linux_proc_attach)                                                                  \
+	F(dwfl_linux_proc_find_elf)                                                                \
+	F(dwfl_linux_proc_report)                                                                  \
 	F(dwfl_module_addrdie)                                                                     \
 	F(dwfl_module_addrinfo)                                                                    \
 	F(dwfl_module_build_id)                                                                    \
