@@ -12,6 +12,7 @@
 
 #include "capture/inject/ledger.h"
 #include "capture/inject/preloaded.h"
+#include "capture/preload/library.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 /* The other models may allocate on first use. */

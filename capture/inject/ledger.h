@@ -10,8 +10,6 @@
 #include "capture/stacks/call_path.h"
 
 #define LEDGER_FILE "ledger"
-/* gcc's ASan otherwise refuses to start behind a preloaded library. */
-#define ASAN_ALLOW_PRELOAD "verify_asan_link_order=0"
 #define RULE_LIMIT 64
 #define FAULT_LIMIT 128	  /* distinct call paths that are reported */
 #define SURVEY_LIMIT 8192 /* distinct call paths that a survey lists */
