@@ -24,6 +24,14 @@ void timeline_mark_start(struct record *record, int fd)
 		 json_boolean(record->started_ns > timespec_to_ns(created.st_ctim)));
 }
 
+void timeline_mark_end(struct record *record, int fd)
+{
+	struct stat touched;
+
+	if (futimens(fd, NULL) == 0 && fstat(fd, &touched) == 0)
+		json_set(record->extra, "ended_ns", json_integer(timespec_to_ns(touched.st_ctim)));
+}
+
 struct timeline timeline_of(const struct snapshot *snapshot)
 {
 	const struct record *record = snapshot->record;

@@ -33,3 +33,4 @@ enum origin timeline_origin(const struct timeline *timeline, const char *path, s
 
 /* Dates the start of a run by the clock that stamps files, using one that was just created. */
 void timeline_mark_start(struct record *record, int fd);
+void timeline_mark_end(struct record *record, int fd);

@@ -1,0 +1,176 @@
+#include "capture/console/logs.h"
+
+#include "base/clock.h"
+#include "base/dir.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "capture/keep/digest_cache.h"
+#include "capture/secret/sink.h"
+
+#define FOLLOW_BYTES (256 * KIB)
+#define MOST_SANITIZER_LOGS 100
+#define SYMBOLS_WINDOW MIB
+
+static void read_tail(int fd, off_t end, char tail[LOG_TAIL_BYTES])
+{
+	size_t length = (size_t)MIN_OF(end, LOG_TAIL_BYTES);
+
+	memset(tail, 0, LOG_TAIL_BYTES);
+	if (pread(fd, tail, length, end - (off_t)length) < 0)
+		tail[0] = '\0';
+}
+
+void log_files_open(struct log_files *logs, const struct strv *paths, const char *cwd)
+{
+	strv_foreach(path, paths) {
+		struct log_file *log = vec_push(
+			logs, (struct log_file){ .path = path_join(cwd, path), .followed = -1 });
+		cleanup_fd int fd = file_open_regular(log->path, NULL);
+
+		log->existed = fd >= 0 && fstat(fd, &log->before) == 0;
+		if (log->existed)
+			read_tail(fd, log->before.st_size, log->tail);
+	}
+}
+
+void log_files_release(struct log_files *logs)
+{
+	vec_foreach(log, logs)
+		free(log->path);
+	vec_release(logs);
+}
+
+/* Where the run's part begins: after the old end if it appended. -1 if it wrote nothing. */
+static off_t own_part(const struct log_file *log, int fd)
+{
+	char tail[LOG_TAIL_BYTES];
+	struct stat now;
+
+	if (fd < 0 || fstat(fd, &now) < 0 || (log->existed && status_unchanged(&log->before, &now)))
+		return -1;
+	if (!log->existed || now.st_size <= log->before.st_size)
+		return 0;
+	read_tail(fd, log->before.st_size, tail);
+	return memcmp(tail, log->tail, sizeof(tail)) == 0 ? log->before.st_size : 0;
+}
+
+bool log_file_follow(struct log_file *log, struct buf *out)
+{
+	cleanup_fd int fd = file_open_regular(log->path, NULL);
+
+	if (log->followed < 0)
+		log->followed = own_part(log, fd);
+	ssize_t got = log->followed < 0 ? 0
+					: pread(fd, buf_reserve(out, FOLLOW_BYTES), FOLLOW_BYTES,
+						log->followed);
+
+	if (got <= 0)
+		return false;
+	buf_set_length(out, out->length + (size_t)got);
+	log->followed += got;
+	return true;
+}
+
+static void collect(int fd, off_t offset, const char *name, struct record *record,
+		    const struct secrets *secrets)
+{
+	cleanup_free char *folder = record_path(record, RECORD_LOGS);
+	cleanup_free char *path = path_join(folder, name);
+	struct stat source;
+	struct sink copy;
+
+	mkdir(folder, 0777);
+	unlink(path);
+	if (sink_open(&copy, path, secrets, NULL) == 0) {
+		if (fstat(fd, &source) == 0 && !(source.st_mode & 0044))
+			fchmod(copy.fd, 0600);
+		sink_copy(&copy, fd, offset, UINT64_MAX);
+	}
+	if (sink_close(&copy) < 0)
+		record_warn(record, "the log %s is cut short: %s", name, strerror(copy.failure));
+}
+
+void log_files_collect(const struct log_files *logs, struct record *record,
+		       const struct secrets *secrets)
+{
+	for (size_t i = 0; i < logs->count; i++) {
+		const struct log_file *log = &logs->items[i];
+		cleanup_free char *name =
+			xasprintf("%02zu-%.200s", i + 1, path_basename(log->path));
+		cleanup_fd int fd = file_open_regular(log->path, NULL);
+		off_t offset = own_part(log, fd);
+
+		if (offset >= 0)
+			collect(fd, offset, name, record, secrets);
+		else
+			record_warn(record, "the run wrote nothing to the log %s", log->path);
+	}
+}
+
+/* Such a program reports under its own pid. Other reports beside its own are its neighbours'. */
+static bool is_sanitized(const char *program)
+{
+	cleanup_fd int fd = program ? file_open_regular(program, NULL) : -1;
+	cleanup_free char *head = xmalloc(SYMBOLS_WINDOW);
+	ssize_t got = fd < 0 ? 0 : pread(fd, head, SYMBOLS_WINDOW, 0);
+
+	return got > 0 && head[0] == '\x7f' &&
+	       (memmem(head, (size_t)got, "san.so", 6) ||
+		memmem(head, (size_t)got, "__sanitizer_", 12));
+}
+
+/* A sanitizer appends ".PID" to the prefix, or ".PROGRAM.PID". Returns how many it collected. */
+static size_t collect_with_prefix(const char *prefix, pid_t test, size_t count,
+				  struct record *record, const struct secrets *secrets)
+{
+	cleanup_free char *folder = path_dirname(prefix);
+	cleanup_free char *stem = xasprintf("%s.", path_basename(prefix));
+	cleanup_strv struct strv names = { 0 };
+
+	dir_list(folder, SIZE_MAX, &names, NULL);
+	strv_foreach(name, &names) {
+		long pid;
+
+		if (!str_starts(name, stem) || !parse_long(strrchr(name, '.') + 1, &pid) ||
+		    pid < test)
+			continue;
+		cleanup_free char *path = path_join(folder, name);
+		cleanup_fd int fd = file_open_regular(path, NULL);
+		struct stat status;
+
+		if (fd < 0 || fstat(fd, &status) < 0 ||
+		    timespec_to_ns(status.st_ctim) < record->started_ns ||
+		    count >= MOST_SANITIZER_LOGS ||
+		    (pid != test && is_sanitized(record->program.path)))
+			continue;
+		cleanup_free char *kept_name = xasprintf("sanitizer-%03zu.log", ++count);
+
+		collect(fd, 0, kept_name, record, secrets);
+	}
+	return count;
+}
+
+void sanitizer_logs_collect(const struct strv *env, const char *cwd, pid_t test,
+			    struct record *record, const struct secrets *secrets)
+{
+	cleanup_strv struct strv prefixes = { 0 };
+	size_t count = 0;
+
+	strv_foreach(entry, env) {
+		const char *value =
+			strstr(entry, "SAN_OPTIONS=") ? strstr(entry, "log_path=") : NULL;
+
+		if (!value)
+			continue;
+		value += strlen("log_path=");
+		bool quoted = *value == '"' || *value == '\'';
+		cleanup_free char *prefix = xstrndup(
+			value + quoted, strcspn(value + quoted, quoted ? "\"'" : ":, \t\n"));
+		cleanup_free char *path = path_join(cwd, prefix);
+
+		strv_push_unique(&prefixes, path);
+	}
+	strv_foreach(prefix, &prefixes)
+		count = collect_with_prefix(prefix, test, count, record, secrets);
+}

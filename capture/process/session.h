@@ -1,0 +1,53 @@
+/*
+ * One run of a test, written down as a record. Recordings and replays both go through here.
+ *
+ *	caller ── stdin, signals ──▶ session ──▶ test
+ *	caller ◀── stdout, stderr ── session ◀── test
+ *	                               └─▶ run.log, stdin, logs/
+ *
+ * The test runs in this process's directory and process group. Nearly every signal stays blocked
+ * from session_run on, also after it returns, so that the record is always finished.
+ */
+#pragma once
+
+#include "capture/keep/snapshot.h"
+
+struct session {
+	/* Its folder exists and is empty. The session sets its times, outcome and state. */
+	struct record *record;
+
+	/* What exec gets. Unlike the record's, these hold the secrets. */
+	const char *program;
+	const struct strv *argv;
+	const struct strv *env;
+	const json_t *conditions;
+	const struct secrets *secrets;
+	const struct strv *logs; /* the --log files, where the test will write them */
+
+	/* Taken and saved just before the test starts, and fed by tracing. NULL for neither. */
+	struct snapshot *snapshot;
+	double timeout;
+	int timeout_signal; /* 0 for SIGTERM; SIGKILL follows in any case */
+	/* Asked about each line of output, and each unfinished one. NULL never stops. */
+	bool (*is_stop_line)(void *context, const char *line, size_t length);
+	void *stop_context;
+
+	/*
+	 * A replay reads the record's stdin rather than ours, passes no other descriptor on, leaves
+	 * no process behind, and takes a signal as the request to end it all.
+	 */
+	bool is_replay;
+	bool echo; /* a replay's console goes to stderr too */
+	bool want_stacks;
+
+	/* Set by session_run. */
+	pid_t pid;	      /* the test's; 0 if it was never started */
+	int lock_fd;	      /* while this is open, record_is_live says that a recording is */
+	struct error failure; /* for ENDING_NOT_STARTED */
+};
+
+/*
+ * Publishes the record as running, runs the test, and leaves the record ended but unpublished.
+ * It fails only if the test was never started. Later trouble becomes the record's warnings.
+ */
+int session_run(struct session *session, struct error *err);

@@ -1,0 +1,15 @@
+/* The processes below this one. As a subreaper it also has those that left their parents. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/vec.h"
+
+struct pids {
+	VEC_OF(pid_t);
+};
+
+/* The living descendants of this process, parents first. */
+void tree_list_descendants(struct pids *pids);
+/* Signals them all, and returns how many there were. */
+size_t tree_signal(int signal_number);
