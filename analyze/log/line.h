@@ -15,6 +15,7 @@ struct log_line {
 	 */
 	const char *text;
 	size_t length;
+	const char *whole; /* the same line with its prefixes */
 	uint64_t number; /* from 1 */
 
 	/*
@@ -25,3 +26,9 @@ struct log_line {
 	bool kernel;	/* it had a printk time, level or caller, or syslog's "kernel:" */
 	bool commented; /* it began with "# ", as TAP's comments and all of Questa's lines do */
 };
+
+/*
+ * Copies at most LINE_LIMIT bytes to `storage`, which holds one more, and fills in all of `line` but
+ * its number.
+ */
+void line_parse(struct log_line *line, char *storage, const char *bytes, size_t length);

@@ -9,3 +9,4 @@
 /* Test frameworks and simulators */
 
 /* Last, whatever only looks like a failure */
+PARSER(generic)

@@ -24,6 +24,11 @@ struct analysis {
 	char *signature; /* equal for the same failure of one test */
 	char *group;	 /* looser: equal for one cause across tests, seeds and commits */
 
+	/* Where no finding says why it failed: the line of the console that says it best, or NULL. */
+	char *last_words;
+	char *missing_pattern; /* a --pass-pattern that never matched, or NULL */
+	char *console_group;   /* `group`, as it would be without the stacks that refail took itself */
+
 	struct strv seeds;    /* TOOL=value for each seed that the run chose and printed */
 	struct strv warnings; /* what was cut, and symbols that did not match */
 };
@@ -37,6 +42,9 @@ int analysis_of_record(const struct record *record, const struct analysis_option
 int analysis_of_log(const char *path, const struct analysis_options *options, struct analysis *ret,
 		    struct error *err);
 void analysis_release(struct analysis *analysis);
+
+/* Whether refail wrote the log at `path` itself: injected faults, or stacks that it took. */
+bool log_is_own(const char *path);
 
 /* {"failed", "title", "signature", "outcome", "findings": […]}: one side of a comparison. */
 json_t *analysis_to_json(const struct analysis *analysis);

@@ -1,4 +1,4 @@
-/* Whether two runs had the same outcome. docs/verdicts.md has the rules. */
+/* Whether two runs had the same outcome. docs/same-failure.md has the rules. */
 #pragma once
 
 #include "analyze/diff/console_diff.h"
@@ -22,6 +22,7 @@ struct compare_options {
 	const char *config; /* as in struct analysis_options */
 	bool strict;	    /* the consoles must be equal too */
 	bool loose;	    /* compare by cause, as across commits: `group`, not `signature` */
+	bool same_code; /* both ran the very same files, so no edit can have moved a line */
 	bool want_diff;	    /* fill in `diff` if the runs are not the same */
 };
 
@@ -31,6 +32,11 @@ struct comparison {
 	char *reason; /* one sentence: what agreed, or the first thing that did not */
 	/* A fault that was injected in the first run did not fire in the second. */
 	bool injection_missed;
+	bool injections_differ; /* that, or the second run had one that the first had not */
+	json_t *injections;	/* NULL if neither run had any */
+	/* The two findings that decided, in the runs' analyses; either may be NULL. */
+	const struct finding *finding_a;
+	const struct finding *finding_b;
 	struct console_diff diff;
 };
 

@@ -3,6 +3,8 @@
 /* Record and replay */
 
 /* Read logs and records */
+COMMAND(findings)
+COMMAND(diff)
 
 /* Look after records */
 

@@ -1,0 +1,225 @@
+/*
+ * Both consoles are read in step. Equal lines cancel at once, and the others wait in a tally for
+ * their twin, which also brings the two back in step. What is left is fetched in a second pass.
+ */
+#include "analyze/diff/console_diff.h"
+
+#include "analyze/diff/cursor.h"
+#include "analyze/diff/tally.h"
+#include "analyze/diff/words.h"
+#include "base/text.h"
+
+/* How far ahead a line's partner is looked for, and how alike the two must be. */
+#define PAIRING_REACH 20
+#define PAIRING_LIKENESS 0.4
+
+/* The first lines that only one console has, in order. */
+struct surplus {
+	struct tally_entry entries[DIFF_LINE_LIMIT];
+	struct diff_line lines[DIFF_LINE_LIMIT];
+	struct diff_line context; /* the line before the first */
+	size_t count;
+};
+
+static bool same_line(struct cursor *a, struct cursor *b)
+{
+	if (a->line.length == b->line.length && !memcmp(a->line.text, b->line.text, a->line.length) &&
+	    str_equal(a->line.source, b->line.source))
+		return true;
+	return cursor_hash(a) == cursor_hash(b);
+}
+
+static int count_lines(struct cursor *a, struct cursor *b, struct tally *tally, struct error *err)
+{
+	for (bool move_a = true, move_b = true;;) {
+		int r;
+
+		if ((move_a && (r = cursor_advance(a, err)) < 0) ||
+		    (move_b && (r = cursor_advance(b, err)) < 0))
+			return r;
+		if (a->at_end && b->at_end)
+			return 0;
+		move_a = !a->at_end;
+		move_b = !b->at_end;
+		if (move_a && move_b && same_line(a, b))
+			continue;
+		if (move_a && tally_cancel(tally, cursor_hash(a), 1)) {
+			move_b = false;
+		} else if (move_b && tally_cancel(tally, cursor_hash(b), -1)) {
+			move_a = false;
+		} else {
+			if (move_a)
+				tally_add(tally, cursor_hash(a), 1, a->position);
+			if (move_b)
+				tally_add(tally, cursor_hash(b), -1, b->position);
+		}
+	}
+}
+
+static void keep_if_early(struct surplus *surplus, const struct tally_entry *entry)
+{
+	size_t at = surplus->count;
+
+	if (at == DIFF_LINE_LIMIT && entry->position > surplus->entries[--at].position)
+		return;
+	surplus->count = at + 1;
+	for (; at && surplus->entries[at - 1].position > entry->position; at--)
+		surplus->entries[at] = surplus->entries[at - 1];
+	surplus->entries[at] = *entry;
+}
+
+static struct diff_line line_at(struct cursor *cursor, uint64_t count)
+{
+	const struct log_line *line = &cursor->line;
+
+	cursor_hash(cursor);
+	return (struct diff_line){ .text = cursor_source_counts(cursor) ?
+						   xasprintf("%s: %s", line->source, line->text) :
+						   xstrdup(line->text),
+				   .masked = xstrdup(buf_str(&cursor->masked)),
+				   .number = line->number,
+				   .count = count };
+}
+
+static int fetch_lines(const struct console *console, struct surplus *surplus, struct error *err)
+{
+	cleanup_cursor struct cursor cursor = { .console = console };
+
+	for (size_t i = 0; i < surplus->count;) {
+		const struct tally_entry *entry = &surplus->entries[i];
+		int r = cursor_advance(&cursor, err);
+
+		if (r < 0)
+			return r;
+		if (cursor.at_end)
+			surplus->count = i; /* the log has shrunk meanwhile */
+		else if (cursor.position == entry->position)
+			surplus->lines[i++] = line_at(&cursor, (uint64_t)llabs(entry->balance));
+		else if (i == 0 && cursor.position + 1 == entry->position)
+			surplus->context = line_at(&cursor, 1);
+	}
+	return 0;
+}
+
+/* The index of the line of B, from `first` on, that is most like `line`; or B's count. */
+static size_t find_partner(const struct diff_line *line, const struct surplus *b, size_t first)
+{
+	double best_likeness = PAIRING_LIKENESS;
+	size_t best = b->count;
+
+	for (size_t i = first; i < MIN_OF(b->count, first + PAIRING_REACH); i++) {
+		double likeness = words_likeness(line->masked, b->lines[i].masked);
+
+		if (likeness > best_likeness) {
+			/* A later line has to be clearly better, or rows of numbers would pair at random. */
+			best_likeness = likeness + 0.25;
+			best = i;
+		}
+	}
+	return best;
+}
+
+/* Moves the lines into rows. */
+static void pair_lines(struct surplus *a, struct surplus *b, struct diff_rows *rows)
+{
+	size_t next_b = 0;
+
+	for (size_t i = 0; i < a->count; i++) {
+		size_t partner = find_partner(&a->lines[i], b, next_b);
+		struct diff_row row = { .a = a->lines[i] };
+
+		while (next_b < partner && (partner < b->count || (b->entries[next_b].position < a->entries[i].position &&
+				(i + 1 == a->count || find_partner(&a->lines[i + 1], b, next_b) != next_b))))
+			vec_push(rows, (struct diff_row){ .b = b->lines[next_b++] });
+		if (partner < b->count)
+			row.b = b->lines[next_b++];
+		vec_push(rows, row);
+	}
+	while (next_b < b->count)
+		vec_push(rows, (struct diff_row){ .b = b->lines[next_b++] });
+}
+
+static void diff_line_release(struct diff_line *line)
+{
+	free(line->text);
+	free(line->masked);
+}
+
+static int describe(const struct console *a, const struct console *b, const struct tally *tally,
+		    struct console_diff *diff, struct error *err)
+{
+	cleanup_free struct surplus *sides = xcalloc(2, sizeof(*sides));
+	bool b_departs_first;
+	int r;
+
+	for (size_t i = 0; i < tally->capacity; i++) {
+		const struct tally_entry *entry = &tally->slots[i];
+
+		if (!entry->hash)
+			continue;
+		*(entry->balance > 0 ? &diff->only_a : &diff->only_b) += (uint64_t)llabs(entry->balance);
+		keep_if_early(&sides[entry->balance < 0], entry);
+	}
+	diff->approximate = tally->untracked[0] || tally->untracked[1];
+	if ((r = fetch_lines(a, &sides[0], err)) == 0)
+		r = fetch_lines(b, &sides[1], err);
+	if (r < 0) {
+		for (size_t i = 0; i < 2 * DIFF_LINE_LIMIT; i++)
+			diff_line_release(&sides[i % 2].lines[i / 2]);
+		sides[0].count = sides[1].count = 0;
+	}
+	pair_lines(&sides[0], &sides[1], &diff->rows);
+	b_departs_first = diff->rows.count && !diff->rows.items[0].a.text;
+	diff->context = sides[b_departs_first].context;
+	diff_line_release(&sides[!b_departs_first].context);
+	return r;
+}
+
+int console_diff_compute(const struct console *a, const struct console *b, struct console_diff *ret,
+			 struct error *err)
+{
+	cleanup_cursor struct cursor cursor_a = { .console = a };
+	cleanup_cursor struct cursor cursor_b = { .console = b };
+	cleanup_tally struct tally tally = { 0 };
+	int r = count_lines(&cursor_a, &cursor_b, &tally, err);
+
+	if (r < 0)
+		return r;
+	*ret = (struct console_diff){ .compared = true,
+				      .equal = tally_is_even(&tally),
+				      .empty = cursor_a.position == 1 && cursor_b.position == 1 };
+	return ret->equal ? 0 : describe(a, b, &tally, ret, err);
+}
+
+void console_diff_release(struct console_diff *diff)
+{
+	vec_foreach (row, &diff->rows) {
+		diff_line_release(&row->a);
+		diff_line_release(&row->b);
+	}
+	vec_release(&diff->rows);
+	diff_line_release(&diff->context);
+	*diff = (struct console_diff){ 0 };
+}
+
+static json_t *line_to_json(const struct diff_line *line)
+{
+	if (!line->text)
+		return json_null();
+	return json_pack("{sIsosI}", "line", (json_int_t)line->number, "text", json_text(line->text),
+			 "count", (json_int_t)line->count);
+}
+
+json_t *console_diff_to_json(const struct console_diff *diff)
+{
+	json_t *rows;
+
+	if (!diff->compared)
+		return json_null();
+	rows = json_array();
+	vec_foreach (row, &diff->rows)
+		json_append(rows, json_pack("{soso}", "a", line_to_json(&row->a), "b",
+					    line_to_json(&row->b)));
+	return json_pack("{sbsIsIsbso}", "equal", diff->equal, "only_a", (json_int_t)diff->only_a,
+			 "only_b", (json_int_t)diff->only_b, "approximate", diff->approximate, "rows", rows);
+}

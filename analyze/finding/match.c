@@ -1,0 +1,229 @@
+/* Whether two findings are the same failure. docs/same-failure.md has the rules. */
+#include "analyze/finding/frames.h"
+#include "analyze/finding/identity.h"
+#include "base/path.h"
+#include "base/text.h"
+
+#define PAGE_OFFSET(address) ((address) & 0xfff)
+
+static const char other_function[] = "in another function";
+static const char other_line[] = "on another line";
+
+struct comparing {
+	unsigned match;
+	bool same_code;
+	bool compared_frames;
+};
+
+static bool same_basename(const char *a, const char *b)
+{
+	return str_equal(path_basename(a), path_basename(b));
+}
+
+/* Demanglers disagree about the spaces in "A<B<int> >". */
+static bool same_name(const char *a, const char *b)
+{
+	for (;; a++, b++) {
+		a += strspn(a, " ");
+		b += strspn(b, " ");
+		if (*a != *b || !*a)
+			return *a == *b;
+	}
+}
+
+static bool same_function(const struct frame *a, const struct frame *b)
+{
+	if (a->function && b->function)
+		return same_name(a->function, b->function) &&
+		       (!a->line || !b->line || !a->file || !b->file || same_basename(a->file, b->file));
+	if (a->file && b->file)
+		return same_basename(a->file, b->file) && a->line == b->line;
+	return a->module && b->module && same_basename(a->module, b->module) &&
+	       a->module_offset == b->module_offset;
+}
+
+/*
+ * The top frames are in one function, on different lines: did an edit move one site, or are they
+ * two? An edit above moves the callers further down the file as well, or leaves the instruction
+ * where it was. Interpreted code has no addresses, and gets the benefit of the doubt.
+ */
+static bool edit_explains(const struct top_frames *a, const struct top_frames *b)
+{
+	const struct frame *top_a = a->items[0], *top_b = b->items[0];
+	bool native = top_a->address || top_a->module;
+
+	for (size_t i = 1; i < MIN_OF(a->count, b->count); i++) {
+		const struct frame *caller_a = a->items[i], *caller_b = b->items[i];
+
+		if (!caller_a->line || !caller_b->line || !str_equal(caller_a->file, top_a->file))
+			continue;
+		if (caller_b->line - caller_a->line == top_b->line - top_a->line)
+			return true;
+		if (caller_a->line > top_a->line && (native || caller_a->line == caller_b->line))
+			return false;
+	}
+	if (top_a->address && top_b->address)
+		return PAGE_OFFSET(top_a->address) == PAGE_OFFSET(top_b->address);
+	return native ? top_a->module_offset && top_a->module_offset == top_b->module_offset : true;
+}
+
+static bool shows_lines(const struct stack *stack)
+{
+	vec_foreach (frame, stack)
+		if (frame->line && frame_is_user(frame))
+			return true;
+	return false;
+}
+
+static const char *stack_mismatch(const struct stack *stack_a, const struct stack *stack_b,
+				  struct comparing *comparing)
+{
+	/* Without debug information, inlined functions do not show. */
+	bool with_inlined = shows_lines(stack_a) == shows_lines(stack_b);
+	struct top_frames a = stack_top_frames(stack_a, IDENTITY_DEPTH, with_inlined);
+	struct top_frames b = stack_top_frames(stack_b, IDENTITY_DEPTH, with_inlined);
+
+	if (!a.count || !b.count)
+		return NULL;
+	comparing->compared_frames = true;
+	if (comparing->match & MATCH_RECURSION) {
+		cleanup_free char *cycle_a = stack_recursion(stack_a);
+		cleanup_free char *cycle_b = stack_recursion(stack_b);
+
+		if (cycle_a || cycle_b)
+			return str_equal(cycle_a, cycle_b) ? NULL : other_function;
+	}
+	for (size_t i = 0; i < MIN_OF(a.count, b.count); i++)
+		if (!same_function(a.items[i], b.items[i]))
+			return i ? "reached through another caller" : other_function;
+	/* A function of another size is from another build, where offsets say nothing. */
+	if (comparing->match & MATCH_OFFSET && a.items[0]->symbol_size && b.items[0]->symbol_size)
+		return a.items[0]->symbol_size == b.items[0]->symbol_size &&
+				       a.items[0]->symbol_offset != b.items[0]->symbol_offset ?
+			       "at another place in the function" :
+			       NULL;
+	if (!a.items[0]->line || !b.items[0]->line || a.items[0]->line == b.items[0]->line)
+		return NULL;
+	return !comparing->same_code && edit_explains(&a, &b) ? NULL : other_line;
+}
+
+static bool counts(const struct stack *stack)
+{
+	return stack->identifies && stack->count;
+}
+
+static size_t count_stacks(const struct finding *finding)
+{
+	size_t count = 0;
+
+	vec_foreach (stack, &finding->stacks)
+		count += counts(stack);
+	return count;
+}
+
+/* Each stack of the finding that shows fewer needs a partner of its own. */
+static const char *unordered_mismatch(const struct finding *fewer, const struct finding *more,
+				      struct comparing *comparing)
+{
+	bool taken[FINDING_STACK_LIMIT] = { 0 };
+
+	vec_foreach (stack, &fewer->stacks) {
+		bool found = !counts(stack);
+
+		for (size_t i = 0; !found && i < MIN_OF(more->stacks.count, ARRAY_SIZE(taken)); i++)
+			if (!taken[i] && counts(&more->stacks.items[i]) &&
+			    !stack_mismatch(stack, &more->stacks.items[i], comparing))
+				found = taken[i] = true;
+		if (!found)
+			return "between other places";
+	}
+	return NULL;
+}
+
+/* The first stacks are partners; each further one's is the next with its role, if it is shown. */
+static const char *ordered_mismatch(const struct finding *a, const struct finding *b,
+				    struct comparing *comparing)
+{
+	size_t next = 0;
+
+	vec_foreach (stack, &a->stacks) {
+		for (size_t i = next; counts(stack) && i < b->stacks.count; i++) {
+			const struct stack *partner = &b->stacks.items[i];
+			bool both_first = i == 0 && stack == a->stacks.items;
+			const char *why;
+
+			if (!counts(partner) || (!both_first && !str_equal(stack->role, partner->role)))
+				continue;
+			if ((why = stack_mismatch(stack, partner, comparing)))
+				return next ? "with another history" : why;
+			next = i + 1;
+			break;
+		}
+	}
+	return NULL;
+}
+
+static bool is_placed(const struct finding *finding)
+{
+	return finding->function || finding->file || count_stacks(finding);
+}
+
+/* For findings whose stacks could not be compared. */
+static const char *place_mismatch(const struct finding *a, const struct finding *b, bool same_code)
+{
+	bool named = a->function && b->function;
+	bool same_text = a->check && b->check;
+
+	if (named && !same_name(a->function, b->function))
+		return other_function;
+	if (a->file && b->file && !same_basename(a->file, b->file))
+		return "in another file";
+	if (a->line && b->line && a->line != b->line) {
+		/* UBSan's text names only the operation, which a function may well have twice. */
+		bool may_have_moved = named && !same_code && !str_equal(a->kind, "ubsan") &&
+				      (same_text || str_equal(a->kind, KIND_TEST));
+
+		return may_have_moved ? NULL : other_line;
+	}
+	if (!named && !(a->file && b->file) && !same_text && (is_placed(a) || is_placed(b)))
+		return "but one report does not show where";
+	return NULL;
+}
+
+static bool same_check(struct finding_in_run a, struct finding_in_run b)
+{
+	const char *check_a = a.finding->check, *check_b = b.finding->check;
+	cleanup_buf struct buf masked_a = { 0 };
+	cleanup_buf struct buf masked_b = { 0 };
+
+	if (!check_a || !check_b)
+		return !a.finding->cause || !b.finding->cause ||
+		       str_equal(a.finding->cause, b.finding->cause);
+	noise_mask(a.noise, check_a, strlen(check_a), &masked_a);
+	noise_mask(b.noise, check_b, strlen(check_b), &masked_b);
+	return str_equal(check_a, check_b) || str_equal(buf_str(&masked_a), buf_str(&masked_b));
+}
+
+const char *finding_mismatch(struct finding_in_run in_a, struct finding_in_run in_b, bool same_code)
+{
+	const struct finding *a = in_a.finding, *b = in_b.finding;
+	struct comparing comparing = { .match = a->match | b->match, .same_code = same_code };
+	bool is_test = str_equal(a->kind, KIND_TEST);
+	const char *why;
+
+	if (!str_equal(a->kind, b->kind))
+		return "of another kind";
+	if (is_test && a->function && b->function && !str_equal(a->function, b->function))
+		return "in another test";
+	if (!str_equal(a->type, b->type) && (!is_test || (a->type && b->type)))
+		return "of another type";
+	if (!(comparing.match & MATCH_UNORDERED))
+		why = ordered_mismatch(a, b, &comparing);
+	else if (count_stacks(a) <= count_stacks(b))
+		why = unordered_mismatch(a, b, &comparing);
+	else
+		why = unordered_mismatch(b, a, &comparing);
+	if (!why && !comparing.compared_frames)
+		why = place_mismatch(a, b, same_code);
+	return why ?: same_check(in_a, in_b) ? NULL : "with another message";
+}

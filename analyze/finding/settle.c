@@ -1,0 +1,97 @@
+#include "analyze/finding/settle.h"
+
+#include "analyze/finding/frames.h"
+#include "analyze/finding/identity.h"
+#include "base/path.h"
+#include "base/text.h"
+
+#define TITLE_TEXT_WIDTH 160
+
+static bool is_ignored(const struct patterns *ignored, const char *text)
+{
+	return text && patterns_match(ignored, text, strlen(text));
+}
+
+static void ignore_frames(struct finding *finding, const struct patterns *ignored)
+{
+	vec_foreach (stack, &finding->stacks) {
+		vec_foreach (frame, stack) {
+			if (!is_ignored(ignored, frame->function) && !is_ignored(ignored, frame->file) &&
+			    !is_ignored(ignored, frame->module))
+				continue;
+			frame->library = true;
+			if (stack != finding->stacks.items || !frame->function ||
+			    !str_equal(frame->function, finding->function))
+				continue;
+			/* The parser blamed this frame, so let the next one take its place. */
+			str_replace(&finding->function, NULL);
+			str_replace(&finding->file, NULL);
+			str_replace(&finding->title, NULL);
+		}
+	}
+}
+
+static void locate(struct finding *finding)
+{
+	const struct frame *frame =
+		finding->stacks.count ? stack_user_frame(finding->stacks.items) : NULL;
+
+	if (!frame)
+		return;
+	if (!finding->function)
+		finding->function = xstrdup_or_null(frame->function);
+	if (!finding->file && frame->file) {
+		finding->file = xstrdup(frame->file);
+		finding->line = frame->line;
+	}
+}
+
+/* "heap-buffer-overflow in fill_row", "KeyError in render: 'placed_at'" */
+static char *compose_title(const struct finding *finding)
+{
+	const struct frame *frame =
+		finding->stacks.count ? stack_user_frame(finding->stacks.items) : NULL;
+	const char *text = finding->check ? finding->message ?: finding->check : NULL;
+	struct buf title = { 0 };
+
+	buf_add_str(&title, finding->type ?: finding->kind);
+	if (finding->function) {
+		buf_printf(&title, " in %s", finding->function);
+	} else if (finding->file) {
+		buf_printf(&title, " at %s", path_basename(finding->file));
+		if (finding->line)
+			buf_printf(&title, ":%ld", finding->line);
+	} else if (frame) {
+		cleanup_free char *name = frame_name(frame);
+
+		buf_printf(&title, " at %s", name);
+	} else {
+		text = finding->message ?: finding->check;
+	}
+	if (text && *text && !str_equal(text, finding->type)) {
+		cleanup_free char *first_line = xstrndup(text, strcspn(text, "\n"));
+		cleanup_free char *clipped = text_clipped(first_line, TITLE_TEXT_WIDTH);
+
+		buf_printf(&title, ": %s", clipped);
+	}
+	return buf_take(&title);
+}
+
+static char *digest_at(const struct finding *finding, enum key_level level, const struct noise *noise)
+{
+	cleanup_buf struct buf key = { 0 };
+
+	finding_add_key(finding, level, noise, &key);
+	return key_digest(&key);
+}
+
+void finding_settle(struct finding *finding, const struct rules *rules)
+{
+	if (rules->ignored_frames.count)
+		ignore_frames(finding, &rules->ignored_frames);
+	locate(finding);
+	if (!finding->title)
+		finding->title = compose_title(finding);
+	str_replace(&finding->signature, digest_at(finding, KEY_SIGNATURE, &rules->noise));
+	str_replace(&finding->group, digest_at(finding, KEY_GROUP, &rules->noise));
+}

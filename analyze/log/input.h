@@ -1,0 +1,16 @@
+/* The bytes of a log, whatever it is wrapped in: gzip and zstd are unpacked, UTF-16 becomes UTF-8. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+
+struct input;
+
+/* "-" is standard input. A pipe is fine: nothing seeks. */
+int input_open(const char *path, struct input **ret, struct error *err);
+/* Returns how many bytes it stored, and 0 at the end. `size` is at least 4. */
+ssize_t input_read(struct input *input, char *out, size_t size, struct error *err);
+/* Whether compressed data was cut off or corrupt, so that the log ended early. */
+bool input_ended_early(const struct input *input);
+void input_free(struct input *input);

@@ -1,0 +1,273 @@
+#include "analyze/rules/numbers.h"
+
+#include <strings.h>
+
+#include "analyze/log/shape.h"
+#include "base/text.h"
+
+#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+#define FIRST_EPHEMERAL_PORT 32768
+
+/* A number, and the word before it. */
+struct number {
+	const char *line;
+	const char *start;
+	const char *end;
+	size_t length;
+	const char *label;
+	size_t label_length;
+};
+
+/* The word before `at`, across the punctuation of "pid=", "pid: " and "pid (". */
+static const char *label_before(const char *line, const char *at, size_t *ret_length)
+{
+	const char *start;
+
+	while (at > line && (at[-1] == ' ' || at[-1] == '=' || at[-1] == ':' || at[-1] == '#' ||
+			     at[-1] == '(' || at[-1] == '[' || at[-1] == '"' || at[-1] == '\t'))
+		at--;
+	for (start = at; start > line && is_letter(start[-1]);)
+		start--;
+	start -= start == at && start > line && start[-1] == '@';
+	*ret_length = (size_t)(at - start);
+	return start;
+}
+
+static bool word_in(const char *word, size_t length, const char *const *words)
+{
+	for (; length && *words; words++)
+		if ((*word | 0x20) == (**words | 0x20) && !strncasecmp(word, *words, length) &&
+		    !(*words)[length])
+			return true;
+	return false;
+}
+
+static bool labelled(const struct number *number, const char *const *words)
+{
+	return word_in(number->label, number->label_length, words);
+}
+
+static bool label_follows(const struct number *number, const char *const *words)
+{
+	size_t length;
+	const char *word = label_before(number->line, number->label, &length);
+
+	return word_in(word, length, words);
+}
+
+static bool preceded_by(const struct number *number, const char *text)
+{
+	size_t length = strlen(text);
+
+	return (size_t)(number->start - number->line) >= length &&
+	       !memcmp(number->start - length, text, length);
+}
+
+/* Only what lies where Linux puts heaps, stacks, libraries and itself: other values are data. */
+static bool is_address(const struct number *number)
+{
+	bool prefixed = number->start[0] == '0' && number->start[1] == 'x';
+	const char *digits = number->start + (prefixed ? 2 : 0);
+	size_t length;
+
+	for (const char *at = digits; at < number->end; at++)
+		if (!is_hex(*at))
+			return false;
+	while (*digits == '0')
+		digits++;
+	length = (size_t)(number->end - digits);
+	if (length == 16)
+		return str_starts(digits, "ffff") && !str_starts(digits, "fffffffff");
+	if (length == 12 && !prefixed)
+		return (str_starts(digits, "7f") || str_starts(digits, "55") ||
+			str_starts(digits, "56")) && strspn(digits, "0123456789") < length;
+	if (!prefixed)
+		return false;
+	if (labelled(number, WORDS("got", "expected", "exp", "actual", "data", "value")))
+		return false;
+	if (length == 12)
+		return strchr("567", *digits) || str_starts(digits, "aaa") || str_starts(digits, "fff");
+	if (length == 10 && str_starts(digits, "c00")) /* Go's heap */
+		return true;
+	return length >= 6 && (labelled(number, WORDS("ptr", "pointer", "this")) ||
+			       label_follows(number, WORDS("object")));
+}
+
+/* bash: "t.sh: line 1:  1234 Segmentation fault      (core dumped) ./crash" */
+static bool is_in_job_report(const struct number *number)
+{
+	const char *at = number->start;
+
+	if (number->end[0] != ' ' || !(is_upper(number->end[1]) || number->end[1] == ' '))
+		return false;
+	while (at > number->line && at[-1] == ' ')
+		at--;
+	if (at == number->start || at == number->line || *--at != ':')
+		return false;
+	while (at > number->line && is_digit(at[-1]))
+		at--;
+	return at - number->line >= 7 && str_starts(at - 7, ": line ");
+}
+
+static bool is_pid(const struct number *number)
+{
+	const char *after = number->end;
+
+	if (labelled(number, WORDS("pid", "ppid", "tid", "tgid", "pgid", "lwp", "goroutine")))
+		return true;
+	if (number->length >= 3 && (labelled(number, WORDS("process", "child")) ||
+				    (labelled(number, WORDS("id")) &&
+				     label_follows(number, WORDS("process", "thread")))))
+		return true;
+	if (number->length >= 4 && labelled(number, WORDS("thread")))
+		return true;
+	switch (*after) {
+	case '=':
+		return after[1] == '=' && preceded_by(number, "==");
+	case '-':
+		return after[1] == '-' && preceded_by(number, "--");
+	case '/':
+		return preceded_by(number, "/proc/");
+	case ')': /* GLib's "(name:1234): " */
+		return after[1] == ':' && preceded_by(number, ":") && number->line[strspn(number->line, "* ")] == '(';
+	default:
+		return is_in_job_report(number);
+	}
+}
+
+static bool is_ephemeral_port(const struct number *number)
+{
+	return number->length == 5 && strtol(number->start, NULL, 10) >= FIRST_EPHEMERAL_PORT &&
+	       (labelled(number, WORDS("port", "localhost")) || preceded_by(number, "127.0.0.1:") ||
+		preceded_by(number, "0.0.0.0:") || preceded_by(number, "[::1]:"));
+}
+
+/* Seconds, milliseconds or nanoseconds since 1970, where nothing suggests a simulator's time. */
+static const char *skip_epoch(const struct number *number)
+{
+	const char *fraction_end = shape_skip(number->end, ".#");
+
+	if ((number->length != 10 && number->length != 13 && number->length != 19) ||
+	    number->start[0] != '1' || number->start[1] < '6')
+		return NULL;
+	if (labelled(number, WORDS("ts", "timestamp", "epoch", "date", "now", "started")))
+		return fraction_end ?: number->end;
+	return number->length == 10 && !shape_skip(fraction_end, "_as") ? fraction_end : NULL;
+}
+
+static bool is_wall_time_label(const struct number *number)
+{
+	return labelled(number, WORDS("took", "elapsed", "duration", "real", "user", "sys", "wall",
+				      "runtime", "latency")) ||
+	       (labelled(number, WORDS("time", "ms")) &&
+		label_follows(number, WORDS("elapsed", "wall", "cpu", "real", "run", "total")));
+}
+
+static bool is_simulated_time_label(const struct number *number)
+{
+	return labelled(number, WORDS("at", "@", "t")) ||
+	       (labelled(number, WORDS("time")) &&
+		label_follows(number, WORDS("at", "sim", "simulation")));
+}
+
+/* "12 ms", "0.53s", "1m30.5s", "41.2 MB/s" */
+static const char *skip_duration(const struct number *number)
+{
+	const char *digits_end = shape_skip(number->start, "#h#m#") ?: shape_skip(number->start, "#m#") ?:
+				 shape_skip(number->start, "#");
+	const char *value_end = shape_skip(digits_end, ".#") ?: digits_end;
+	const char *unit = value_end + (*value_end == ' ');
+	const char *end = str_after(unit, "µ") ?: unit;
+	size_t length;
+
+	while (is_letter(*end))
+		end++;
+	length = (size_t)(end - unit);
+	if (is_digit(*end) || *end == '_' || *end == '=')
+		return NULL;
+	if (end[0] == '/' && end[1] == 's' && (!is_alnum(end[2]) || str_starts(end, "/sec")))
+		return end;
+	if (word_in(unit, length, WORDS("s", "ms", "sec", "secs", "second", "seconds", "msec", "msecs",
+					"millis", "milliseconds", "min", "minutes")))
+		return is_simulated_time_label(number) ? NULL : end;
+	if (word_in(unit, length, WORDS("us", "µs", "usec", "microseconds")))
+		return is_wall_time_label(number) || labelled(number, WORDS("in")) ? end : NULL;
+	if (word_in(unit, length, WORDS("ns", "nanoseconds")))
+		return labelled(number, WORDS("took", "elapsed")) ? end : NULL;
+	return value_end > digits_end && is_wall_time_label(number) ? value_end : NULL;
+}
+
+/* "Fri Dec 25 11:27:56 UTC 2026" and "Fri, 25 Dec 2026 11:27:56", from their day of the month. */
+static struct noisy_span spelled_date(const struct number *number)
+{
+	const char *start = number->start;
+	const char *end = shape_skip_time(shape_skip(number->end, " aaa 9999 "));
+
+	if (!end && number->label_length == 3 && is_upper(*number->label) &&
+	    (end = shape_skip_time(shape_skip(number->end, " ")))) {
+		if (!labelled(number, WORDS("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug",
+					    "sep", "oct", "nov", "dec")))
+			return (struct noisy_span){ 0 };
+		start = number->label;
+		end = shape_skip(end, " 9999") ?: shape_skip(end, " * 9999") ?: end;
+	}
+	if (!end)
+		return (struct noisy_span){ 0 };
+	if (start - number->line >= 5 && shape_skip(start - 5, "aaa, "))
+		start -= 5;
+	else if (start - number->line >= 4 && is_upper(start[-4]) && shape_skip(start - 4, "aaa "))
+		start -= 4;
+	return (struct noisy_span){ start, end, "<time>" };
+}
+
+static const char *skip_clock(const struct number *number)
+{
+	const char *end;
+
+	if (*number->end == ':')
+		/* Not the middle of a MAC address, nor a PCI one. */
+		return preceded_by(number, ":") && number->start - number->line >= 2 &&
+				       is_hex(number->start[-2]) && number->label_length < 3 ?
+			       NULL :
+			       ((end = shape_skip_time(number->start)) && shape_skip(end, ":ff") ? NULL : end);
+	if (number->length == 8 && str_starts(number->start, "20"))
+		return shape_skip(number->end, "-999999") ?: shape_skip(number->end, "\\_999999");
+	return number->length == 4 ? shape_skip_date(number->start) : NULL;
+}
+
+static struct noisy_span classify_decimal(const struct number *number)
+{
+	const char *end;
+
+	if ((end = skip_clock(number)) || (end = skip_epoch(number)))
+		return (struct noisy_span){ number->start, end, "<time>" };
+	if (is_pid(number))
+		return (struct noisy_span){ number->start, number->end, "<pid>" };
+	if (is_ephemeral_port(number))
+		return (struct noisy_span){ number->start, number->end, "<port>" };
+	return number->length <= 2 && *number->end == ' ' ? spelled_date(number) :
+							    (struct noisy_span){ 0 };
+}
+
+struct noisy_span number_classify(const char *line, const char *word, const char *word_end)
+{
+	struct number number = { line, word, word_end, (size_t)(word_end - word), NULL, 0 };
+	struct noisy_span span = { 0 };
+	const char *end = word;
+
+	if (!is_hex(*word) || (!is_digit(*word) && number.length < 8))
+		return span;
+	number.label = label_before(line, word, &number.label_length);
+	if (number.length == 8 && *word_end == '-' &&
+	    (end = shape_skip(word, "ffffffff-ffff-ffff-ffff-ffffffffffff")))
+		return (struct noisy_span){ word, end, "<uuid>" };
+	if (number.length >= 8 && is_address(&number))
+		return (struct noisy_span){ word, word_end, "<address>" };
+	if (!is_digit(*word))
+		return span;
+	if (shape_skip(word, "#") == word_end)
+		span = classify_decimal(&number);
+	if (!span.mask && (end = skip_duration(&number)))
+		span = (struct noisy_span){ word, end, "<duration>" };
+	return span;
+}

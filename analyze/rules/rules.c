@@ -1,0 +1,103 @@
+#include "analyze/rules/rules.h"
+
+#include "base/path.h"
+#include "base/text.h"
+
+int rules_add_settings(struct rules *rules, const struct settings *settings, struct error *err)
+{
+	const struct {
+		const struct strv *expressions;
+		const char *option;
+		enum meaning meaning;
+	} lists[] = {
+		{ &settings->ignore_patterns, "--ignore-pattern", MEANS_IGNORE },
+		{ &settings->pass_patterns, "--pass-pattern", MEANS_PASS },
+		{ &settings->infra_patterns, "--infra-pattern", MEANS_INFRASTRUCTURE },
+		{ &settings->fail_patterns, "--fail-pattern", MEANS_FAILURE },
+	};
+
+	array_foreach (list, lists) {
+		strv_foreach (expression, list->expressions) {
+			struct line_rule rule = { .meaning = list->meaning };
+			int r = pattern_compile(expression, &rule.pattern, err);
+
+			if (r < 0)
+				return error_wrap(err, r, "%s", list->option);
+			vec_push(&rules->lines, rule);
+		}
+	}
+	return 0;
+}
+
+/* A name such as "timeout" may also be a plain word of the message, so it has to look like a name. */
+static void add_test_name(struct noise *noise, const char *name)
+{
+	if (name && strpbrk(name, "_-./0123456789"))
+		strv_push_unique(&noise->test_names, name);
+}
+
+static void learn_noise(struct noise *noise, const struct record *record)
+{
+	const char *workspace = record->workspace ?: record->cwd;
+	const char *temporary_dir = env_get(&record->env, "TMPDIR");
+
+	if (record->relocated_from && record->relocated_to) {
+		noise->relocated_from = xstrdup(record->relocated_from);
+		noise->relocated_to = xstrdup(record->relocated_to);
+		if (workspace)
+			noise->workspace = path_rebase(workspace, record->relocated_to,
+						       record->relocated_from);
+	}
+	if (!noise->workspace)
+		noise->workspace = xstrdup_or_null(workspace);
+	if (temporary_dir && temporary_dir[0] == '/' &&
+	    !(noise->workspace && path_under(noise->workspace, temporary_dir)))
+		noise->temporary_dir = path_normalize(temporary_dir);
+
+	add_test_name(noise, record->name);
+	add_test_name(noise, env_get(&record->labels, "test"));
+	add_test_name(noise, env_get(&record->argv, "+UVM_TESTNAME"));
+}
+
+int rules_load(struct rules *rules, const struct record *record, const char *config,
+	       struct error *err)
+{
+	cleanup_free char *found = config ? NULL : config_find(record);
+	int r;
+
+	if ((config || found) && (r = config_load(rules, config ?: found, err)) < 0)
+		return r;
+	if (!record)
+		return 0;
+	learn_noise(&rules->noise, record);
+	return rules_add_settings(rules, &record->settings, err);
+}
+
+void rules_release(struct rules *rules)
+{
+	vec_foreach (rule, &rules->lines) {
+		pattern_free(rule->pattern);
+		free(rule->name);
+		free(rule->advice);
+	}
+	vec_release(&rules->lines);
+	patterns_release(&rules->ignored_frames);
+	noise_release(&rules->noise);
+}
+
+bool line_rule_matches(const struct line_rule *rule, const struct log_line *line)
+{
+	size_t prefix_length = (size_t)(line->text - line->whole);
+
+	return pattern_matches(rule->pattern, line->text, line->length) ||
+	       (prefix_length &&
+		pattern_matches(rule->pattern, line->whole, prefix_length + line->length));
+}
+
+bool rules_ignore_line(const struct rules *rules, const struct log_line *line)
+{
+	vec_foreach (rule, &rules->lines)
+		if (rule->meaning == MEANS_IGNORE && line_rule_matches(rule, line))
+			return true;
+	return false;
+}

@@ -1,0 +1,137 @@
+#include "analyze/scan/prefilter.h"
+
+#include <assert.h>
+
+#define WINDOW 5
+#define STEP 16 /* bytes looked at between two branches */
+#define SAMPLE_BITS 16
+
+static uint32_t hash_run(const char *at)
+{
+	uint32_t run;
+
+	memcpy(&run, at, sizeof(run));
+	return (run * UINT32_C(0x9e3779b1)) >> (32 - PREFILTER_BITS);
+}
+
+/* In the lowest bit. */
+static uint32_t look_up(const struct prefilter *filter, uint32_t hash)
+{
+	return filter->bitmap[hash / 32] >> (hash % 32);
+}
+
+static void index_word(struct prefilter *filter, size_t index)
+{
+	struct prefilter_word *word = &filter->items[index];
+
+	for (size_t run = 0; run < 2; run++) {
+		uint32_t hash = hash_run(word->text + word->window + run);
+		uint16_t *bucket = &filter->buckets[hash % PREFILTER_BUCKETS];
+
+		filter->bitmap[hash / 32] |= UINT32_C(1) << (hash % 32);
+		word->next[run] = *bucket;
+		*bucket = (uint16_t)(1 + 2 * index + run);
+	}
+}
+
+void prefilter_add(struct prefilter *filter, const char *text, unsigned owner)
+{
+	size_t length = strlen(text);
+
+	assert(length >= WINDOW);
+	vec_push(filter, (struct prefilter_word){ .text = text,
+						  .length = (uint16_t)length,
+						  .window = (uint16_t)((length - WINDOW) / 2),
+						  .owner = (uint8_t)owner });
+	index_word(filter, filter->count - 1);
+}
+
+static size_t sample_slot(const char *at)
+{
+	return hash_run(at) >> (PREFILTER_BITS - SAMPLE_BITS);
+}
+
+void prefilter_tune(struct prefilter *filter, const char *start, const char *end)
+{
+	cleanup_free uint32_t *seen = xcalloc((size_t)1 << SAMPLE_BITS, sizeof(*seen));
+
+	for (; end - start >= WINDOW; start++)
+		seen[sample_slot(start)]++;
+	memset(filter->buckets, 0, sizeof(filter->buckets));
+	memset(filter->bitmap, 0, sizeof(filter->bitmap));
+	vec_foreach (word, filter) {
+		uint32_t least = UINT32_MAX;
+
+		for (uint16_t at = 0; at + WINDOW <= word->length; at++) {
+			uint32_t cost = seen[sample_slot(word->text + at)] +
+					seen[sample_slot(word->text + at + 1)];
+
+			if (cost < least) {
+				least = cost;
+				word->window = at;
+			}
+		}
+		index_word(filter, (size_t)(word - filter->items));
+	}
+}
+
+void prefilter_release(struct prefilter *filter)
+{
+	vec_release(filter);
+}
+
+/* The owners of the words that have one of their runs at `at`. */
+static uint64_t owners_at(const struct prefilter *filter, const char *start, const char *at,
+			  const char *end)
+{
+	uint32_t hash = hash_run(at);
+	uint64_t owners = 0;
+
+	if (!(look_up(filter, hash) & 1))
+		return 0;
+	for (size_t link = filter->buckets[hash % PREFILTER_BUCKETS]; link;) {
+		const struct prefilter_word *word = &filter->items[(link - 1) / 2];
+		size_t run = (link - 1) % 2;
+		ptrdiff_t before = word->window + (ptrdiff_t)run;
+
+		if (at - start >= before && end - at >= word->length - before &&
+		    at[-before] == word->text[0] && !memcmp(at - before, word->text, word->length))
+			owners |= UINT64_C(1) << word->owner;
+		link = word->next[run];
+	}
+	return owners;
+}
+
+/* The first step in which the bitmap knows a run, or a position at or past `end`. */
+static const char *skip_quiet_steps(const struct prefilter *filter, const char *at, const char *end)
+{
+	for (; at < end; at += STEP) {
+		uint32_t hits = 0;
+
+#pragma GCC unroll 8
+		for (size_t i = 0; i < STEP; i += 2)
+			hits |= look_up(filter, hash_run(at + i));
+		if (hits & 1)
+			break;
+	}
+	return at;
+}
+
+const char *prefilter_find(const struct prefilter *filter, const char *start, const char *end)
+{
+	for (const char *at = start; (at = skip_quiet_steps(filter, at, end)) < end; at += STEP)
+		for (size_t i = 0; i < STEP; i += 2)
+			if (owners_at(filter, start, at + i, end))
+				return at + i;
+	return NULL;
+}
+
+uint64_t prefilter_owners(const struct prefilter *filter, const char *start, const char *end)
+{
+	uint64_t owners = 0;
+
+	for (const char *at = start; (at = skip_quiet_steps(filter, at, end)) < end; at += STEP)
+		for (size_t i = 0; i < STEP; i += 2)
+			owners |= owners_at(filter, start, at + i, end);
+	return owners;
+}

@@ -1,0 +1,39 @@
+/*
+ * Finds any of several hundred literal words at the speed of finding a few.
+ *
+ * Any five bytes of a word hold a run of four that starts at an even position of the text. So it is
+ * enough to look up every second run of four in a small bitmap, and to compare words only on a hit.
+ * prefilter_tune picks the five bytes of each word that the log at hand holds least often.
+ */
+#pragma once
+
+#include "base/vec.h"
+
+#define PREFILTER_BITS 18
+#define PREFILTER_BUCKETS 1024
+
+struct prefilter_word {
+	const char *text;
+	uint16_t length;
+	uint16_t window; /* where its five bytes start */
+	uint16_t next[2]; /* for each of its two runs, 1 + the next run in the bucket */
+	uint8_t owner;
+};
+
+struct prefilter {
+	VEC_OF(struct prefilter_word);
+	uint16_t buckets[PREFILTER_BUCKETS];
+	uint32_t bitmap[(1 << PREFILTER_BITS) / 32];
+};
+
+/* `text` has at least five bytes and outlives the filter. `owner` is below 64. */
+void prefilter_add(struct prefilter *filter, const char *text, unsigned owner);
+void prefilter_tune(struct prefilter *filter, const char *start, const char *end);
+void prefilter_release(struct prefilter *filter);
+
+/* Both may read, but do not match, up to 32 bytes past `end`. */
+
+/* A position inside the first word, give or take its length; or NULL. */
+const char *prefilter_find(const struct prefilter *filter, const char *start, const char *end);
+/* One bit for the owner of each word in the text. */
+uint64_t prefilter_owners(const struct prefilter *filter, const char *start, const char *end);
