@@ -1,11 +1,11 @@
 /*
- * Both consoles are read in step. Equal lines cancel at once, and the others wait in a tally for
+ * Both consoles are read in step. Equal lines cancel at once, and the others wait in a balance for
  * their twin, which also brings the two back in step. What is left is fetched in a second pass.
  */
 #include "analyze/diff/console_diff.h"
 
 #include "analyze/diff/cursor.h"
-#include "analyze/diff/tally.h"
+#include "analyze/diff/balance.h"
 #include "analyze/diff/words.h"
 #include "base/text.h"
 
@@ -14,8 +14,8 @@
 #define PAIRING_LIKENESS 0.4
 
 /* The first lines that only one console has, in order. */
-struct surplus {
-	struct tally_entry entries[DIFF_LINE_LIMIT];
+struct leftovers {
+	struct balance_entry entries[DIFF_LINE_LIMIT];
 	struct diff_line lines[DIFF_LINE_LIMIT];
 	struct diff_line context; /* the line before the first */
 	size_t count;
@@ -29,7 +29,7 @@ static bool same_line(struct cursor *a, struct cursor *b)
 	return cursor_hash(a) == cursor_hash(b);
 }
 
-static int count_lines(struct cursor *a, struct cursor *b, struct tally *tally, struct error *err)
+static int count_lines(struct cursor *a, struct cursor *b, struct balance *balance, struct error *err)
 {
 	for (bool move_a = true, move_b = true;;) {
 		int r;
@@ -43,29 +43,29 @@ static int count_lines(struct cursor *a, struct cursor *b, struct tally *tally, 
 		move_b = !b->at_end;
 		if (move_a && move_b && same_line(a, b))
 			continue;
-		if (move_a && tally_cancel(tally, cursor_hash(a), 1)) {
+		if (move_a && balance_cancel(balance, cursor_hash(a), 1)) {
 			move_b = false;
-		} else if (move_b && tally_cancel(tally, cursor_hash(b), -1)) {
+		} else if (move_b && balance_cancel(balance, cursor_hash(b), -1)) {
 			move_a = false;
 		} else {
 			if (move_a)
-				tally_add(tally, cursor_hash(a), 1, a->position);
+				balance_add(balance, cursor_hash(a), 1, a->position);
 			if (move_b)
-				tally_add(tally, cursor_hash(b), -1, b->position);
+				balance_add(balance, cursor_hash(b), -1, b->position);
 		}
 	}
 }
 
-static void keep_if_early(struct surplus *surplus, const struct tally_entry *entry)
+static void keep_if_early(struct leftovers *leftovers, const struct balance_entry *entry)
 {
-	size_t at = surplus->count;
+	size_t at = leftovers->count;
 
-	if (at == DIFF_LINE_LIMIT && entry->position > surplus->entries[--at].position)
+	if (at == DIFF_LINE_LIMIT && entry->position > leftovers->entries[--at].position)
 		return;
-	surplus->count = at + 1;
-	for (; at && surplus->entries[at - 1].position > entry->position; at--)
-		surplus->entries[at] = surplus->entries[at - 1];
-	surplus->entries[at] = *entry;
+	leftovers->count = at + 1;
+	for (; at && leftovers->entries[at - 1].position > entry->position; at--)
+		leftovers->entries[at] = leftovers->entries[at - 1];
+	leftovers->entries[at] = *entry;
 }
 
 static struct diff_line line_at(struct cursor *cursor, uint64_t count)
@@ -81,28 +81,28 @@ static struct diff_line line_at(struct cursor *cursor, uint64_t count)
 				   .count = count };
 }
 
-static int fetch_lines(const struct console *console, struct surplus *surplus, struct error *err)
+static int fetch_lines(const struct console *console, struct leftovers *leftovers, struct error *err)
 {
 	cleanup_cursor struct cursor cursor = { .console = console };
 
-	for (size_t i = 0; i < surplus->count;) {
-		const struct tally_entry *entry = &surplus->entries[i];
+	for (size_t i = 0; i < leftovers->count;) {
+		const struct balance_entry *entry = &leftovers->entries[i];
 		int r = cursor_advance(&cursor, err);
 
 		if (r < 0)
 			return r;
 		if (cursor.at_end)
-			surplus->count = i; /* the log has shrunk meanwhile */
+			leftovers->count = i; /* the log has shrunk meanwhile */
 		else if (cursor.position == entry->position)
-			surplus->lines[i++] = line_at(&cursor, (uint64_t)llabs(entry->balance));
+			leftovers->lines[i++] = line_at(&cursor, (uint64_t)llabs(entry->surplus));
 		else if (i == 0 && cursor.position + 1 == entry->position)
-			surplus->context = line_at(&cursor, 1);
+			leftovers->context = line_at(&cursor, 1);
 	}
 	return 0;
 }
 
 /* The index of the line of B, from `first` on, that is most like `line`; or B's count. */
-static size_t find_partner(const struct diff_line *line, const struct surplus *b, size_t first)
+static size_t find_partner(const struct diff_line *line, const struct leftovers *b, size_t first)
 {
 	double best_likeness = PAIRING_LIKENESS;
 	size_t best = b->count;
@@ -120,7 +120,7 @@ static size_t find_partner(const struct diff_line *line, const struct surplus *b
 }
 
 /* Moves the lines into rows. */
-static void pair_lines(struct surplus *a, struct surplus *b, struct diff_rows *rows)
+static void pair_lines(struct leftovers *a, struct leftovers *b, struct diff_rows *rows)
 {
 	size_t next_b = 0;
 
@@ -145,22 +145,22 @@ static void diff_line_release(struct diff_line *line)
 	free(line->masked);
 }
 
-static int describe(const struct console *a, const struct console *b, const struct tally *tally,
+static int describe(const struct console *a, const struct console *b, const struct balance *balance,
 		    struct console_diff *diff, struct error *err)
 {
-	cleanup_free struct surplus *sides = xcalloc(2, sizeof(*sides));
+	cleanup_free struct leftovers *sides = xcalloc(2, sizeof(*sides));
 	bool b_departs_first;
 	int r;
 
-	for (size_t i = 0; i < tally->capacity; i++) {
-		const struct tally_entry *entry = &tally->slots[i];
+	for (size_t i = 0; i < balance->capacity; i++) {
+		const struct balance_entry *entry = &balance->slots[i];
 
 		if (!entry->hash)
 			continue;
-		*(entry->balance > 0 ? &diff->only_a : &diff->only_b) += (uint64_t)llabs(entry->balance);
-		keep_if_early(&sides[entry->balance < 0], entry);
+		*(entry->surplus > 0 ? &diff->only_a : &diff->only_b) += (uint64_t)llabs(entry->surplus);
+		keep_if_early(&sides[entry->surplus < 0], entry);
 	}
-	diff->approximate = tally->untracked[0] || tally->untracked[1];
+	diff->approximate = balance->untracked[0] || balance->untracked[1];
 	if ((r = fetch_lines(a, &sides[0], err)) == 0)
 		r = fetch_lines(b, &sides[1], err);
 	if (r < 0) {
@@ -180,15 +180,15 @@ int console_diff_compute(const struct console *a, const struct console *b, struc
 {
 	cleanup_cursor struct cursor cursor_a = { .console = a };
 	cleanup_cursor struct cursor cursor_b = { .console = b };
-	cleanup_tally struct tally tally = { 0 };
-	int r = count_lines(&cursor_a, &cursor_b, &tally, err);
+	cleanup_balance struct balance balance = { 0 };
+	int r = count_lines(&cursor_a, &cursor_b, &balance, err);
 
 	if (r < 0)
 		return r;
 	*ret = (struct console_diff){ .compared = true,
-				      .equal = tally_is_even(&tally),
+				      .equal = balance_is_even(&balance),
 				      .empty = cursor_a.position == 1 && cursor_b.position == 1 };
-	return ret->equal ? 0 : describe(a, b, &tally, ret, err);
+	return ret->equal ? 0 : describe(a, b, &balance, ret, err);
 }
 
 void console_diff_release(struct console_diff *diff)

@@ -4,16 +4,16 @@
 #include "base/macros.h"
 
 /* 96 MiB of entries, and half as much again while the table grows. */
-#define TALLY_LIMIT (3 * MIB)
+#define BALANCE_LIMIT (3 * MIB)
 
-struct tally_entry {
+struct balance_entry {
 	uint64_t hash; /* 0 in a free slot */
-	int64_t balance; /* positive if A has had more */
+	int64_t surplus; /* positive if A has had more */
 	uint64_t position; /* of the first of them, in the console that has more */
 };
 
-struct tally {
-	struct tally_entry *slots;
+struct balance {
+	struct balance_entry *slots;
 	size_t capacity;
 	size_t count;
 	/* Lines that came when the table was full: how many, and the signed sum of their hashes. */
@@ -21,13 +21,13 @@ struct tally {
 	uint64_t untracked_sum;
 };
 
-#define cleanup_tally cleanup(tally_release)
+#define cleanup_balance cleanup(balance_release)
 
 /* `sign` is 1 for a line of A and -1 for one of B. */
 
 /* If the other console has a surplus of this line, takes one off it and returns true. */
-bool tally_cancel(struct tally *tally, uint64_t hash, int sign);
-void tally_add(struct tally *tally, uint64_t hash, int sign, uint64_t position);
+bool balance_cancel(struct balance *balance, uint64_t hash, int sign);
+void balance_add(struct balance *balance, uint64_t hash, int sign, uint64_t position);
 /* Whether both consoles have had the same lines. It holds beyond the limit too. */
-bool tally_is_even(const struct tally *tally);
-void tally_release(struct tally *tally);
+bool balance_is_even(const struct balance *balance);
+void balance_release(struct balance *balance);
