@@ -27,6 +27,7 @@
 #define RECORD_TRACE "trace.json"   /* in a traced replay: the files it touched, as a manifest */
 #define RECORD_CONFIG "refail.json" /* the project's rules, as they were when the run failed */
 #define RECORD_STABILITY "stability.json" /* this record's row of `stability --json` */
+#define RECORD_BISECT "bisect.json" /* what `bisect --json` prints */
 
 enum record_state {
 	RECORD_RUNNING,
