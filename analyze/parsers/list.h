@@ -3,10 +3,40 @@
 /* Kernels and GPUs */
 
 /* Sanitizers and valgrind */
+PARSER(tsan)
+PARSER(lsan)
+PARSER(asan)
+PARSER(ubsan)
+PARSER(valgrind)
 
 /* Assertions and languages */
+PARSER(glib)
+PARSER(assertion)
+PARSER(glibc)
+PARSER(terminate)
+PARSER(cocotb)
+PARSER(python)
+PARSER(go)
+PARSER(rust)
+PARSER(java)
+PARSER(node)
 
 /* Test frameworks and simulators */
+PARSER(gtest)
+PARSER(pytest)
+PARSER(unittest)
+PARSER(tap)
+PARSER(ctest)
+PARSER(meson)
+PARSER(go_test)
+PARSER(cargo_test)
+PARSER(uvm)
+PARSER(icarus)
+PARSER(verilator)
+PARSER(vcs)
+PARSER(questa)
+PARSER(xcelium)
+PARSER(ghdl)
 
 /* Last, whatever only looks like a failure */
 PARSER(generic)

@@ -1,0 +1,71 @@
+/* JavaScript errors as Node prints them. Only its last line, with its version, says "uncaught". */
+#include "analyze/parsers/languages/thrown.h"
+
+static bool match_error(const char *text, struct fields *fields)
+{
+	text = str_after(text, "Uncaught ") ?: text;
+	if (!form_match_any(text, LIST_OF("{type} [{id}]: {text}", "{type}: {text}", "{type}"),
+			    fields))
+		return false;
+
+	cleanup_free char *type = span_copy(fields->type);
+
+	return str_ends(type, "Error") || str_ends(type, "Exception");
+}
+
+static bool read_frame(struct thrown *thrown, const char *text)
+{
+	struct fields fields;
+
+	text = str_after(text, "at async ") ?: str_after(text, "at ");
+	if (!text || !form_match_any(text,
+				     LIST_OF("{function} ({path}:{line}:{column}){*}",
+					     "{path}:{line}:{column}", "{path}:{line}:{column} {{",
+					     "{function} (<anonymous>){*}"),
+				     &fields))
+		return false;
+
+	cleanup_free char *path = span_copy(fields.file);
+
+	if (path)
+		fields.file = span_of(str_after(path, "file://") ?: path);
+	thrown_add_frame(thrown, "javascript", &fields,
+			 !path || str_starts(path, "node:") || str_starts(path, "internal/") ||
+				 strstr(path, "node_modules"));
+	return true;
+}
+
+static enum parse_result feed(void *state, const struct log_line *line, struct scan *scan)
+{
+	struct thrown *thrown = state;
+	const char *text = line_body(line);
+	bool open = thrown->finding.kind;
+	struct fields fields;
+
+	(void)scan;
+	if ((open || thrown_is_near(thrown, line->number)) && read_frame(thrown, text))
+		return PARSE_OPEN;
+	if (open && form_match(text, "Node.js v{number}.{*}", NULL)) {
+		thrown->finding.fatal = true;
+		return PARSE_DONE;
+	}
+	if (open && form_match(text, "[cause]: {text}", &fields)) {
+		thrown_add_cause(thrown, fields.text.start);
+		return PARSE_OPEN;
+	}
+	if (!match_error(text, &fields))
+		return PARSE_IGNORED;
+	if (open)
+		return PARSE_ENDED;
+	thrown_remember(thrown, &fields, line->number);
+	draft_set_text(&thrown->finding, "code", fields.id);
+	return PARSE_IGNORED;
+}
+
+const struct parser parser_node = {
+	.triggers = TRIGGERS("Error", "Exception", "    at "),
+	.state_size = sizeof(struct thrown),
+	.feed = feed,
+	.close = thrown_close,
+	.finish = thrown_finish,
+};
