@@ -1,0 +1,165 @@
+#include "analyze/ranking/commit.h"
+
+#include "analyze/git/git.h"
+#include "base/path.h"
+#include "base/text.h"
+
+#define BISECT_RESULT "bisect.json"
+#define CHANGED_LINE_LIMIT 100000
+#define PLAIN_PATHS "-c", "core.quotePath=false"
+
+/* Lines from `first` on. An empty range lies just after its `first`. */
+struct range {
+	long first;
+	long count;
+};
+
+struct hunk {
+	const char *path; /* points into the diff */
+	struct range old;
+	struct range new;
+};
+
+struct diff {
+	VEC_OF(struct hunk);
+	char *text;
+};
+
+static void diff_release(struct diff *diff)
+{
+	vec_release(diff);
+	free(diff->text);
+}
+
+void commit_of_record(const struct record *record, struct blamed_commit *commit)
+{
+	cleanup_free char *path = record_path(record, BISECT_RESULT);
+	cleanup_json json_t *result = NULL;
+
+	if (commit->id || json_read_file(path, 64 * MIB, &result, NULL) < 0)
+		return;
+	const char *id = json_get_string(result, "commit");
+
+	if (!id || !*id || id[strspn(id, "0123456789abcdef")])
+		return;
+	commit->id = xstrdup(id);
+	commit->repository =
+		json_get_bytes(result, "repository") ?: xstrdup(record->workspace ?: ".");
+}
+
+/* "12,3", or "12" for one line. */
+static struct range parse_range(const char *text)
+{
+	char *end;
+	long first = strtol(text, &end, 10);
+
+	return (struct range){ first, *end == ',' ? strtol(end + 1, NULL, 10) : 1 };
+}
+
+static void parse_hunks(struct diff *diff)
+{
+	const char *path = NULL;
+	bool in_header = false;
+
+	for (char *rest = diff->text; rest;) {
+		char *line = strsep(&rest, "\n");
+
+		if (str_starts(line, "diff --git ")) {
+			in_header = true;
+			path = NULL;
+		} else if (in_header && str_starts(line, "+++ ")) {
+			line[strcspn(line, "\t")] = '\0';
+			path = str_after(line, "+++ b/");
+			in_header = false;
+		} else if (path && str_starts(line, "@@ -") && strchr(line, '+')) {
+			vec_push(diff, (struct hunk){ path, parse_range(line + strlen("@@ -")),
+						      parse_range(strchr(line, '+') + 1) });
+		}
+	}
+}
+
+/* git's plumbing commands are used, whose output no configuration changes. */
+static int read_diff(const struct blamed_commit *commit, const char *const *arguments,
+		     struct diff *diff, struct error *err)
+{
+	int r = git_run(commit->repository, arguments, &diff->text, err);
+
+	if (r == 0)
+		parse_hunks(diff);
+	return r;
+}
+
+/* Where a line is after the `later` hunks of its file; 0 if they changed it. */
+static long follow_line(const struct hunk *later, const struct hunk *end, long line)
+{
+	long moved = line;
+
+	for (; later < end; later++) {
+		if (line < later->old.first + (later->old.count == 0))
+			break;
+		if (line < later->old.first + later->old.count)
+			return 0;
+		moved += later->new.count - later->old.count;
+	}
+	return moved;
+}
+
+static void add_hunk(const struct blamed_commit *commit, const struct hunk *hunk,
+		     const struct diff *since, struct clues *clues)
+{
+	size_t first = 0;
+
+	while (first < since->count && !str_equal(since->items[first].path, hunk->path))
+		first++;
+	size_t end = first;
+
+	while (end < since->count && str_equal(since->items[end].path, hunk->path))
+		end++;
+	/* Code that was only deleted is blamed on the lines on either side of the gap. */
+	long count = hunk->new.count ?: 2;
+
+	for (long line = hunk->new.first; line < hunk->new.first + count; line++) {
+		struct clue clue = { .kind = CLUE_COMMIT, .strength = 1, .line = line };
+
+		if (first < end)
+			clue.line = follow_line(since->items + first, since->items + end, line);
+		if (clue.line <= 0 || clues->count >= CHANGED_LINE_LIMIT)
+			continue;
+		clue.file = path_join(commit->repository, hunk->path);
+		clue.source = xasprintf("a change of commit %.*s", git_short_length(commit->id),
+					commit->id);
+		vec_push(clues, clue);
+	}
+}
+
+int commit_add_clues(struct blamed_commit *commit, struct clues *clues, struct error *err)
+{
+	cleanup(diff_release) struct diff change = { 0 };
+	cleanup(diff_release) struct diff since = { 0 };
+	cleanup_free char *parent = xasprintf("%s^", commit->id);
+	int r = read_diff(
+		commit,
+		TOOL_ARGV(PLAIN_PATHS, "diff-tree", "-p", "-U0", "-M", parent, commit->id, "--"),
+		&change, err);
+
+	if (r == 0)
+		r = read_diff(commit,
+			      TOOL_ARGV(PLAIN_PATHS, "diff-index", "-p", "-U0", commit->id, "--"),
+			      &since, err);
+	if (r == 0)
+		r = git_run(commit->repository,
+			    TOOL_ARGV("diff-tree", "-s", "--always", "--format=%s", commit->id),
+			    &commit->subject, err);
+	if (r < 0)
+		return r;
+	vec_foreach(hunk, &change)
+		add_hunk(commit, hunk, &since, clues);
+	return 0;
+}
+
+void commit_release(struct blamed_commit *commit)
+{
+	str_replace(&commit->id, NULL);
+	str_replace(&commit->repository, NULL);
+	str_replace(&commit->subject, NULL);
+}
