@@ -1,5 +1,8 @@
 /* Every parser. Where two are triggered by one line, the earlier is asked first. */
 
+/* What refail itself saw */
+PARSER(refail_log)
+
 /* Kernels and GPUs */
 
 /* Sanitizers and valgrind */

@@ -7,15 +7,31 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
+#include "capture/inject/injector.h"
 #include "capture/keep/origin.h"
 #include "capture/process/run.h"
+#include "capture/stacks/stacks.h"
+#include "capture/trace/tracer.h"
 
 /* Tracing, fault injection and stacks each join the run here. */
 static int add_watchers(struct run *run, struct error *err)
 {
-	(void)run;
-	(void)err;
-	return 0;
+	const struct session *session = run->session;
+	struct record *record = session->record;
+	bool traces = record->settings.trace && session->snapshot;
+	bool injects = record->settings.inject.count > 0;
+
+	if (!traces && !injects && !session->want_stacks && session->timeout <= 0)
+		return 0;
+	struct listener *listener = listener_add(&run->watchers, record);
+
+	/* The tracer comes first, so that it also hears of a call that is then failed. */
+	if (traces)
+		tracer_add(&run->watchers, listener, record, session->snapshot);
+	int r = injector_add(&run->watchers, listener, record, err);
+
+	stacks_add(&run->watchers, listener, record, session->want_stacks);
+	return r;
 }
 
 /* Stop signals act on us as on the rest of the group, and our own faults must stay fatal. */

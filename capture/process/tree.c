@@ -47,10 +47,9 @@ static void list_processes(struct processes *processes)
 	}
 }
 
-void tree_list_descendants(struct pids *pids)
+void tree_list_descendants(pid_t parent, struct pids *pids)
 {
 	struct processes processes = { 0 };
-	pid_t parent = getpid();
 
 	list_processes(&processes);
 	for (size_t next = pids->count;; parent = pids->items[next++]) {
@@ -71,7 +70,7 @@ size_t tree_signal(int signal_number)
 	struct pids pids = { 0 };
 	size_t count = 0;
 
-	tree_list_descendants(&pids);
+	tree_list_descendants(getpid(), &pids);
 	vec_foreach(pid, &pids)
 		count += kill(*pid, signal_number) == 0;
 	vec_release(&pids);

@@ -9,7 +9,7 @@ struct pids {
 	VEC_OF(pid_t);
 };
 
-/* The living descendants of this process, parents first. */
-void tree_list_descendants(struct pids *pids);
-/* Signals them all, and returns how many there were. */
+/* The living descendants of a process, parents first. */
+void tree_list_descendants(pid_t parent, struct pids *pids);
+/* Signals those of this process, and returns how many there were. */
 size_t tree_signal(int signal_number);

@@ -54,8 +54,7 @@ bool call_path_starts_in_loader(const struct call_path *path)
 	return false;
 }
 
-/* Returns the length of the line, or 0 if it does not fit. */
-static size_t format_frame(const struct call_frame *frame, char *line, size_t room)
+size_t call_frame_format(const struct call_frame *frame, char *line, size_t room)
 {
 	char build_id[2 * BUILD_ID_LIMIT + 1] = "-";
 
@@ -78,8 +77,8 @@ void call_path_format(const struct call_path *path, char text[CALL_PATH_TEXT_SIZ
 	size_t used = 0;
 
 	for (size_t i = 0; i < path->depth; i++) {
-		size_t length =
-			format_frame(&path->frames[i], text + used, CALL_PATH_TEXT_SIZE - used);
+		size_t length = call_frame_format(&path->frames[i], text + used,
+						  CALL_PATH_TEXT_SIZE - used);
 
 		if (length == 0)
 			break;

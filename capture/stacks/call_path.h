@@ -18,6 +18,7 @@ struct call_frame {
 	const unsigned char *build_id;
 	size_t build_id_length;
 	uint64_t offset;  /* the module's own address, within the instruction that made the call */
+	uint64_t address; /* the same in the process; only an unwinder sets it */
 	bool interrupted; /* by a signal, whose handler is the frames before this one */
 };
 
@@ -30,5 +31,7 @@ struct call_path {
 /* The same in every run of one build, at any depth of recursion. Never 0. */
 uint64_t call_path_id(const struct call_path *path);
 bool call_path_starts_in_loader(const struct call_path *path);
-/* One "frame OFFSET BUILD-ID MODULE" line for each frame that fits. */
+/* Writes "frame OFFSET BUILD-ID MODULE", and returns the line's length; or 0 if it does not fit. */
+size_t call_frame_format(const struct call_frame *frame, char *line, size_t room);
+/* As many of those lines as fit. */
 void call_path_format(const struct call_path *path, char text[CALL_PATH_TEXT_SIZE]);

@@ -50,9 +50,25 @@ static void take_path(struct dump *dump, pid_t tid, struct call_path *path)
 		unwinder_locate(&dump->unwinder, task_waiting_address(tid), path);
 }
 
+/* Lines are looked up now, as a test may build a program and remove it again. */
+static void add_frame(struct dump *dump, const struct call_frame *frame)
+{
+	cleanup_source_places struct source_places places = { 0 };
+	char line[CALL_PATH_TEXT_SIZE];
+
+	buf_add(&dump->log, line, call_frame_format(frame, line, sizeof(line)));
+	unwinder_source(&dump->unwinder, frame, &places);
+	vec_foreach(place, &places) {
+		cleanup_free char *function = text_printable(place->function ?: "??");
+		cleanup_free char *file = text_printable(place->file ?: "??");
+
+		buf_printf(&dump->log, OWN_LOG_MARK "source %d %s in %s\n", place->line, function,
+			   file);
+	}
+}
+
 static void add_thread(struct dump *dump, pid_t tid, bool without_handler)
 {
-	char frames[CALL_PATH_TEXT_SIZE];
 	struct call_path path;
 	struct task task;
 
@@ -67,17 +83,17 @@ static void add_thread(struct dump *dump, pid_t tid, bool without_handler)
 	take_path(dump, tid, &path);
 	if (without_handler)
 		drop_handler_frames(&path);
-	call_path_format(&path, frames);
 	buf_printf(&dump->log, OWN_LOG_MARK "thread tid=%d", tid);
 	add_name(dump, task.name);
-	buf_add_str(&dump->log, frames);
+	for (size_t i = 0; i < path.depth; i++)
+		add_frame(dump, &path.frames[i]);
 }
 
 /* `death` is NULL for a process that is not dying; otherwise its thread comes first. */
 static void add_process(struct dump *dump, const char *heading, pid_t process,
 			const struct death *death)
 {
-	struct task_ids threads = { 0 };
+	struct pids threads = { 0 };
 	size_t start = dump->log.length;
 	struct task task;
 
@@ -103,9 +119,9 @@ static void add_process(struct dump *dump, const char *heading, pid_t process,
 
 static void add_descendants(struct dump *dump, const char *heading, pid_t ancestor)
 {
-	struct task_ids processes = { 0 };
+	struct pids processes = { 0 };
 
-	task_list_descendants(ancestor, &processes);
+	tree_list_descendants(ancestor, &processes);
 	dump->cut |= processes.count > DUMP_PROCESS_LIMIT;
 	for (size_t i = 0; i < MIN_OF(processes.count, DUMP_PROCESS_LIMIT); i++)
 		add_process(dump, heading, processes.items[i], NULL);

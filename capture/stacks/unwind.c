@@ -61,7 +61,7 @@ void unwinder_release(struct unwinder *unwinder)
 static struct call_frame frame_at(struct unwinder *unwinder, uint64_t address)
 {
 	Dwfl_Module *module = libdw.dwfl_addrmodule(unwinder->dwfl, address);
-	struct call_frame frame = { .offset = address };
+	struct call_frame frame = { .offset = address, .address = address };
 	GElf_Addr bias;
 	GElf_Addr note_address;
 
@@ -117,4 +117,14 @@ const char *unwinder_symbol(struct unwinder *unwinder, uint64_t address)
 	if (!module)
 		return NULL;
 	return libdw.dwfl_module_addrinfo(module, address, &offset, &symbol, NULL, NULL, NULL);
+}
+
+void unwinder_source(struct unwinder *unwinder, const struct call_frame *frame,
+		     struct source_places *out)
+{
+	Dwfl_Module *module = libdw.dwfl_addrmodule(unwinder->dwfl, frame->address);
+	Dwarf_Addr bias;
+
+	if (module && libdw.dwfl_module_getdwarf(module, &bias))
+		source_lookup(module, frame->address, out);
 }

@@ -2,6 +2,7 @@
 
 #include <linux/seccomp.h>
 #include <poll.h>
+#include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
@@ -190,7 +191,10 @@ static _Noreturn void wave_through(int fd)
 	struct trap trap;
 	uint32_t arch;
 	int number;
+	sigset_t none;
 
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
 	setsid();
 	close_all_but(fd);
 	if (chdir("/") < 0)
