@@ -145,11 +145,14 @@ static json_t *frame_to_json(const struct frame *frame)
 	set_text(json, "module", frame->module);
 	set_hex(json, "module_offset", frame->module_offset);
 	set_text(json, "build_id", frame->build_id);
+	set_text(json, "symbol", frame->symbol);
 	set_hex(json, "symbol_offset", frame->symbol_offset);
 	set_hex(json, "symbol_size", frame->symbol_size);
 	json_set(json, "user", json_boolean(frame_is_user(frame)));
 	if (frame->inlined)
 		json_set(json, "inlined", json_true());
+	if (frame->returns)
+		json_set(json, "returns", json_true());
 	if (frame->unreliable)
 		json_set(json, "unreliable", json_true());
 	return json;

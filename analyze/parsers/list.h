@@ -4,6 +4,9 @@
 PARSER(refail_log)
 
 /* Kernels and GPUs */
+PARSER(kernel)
+PARSER(waitcheck)
+PARSER(consan)
 
 /* Sanitizers and valgrind */
 PARSER(tsan)
