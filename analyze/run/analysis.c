@@ -4,6 +4,7 @@
 #include "analyze/finding/settle.h"
 #include "analyze/run/judge.h"
 #include "analyze/scan/scan.h"
+#include "analyze/symbols/symbols.h"
 #include "base/file.h"
 #include "base/map.h"
 #include "base/path.h"
@@ -73,6 +74,17 @@ static int read_log(struct reading *reading, const char *path, const char *name,
 	return 0;
 }
 
+static int symbolize(const struct record *record, const struct analysis_options *options,
+		     struct analysis *analysis, struct error *err)
+{
+	if (!options || !options->symbolize)
+		return 0;
+
+	struct symbol_sources sources = { .record = record, .paths = options->symbols };
+
+	return symbols_resolve(&analysis->findings, &sources, &analysis->warnings, err);
+}
+
 static void conclude(struct reading *reading, struct analysis *analysis)
 {
 	vec_foreach (finding, &analysis->findings)
@@ -104,6 +116,8 @@ int analysis_of_record(const struct record *record, const struct analysis_option
 		else if ((r = read_log(&reading, path, i ? path_basename(path) : NULL, &analysis, err)) < 0)
 			return r;
 	}
+	if ((r = symbolize(record, options, &analysis, err)) < 0)
+		return r;
 	conclude(&reading, &analysis);
 	*ret = analysis;
 	analysis = (struct analysis){ 0 };
@@ -118,7 +132,8 @@ int analysis_of_log(const char *path, const struct analysis_options *options, st
 	int r;
 
 	if ((r = rules_load(&reading.rules, NULL, options ? options->config : NULL, err)) < 0 ||
-	    (r = read_log(&reading, path, NULL, &analysis, err)) < 0)
+	    (r = read_log(&reading, path, NULL, &analysis, err)) < 0 ||
+	    (r = symbolize(NULL, options, &analysis, err)) < 0)
 		return r;
 	conclude(&reading, &analysis);
 	*ret = analysis;

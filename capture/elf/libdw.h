@@ -32,6 +32,7 @@
 	F(dwfl_linux_proc_attach)                                                                  \
 	F(dwfl_linux_proc_find_elf)                                                                \
 	F(dwfl_linux_proc_report)                                                                  \
+	F(dwfl_module_address_section)                                                             \
 	F(dwfl_module_addrdie)                                                                     \
 	F(dwfl_module_addrinfo)                                                                    \
 	F(dwfl_module_build_id)                                                                    \
@@ -44,7 +45,8 @@
 	F(dwfl_offline_section_address)                                                            \
 	F(dwfl_report_end)                                                                         \
 	F(dwfl_report_offline)                                                                     \
-	F(dwfl_standard_find_debuginfo)
+	F(dwfl_standard_find_debuginfo)                                                            \
+	F(elf_getdata)
 
 DYNLIB_DECLARE(libdw, LIBDW_FUNCTIONS);
 
