@@ -143,3 +143,26 @@ void markdown_add_block(struct buf *out, const char *text)
 	add_string(out, escape_verbatim, text);
 	buf_printf(out, "%s%s\n", str_ends(text, "\n") ? "" : "\n", fence.data);
 }
+
+static const char *escape_line_breaks(char c)
+{
+	return c == '\n' || c == '\t' ? " " : NULL;
+}
+
+void markdown_add_code(struct buf *out, const char *text)
+{
+	cleanup_buf struct buf ticks = { 0 };
+
+	if (!text || !*text)
+		return;
+	buf_add_char(&ticks, '`');
+	for (const char *run = text; (run = strchr(run, '`')); run += strspn(run, "`"))
+		while (ticks.length <= strspn(run, "`"))
+			buf_add_char(&ticks, '`');
+
+	const char *padding = ticks.length > 1 ? " " : "";
+
+	buf_printf(out, "%s%s", ticks.data, padding);
+	add_string(out, escape_line_breaks, text);
+	buf_printf(out, "%s%s", padding, ticks.data);
+}

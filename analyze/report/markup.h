@@ -21,3 +21,5 @@ void markdown_add_text(struct buf *out, const char *text);
 PRINTF_LIKE(2, 3) void markdown_printf(struct buf *out, const char *format, ...);
 /* A fenced block that `text` cannot end. */
 void markdown_add_block(struct buf *out, const char *text);
+/* A code span, on one line, that `text` cannot end. Not for a table cell. NULL is empty. */
+void markdown_add_code(struct buf *out, const char *text);
