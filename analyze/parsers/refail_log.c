@@ -27,6 +27,7 @@ struct state {
 	bool has_source; /* the last frame does */
 	size_t threads;
 	size_t threads_left_out;
+	size_t earlier_reports;
 };
 
 static const struct report_kind {
@@ -110,7 +111,7 @@ static void begin_process(struct state *state, const char *line)
 	finding->message = buf_take(&message);
 	/* Stacks that do not identify would otherwise merge with another process's. */
 	if (!state->kind->identifies)
-		finding->cause = xasprintf("process %ld", pid);
+		finding->cause = xasprintf("process %zu", state->earlier_reports);
 	copy_detail(finding, line, "name", "program");
 	copy_detail(finding, line, "address", "address");
 }
@@ -280,7 +281,7 @@ static void close_report(void *opaque, bool cut, struct scan *scan)
 	if (cut)
 		finding_set_damage(finding, "the log ends inside this report");
 	scan_emit(scan, finding);
-	*state = (struct state){ 0 };
+	*state = (struct state){ .earlier_reports = state->earlier_reports + 1 };
 }
 
 const struct parser parser_refail_log = {

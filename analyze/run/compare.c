@@ -126,12 +126,6 @@ static bool is_fatal_cause(const struct finding *finding)
 	return is_cause(finding) && finding->fatal;
 }
 
-static bool is_taken_stack(const struct finding *finding)
-{
-	return finding->log && log_is_own(finding->log) && !str_equal(finding->kind, KIND_INJECTION) &&
-	       finding->stacks.count && finding->stacks.items[0].identifies;
-}
-
 static const struct finding *first_that(const struct side *side, bool (*holds)(const struct finding *))
 {
 	vec_foreach (finding, &side->analysis->findings)
@@ -172,8 +166,8 @@ static bool differ_in(struct contest *contest, const char *part, const struct fi
 static bool findings_differ(struct contest *contest)
 {
 	const struct side *a = &contest->a, *b = &contest->b;
-	const struct finding *stack_a = first_that(a, is_taken_stack);
-	const struct finding *stack_b = first_that(b, is_taken_stack);
+	const struct finding *stack_a = first_that(a, finding_is_taken_crash);
+	const struct finding *stack_b = first_that(b, finding_is_taken_crash);
 
 	return differ_in(contest, "failure", reported_primary(a), reported_primary(b)) ||
 	       differ_in(contest, "first failure", first_failure(a), first_failure(b)) ||
@@ -269,7 +263,8 @@ static void judge_loosely(struct contest *contest)
 	const struct analysis *a = contest->a.analysis, *b = contest->b.analysis;
 	const struct finding *primary_a = reported_primary(&contest->a);
 	const struct finding *primary_b = reported_primary(&contest->b);
-	bool both_have_stacks = a->primary != primary_a && b->primary != primary_b;
+	bool both_have_stacks =
+		finding_is_taken_crash(a->primary) && finding_is_taken_crash(b->primary);
 	enum basis basis = primary_a || primary_b || both_have_stacks ? BASIS_FINDING :
 			   a->last_words || b->last_words		 ? BASIS_CONSOLE :
 									   BASIS_STATUS;

@@ -20,11 +20,19 @@ bool finding_is_bare_verdict(const struct finding *finding)
 	return finding->weight == WEIGHT_VERDICT && !finding->function;
 }
 
+bool finding_is_taken_crash(const struct finding *finding)
+{
+	return finding && str_equal(finding->kind, KIND_CRASH) && finding->stacks.count;
+}
+
 /* How well a finding names the failure; 0 if not at all. */
 static int rank(const struct finding *finding)
 {
 	if (finding->log && log_is_own(finding->log))
-		return finding->stacks.count && !str_equal(finding->kind, KIND_INJECTION) ? 2 : 0;
+		return finding_is_taken_crash(finding) ||
+				       (finding->line && !str_equal(finding->kind, KIND_INJECTION))
+			       ? 2
+			       : 0;
 	if (!finding_fails(finding))
 		return 0;
 	if (finding->weight == WEIGHT_VERDICT)
@@ -216,6 +224,7 @@ void analysis_judge(struct analysis *analysis, const struct rules *rules, const 
 	analysis->title = compose_title(analysis);
 	analysis->signature = digest_of_failure(analysis, reported, &rules->noise, KEY_SIGNATURE);
 	analysis->console_group = digest_of_failure(analysis, reported, &rules->noise, KEY_GROUP);
-	analysis->group = xstrdup(analysis->primary == reported ? analysis->console_group :
-								  analysis->primary->group);
+	analysis->group =
+		xstrdup(finding_is_taken_crash(analysis->primary) ? analysis->primary->group
+								  : analysis->console_group);
 }

@@ -11,3 +11,5 @@ void analysis_judge(struct analysis *analysis, const struct rules *rules, const 
 bool finding_is_reported_failure(const struct finding *finding);
 /* A bare "TEST FAILED": it says that the run failed, but nothing of how. */
 bool finding_is_bare_verdict(const struct finding *finding);
+/* A crash whose stack refail took. Where a hang was caught is chance, and identifies nothing. */
+bool finding_is_taken_crash(const struct finding *finding);
