@@ -3,9 +3,9 @@
 #include "analyze/git/git.h"
 #include "analyze/ranking/localization.h"
 #include "analyze/run/compare.h"
+#include "analyze/run/setup.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "capture/conditions/conditions.h"
 
 #define CONDITIONS_SHOWN 3
 #define VALUE_WIDTH 60
@@ -16,70 +16,34 @@ static void add_step(struct chain *chain, const char *kind, char *text, char *de
 	vec_push(chain, (struct step){ kind, text, detail });
 }
 
-static void add_difference(struct strv *differences, const char *name, const char *failing,
-			   const char *passing)
-{
-	cleanup_free char *here = text_clipped(failing ?: "unset", VALUE_WIDTH);
-	cleanup_free char *there = text_clipped(passing ?: "unset", VALUE_WIDTH);
-
-	strv_push_owned(differences, xasprintf("%s is %s, not %s", name, here, there));
-}
-
-static void compare_arguments(const struct strv *failing, const struct strv *passing,
-			      struct strv *differences)
-{
-	if (failing->count != passing->count) {
-		cleanup_free char *here = shell_join(failing);
-		cleanup_free char *there = shell_join(passing);
-
-		add_difference(differences, "the command", here, there);
-		return;
-	}
-	for (size_t i = 0; i < failing->count; i++) {
-		cleanup_free char *name = i ? xasprintf("argument %zu", i) : xstrdup("the program");
-
-		if (!str_equal(failing->items[i], passing->items[i]))
-			add_difference(differences, name, failing->items[i], passing->items[i]);
-	}
-}
-
-static void compare_environments(const struct strv *failing, const struct strv *passing,
-				 struct strv *differences)
+/* NULL for one that cannot be a cause, or that another difference implies. */
+static char *difference_name(const struct difference *difference)
 {
 	static const char *const bookkeeping[] = { "_", "PWD", "OLDPWD", "SHLVL", NULL };
-	cleanup_strv struct strv names = { 0 };
 
-	strv_foreach(entry, failing)
-		strv_push_owned(&names, env_entry_name(entry));
-	strv_foreach(entry, passing)
-		if (!strv_contains(failing, entry))
-			strv_push_owned(&names, env_entry_name(entry));
-	strv_sort(&names);
-	for (size_t i = 0; i < names.count; i++) {
-		const char *name = names.items[i];
-
-		if (!(i && str_equal(name, names.items[i - 1])) && !str_in(name, bookkeeping) &&
-		    !str_equal(env_get(failing, name), env_get(passing, name)))
-			add_difference(differences, name, env_get(failing, name),
-				       env_get(passing, name));
-	}
+	if (str_equal(difference->what, "arg"))
+		return xasprintf("argument %s", difference->name);
+	if (str_equal(difference->what, "env"))
+		return str_in(difference->name, bookkeeping) ? NULL : xstrdup(difference->name);
+	return difference->restorable ? xstrdup(difference->path) : NULL;
 }
 
 static void add_conditions(const struct record *failing, const struct record *passing,
 			   struct chain *chain)
 {
-	cleanup(differences_release) struct differences inherited = { 0 };
+	cleanup(differences_release) struct differences all = { 0 };
 	cleanup_strv struct strv differences = { 0 };
 
-	compare_arguments(&failing->argv, &passing->argv, &differences);
-	if (!failing->legacy && !passing->legacy) {
-		conditions_compare(failing->conditions, passing->conditions, &inherited);
-		compare_environments(&failing->env, &passing->env, &differences);
+	setup_compare(failing, passing, &all);
+	vec_foreach(difference, &all) {
+		cleanup_free char *name = difference_name(difference);
+		cleanup_free char *here = text_clipped(difference->a ?: "absent", VALUE_WIDTH);
+		cleanup_free char *there = text_clipped(difference->b ?: "absent", VALUE_WIDTH);
+
+		if (name)
+			strv_push_owned(&differences,
+					xasprintf("%s is %s, not %s", name, here, there));
 	}
-	vec_foreach(difference, &inherited)
-		if (difference->restorable)
-			add_difference(&differences, difference->path, difference->a,
-				       difference->b);
 	if (differences.count == 0)
 		return;
 

@@ -4,7 +4,6 @@
 #include "base/path.h"
 #include "base/text.h"
 
-#define BISECT_RESULT "bisect.json"
 #define CHANGED_LINE_LIMIT 100000
 #define PLAIN_PATHS "-c", "core.quotePath=false"
 
@@ -33,7 +32,7 @@ static void diff_release(struct diff *diff)
 
 void commit_of_record(const struct record *record, struct blamed_commit *commit)
 {
-	cleanup_free char *path = record_path(record, BISECT_RESULT);
+	cleanup_free char *path = record_path(record, RECORD_BISECT);
 	cleanup_json json_t *result = NULL;
 
 	if (commit->id || json_read_file(path, 64 * MIB, &result, NULL) < 0)

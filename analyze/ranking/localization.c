@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "analyze/git/git.h"
+#include "analyze/ranking/kinship.h"
 #include "base/clock.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -14,6 +15,9 @@ static void add_findings(struct cause *cause, const struct observation *run)
 	bool has_stack = primary && primary->stacks.count &&
 			 clues_add_finding(&cause->clues, CLUE_STACK, primary);
 
+	cause->wrong_answer = !has_stack && stops->count == 0 &&
+			      (!primary || primary->weight == WEIGHT_VERDICT ||
+			       str_equal(primary->kind, KIND_TEST));
 	/* A plain crash or a hang prints no stack, but the replay took one. */
 	if (!has_stack && stops->count)
 		clues_add_stack(&cause->clues, CLUE_STACK, &stops->items[0],
@@ -155,6 +159,53 @@ static void rank_cause(struct localization *localization, struct cause *cause,
 	chain_make(localization, cause, &cause->chain);
 }
 
+static void cause_release(struct cause *cause)
+{
+	free(cause->group);
+	free(cause->title);
+	strv_release(&cause->runs);
+	ids_release(&cause->failing.runs_by_line);
+	clues_release(&cause->clues);
+	commit_release(&cause->commit);
+	record_release(&cause->example);
+	coverage_release(&cause->example_coverage);
+	strv_release(&cause->injections);
+	record_release(&cause->nearest);
+	ranking_release(&cause->ranking);
+	chain_release(&cause->chain);
+}
+
+static void join_related_causes(struct localization *localization)
+{
+	struct cause *causes = localization->causes.items;
+	size_t count = localization->causes.count;
+	cleanup_free const struct spectrum **groups = xcalloc(count + 1, sizeof(*groups));
+
+	for (size_t i = 0; i < count; i++)
+		groups[i] = causes[i].wrong_answer ? &causes[i].failing : NULL;
+	cleanup_free size_t *families = kinship_find(groups, count, &localization->passing,
+						     localization->catalog.lines.count);
+
+	for (size_t i = 0; i < count; i++) {
+		struct cause *first = &causes[families[i]];
+
+		if (families[i] == i)
+			continue;
+		first->joined++;
+		strv_extend(&first->runs, &causes[i].runs);
+		spectrum_join(&first->failing, &causes[i].failing);
+		if (!first->commit.id) {
+			first->commit = causes[i].commit;
+			causes[i].commit = (struct blamed_commit){ 0 };
+		}
+		cause_release(&causes[i]);
+	}
+	localization->causes.count = 0;
+	for (size_t i = 0; i < count; i++)
+		if (families[i] == i)
+			causes[localization->causes.count++] = causes[i];
+}
+
 static int by_size(const void *first, const void *second)
 {
 	const struct cause *a = first;
@@ -171,6 +222,7 @@ void localization_finish(struct localization *localization)
 		scope_of_files(&localization->catalog, localization->options.excluded);
 
 	catalog_assign_functions(&localization->catalog);
+	join_related_causes(localization);
 	vec_sort(&localization->causes, by_size);
 	vec_foreach(cause, &localization->causes)
 		rank_cause(localization, cause, scopes);
@@ -178,22 +230,6 @@ void localization_finish(struct localization *localization)
 		warn(localization,
 		     "with no passing run, coverage cannot tell the executed lines apart; "
 		     "name the passing records too");
-}
-
-static void cause_release(struct cause *cause)
-{
-	free(cause->group);
-	free(cause->title);
-	strv_release(&cause->runs);
-	ids_release(&cause->failing.runs_by_line);
-	clues_release(&cause->clues);
-	commit_release(&cause->commit);
-	record_release(&cause->example);
-	coverage_release(&cause->example_coverage);
-	strv_release(&cause->injections);
-	record_release(&cause->nearest);
-	ranking_release(&cause->ranking);
-	chain_release(&cause->chain);
 }
 
 void localization_release(struct localization *localization)
@@ -263,5 +299,8 @@ char *cause_describe_basis(const struct localization *localization, const struct
 			   : i + 1 < parts.count ? ", "
 						 : " and ",
 			   parts.items[i]);
+	if (cause->joined)
+		buf_printf(&text, "; takes in %zu other failures that share its code",
+			   cause->joined);
 	return buf_take(&text);
 }

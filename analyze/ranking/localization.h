@@ -30,6 +30,8 @@ struct observation {
 struct cause {
 	char *group;
 	char *title;
+	bool wrong_answer; /* its report says what was noticed, and not where it went wrong */
+	size_t joined;	   /* how many other groups of failures were found to share its code */
 	struct strv runs;
 	struct spectrum failing;
 	struct clues clues;

@@ -20,10 +20,15 @@ struct clue_index {
 
 void spectrum_add(struct spectrum *spectrum, const struct coverage *coverage)
 {
-	ids_extend(&spectrum->runs_by_line, coverage->executed.count, 0);
-	for (size_t line = 0; line < coverage->executed.count; line++)
-		spectrum->runs_by_line.items[line] += coverage->executed.items[line];
-	spectrum->runs++;
+	spectrum_join(spectrum, &(struct spectrum){ coverage->executed, 1 });
+}
+
+void spectrum_join(struct spectrum *spectrum, const struct spectrum *more)
+{
+	ids_extend(&spectrum->runs_by_line, more->runs_by_line.count, 0);
+	for (size_t line = 0; line < more->runs_by_line.count; line++)
+		spectrum->runs_by_line.items[line] += more->runs_by_line.items[line];
+	spectrum->runs += more->runs;
 }
 
 size_t spectrum_runs_of(const struct spectrum *spectrum, uint32_t line)

@@ -48,6 +48,7 @@ struct ranking_input {
 };
 
 void spectrum_add(struct spectrum *spectrum, const struct coverage *coverage);
+void spectrum_join(struct spectrum *spectrum, const struct spectrum *more);
 size_t spectrum_runs_of(const struct spectrum *spectrum, uint32_t line);
 
 /* A score is the weighted mean of the formula's and of each kind of clue that is at hand. */

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "analyze/ranking/ranking.h"
+#include "analyze/ranking/kinship.h"
 #include "tests/unit/check.h"
 
 static bool scores(const char *formula, struct counts counts, double wanted)
@@ -100,4 +100,42 @@ TEST(a_clue_lifts_its_line_and_by_half_its_function)
 	CHECK_OWNED(ranked(&clues), "1-2:2=0.83 1-2:4=0.83 3:6=0.67 4:1=0.64 ");
 	clue.line = 50; /* a clue that touches no suspect changes no score */
 	CHECK_OWNED(ranked(&clues), "1-3:2=1.00 1-3:4=1.00 1-3:6=1.00 4:1=0.71 ");
+}
+
+/* Each string is one failing run, with a "1" for each line that it executed. */
+static char *families_of(const char *const *runs)
+{
+	uint32_t passed[] = { 20, 0, 0, 2 };
+	uint32_t executed[8][4] = { 0 };
+	struct spectrum passing = { { passed, 4, 4 }, 20 };
+	struct spectrum spectra[8];
+	const struct spectrum *groups[8];
+	struct buf out = { 0 };
+	size_t count = 0;
+
+	for (; runs[count]; count++) {
+		for (size_t line = 0; line < 4; line++)
+			executed[count][line] = runs[count][line] == '1';
+		spectra[count] = (struct spectrum){ { executed[count], 4, 4 }, 1 };
+		groups[count] = &spectra[count];
+	}
+	cleanup_free size_t *families = kinship_find(groups, count, &passing, 4);
+
+	for (size_t i = 0; i < count; i++)
+		buf_printf(&out, "%zu", families[i]);
+	return buf_take(&out);
+}
+
+#define FAMILIES(...) families_of((const char *const[]){ __VA_ARGS__, NULL })
+
+TEST(failures_that_share_a_rare_line_are_one_family)
+{
+	CHECK_OWNED(FAMILIES("1001", "1101", "1011"), "000");
+	CHECK_OWNED(FAMILIES("1100", "1010", "1100", "1010", "1100", "1010"), "010101");
+}
+
+TEST(a_common_line_or_a_mere_pair_makes_no_family)
+{
+	CHECK_OWNED(FAMILIES("1100", "1010", "1001"), "012");
+	CHECK_OWNED(FAMILIES("1100", "1100", "1010"), "012");
 }
