@@ -7,6 +7,8 @@
 #include "analyze/diff/cursor.h"
 #include "analyze/diff/balance.h"
 #include "analyze/diff/words.h"
+#include "analyze/rules/known.h"
+#include "analyze/rules/numbers.h"
 #include "base/text.h"
 
 /* How far ahead a line's partner is looked for, and how alike the two must be. */
@@ -23,8 +25,11 @@ struct leftovers {
 
 static bool same_line(struct cursor *a, struct cursor *b)
 {
-	if (a->line.length == b->line.length && !memcmp(a->line.text, b->line.text, a->line.length) &&
-	    str_equal(a->line.source, b->line.source))
+	bool same_source = (!a->line.source[0] && !b->line.source[0]) || str_equal(a->line.source, b->line.source);
+
+	if (same_source && a->line.length == b->line.length && !memcmp(a->line.text, b->line.text, a->line.length))
+		return true;
+	if (same_source && only_noisy_numbers_differ(a->line.text, b->line.text))
 		return true;
 	return cursor_hash(a) == cursor_hash(b);
 }
@@ -43,9 +48,10 @@ static int count_lines(struct cursor *a, struct cursor *b, struct balance *balan
 		move_b = !b->at_end;
 		if (move_a && move_b && same_line(a, b))
 			continue;
-		if (move_a && balance_cancel(balance, cursor_hash(a), 1)) {
+		/* A seed's line is dropped, because a replay that is given the seed words it otherwise. */
+		if (move_a && (seed_line_of(a->line.text) || balance_cancel(balance, cursor_hash(a), 1))) {
 			move_b = false;
-		} else if (move_b && balance_cancel(balance, cursor_hash(b), -1)) {
+		} else if (move_b && (seed_line_of(b->line.text) || balance_cancel(balance, cursor_hash(b), -1))) {
 			move_a = false;
 		} else {
 			if (move_a)

@@ -1,7 +1,6 @@
 #include "analyze/diff/cursor.h"
 
 #include "analyze/log/shape.h"
-#include "analyze/rules/known.h"
 #include "base/text.h"
 
 static int next_line(struct cursor *cursor, struct error *err)
@@ -26,8 +25,7 @@ int cursor_advance(struct cursor *cursor, struct error *err)
 
 	do
 		r = next_line(cursor, err);
-	while (r > 0 && (!line->length || seed_line_of(line->text) ||
-			 rules_ignore_line(cursor->console->rules, line)));
+	while (r > 0 && (!line->length || rules_ignore_line(cursor->console->rules, line)));
 	cursor->at_end = r <= 0;
 	cursor->position++;
 	cursor->hash = 0;

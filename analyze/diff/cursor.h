@@ -18,7 +18,7 @@ struct cursor {
 
 #define cleanup_cursor cleanup(cursor_release)
 
-/* Moves to the next line that is neither blank, nor ignored, nor about a seed. */
+/* Moves to the next line that is neither blank nor ignored. */
 int cursor_advance(struct cursor *cursor, struct error *err);
 /* Masks the line, and returns a hash of that and its source which is never 0. */
 uint64_t cursor_hash(struct cursor *cursor);

@@ -108,7 +108,8 @@ static const char *skip_ctest(const char *at, struct log_line *line)
 /* "Jan  1 00:00:02 host kernel: " */
 static const char *skip_syslog(const char *at, struct log_line *line)
 {
-	const char *host = shape_skip(shape_skip_time(shape_skip(at, "aaa _# ")), " ");
+	const char *day = is_lower(at[1]) && is_lower(at[2]) ? at + 3 : NULL;
+	const char *host = shape_skip(shape_skip_time(shape_skip(day, " _# ")), " ");
 
 	return host ? skip_syslog_tag(host, line, false) : NULL;
 }
@@ -188,7 +189,7 @@ static const char *skip_prefix(const char *at, struct log_line *line)
 		return skip_ctest(at, line) ?: skip_dated(at, line) ?: skip_clock(at, line) ?:
 		       skip_logcat(at, line) ?: skip_kmsg(at, line);
 	if (*at == '[')
-		return skip_printk(at, line) ?: skip_bracketed_time(at, line);
+		return skip_bracketed_time(at, line) ?: skip_printk(at, line);
 	if (*at == '<' || (*at == 'k' && str_starts(at, "kern  :")))
 		return skip_printk(at, line);
 	if (*at == '#')

@@ -18,7 +18,7 @@ static const char *skip_word(const char *at, char stop)
 	return at > start ? at : NULL;
 }
 
-const char *shape_skip(const char *at, const char *shape)
+const char *shape_skip_slowly(const char *at, const char *shape)
 {
 	for (; at && *shape; shape++) {
 		switch (*shape) {
@@ -49,9 +49,19 @@ const char *shape_skip(const char *at, const char *shape)
 	return at;
 }
 
+/* Two digits, after `separator` unless that is 0. Most lines begin with a time, so this is by hand. */
+static const char *skip_pair(const char *at, char separator)
+{
+	if (!at || (separator && *at++ != separator))
+		return NULL;
+	return is_digit(at[0]) && is_digit(at[1]) ? at + 2 : NULL;
+}
+
 const char *shape_skip_time(const char *at)
 {
-	at = shape_skip(at, "99:99:99") ?: shape_skip(at, "9:99:99");
+	if (!at || !is_digit(*at))
+		return NULL;
+	at = skip_pair(skip_pair(at + 1 + is_digit(at[1]), ':'), ':');
 	if (!at || is_digit(*at))
 		return NULL;
 	if ((*at == '.' || *at == ',') && is_digit(at[1]))
@@ -63,7 +73,9 @@ const char *shape_skip_time(const char *at)
 
 const char *shape_skip_date(const char *at)
 {
-	at = shape_skip(at, "9999-99-99") ?: shape_skip(at, "9999/99/99");
+	if (!at || !is_digit(*at) || !(at = skip_pair(skip_pair(at, 0), 0)) || (*at != '-' && *at != '/'))
+		return NULL;
+	at = skip_pair(skip_pair(at, *at), *at);
 	if (!at || is_digit(*at))
 		return NULL;
 	return *at == 'T' || *at == ' ' || *at == '_' ? shape_skip_time(at + 1) ?: at : at;

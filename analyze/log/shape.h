@@ -42,7 +42,16 @@ static inline bool is_hex(char c)
  *
  * and any other byte, or one after a backslash, is itself.
  */
-const char *shape_skip(const char *at, const char *shape);
+const char *shape_skip_slowly(const char *at, const char *shape);
+
+static inline const char *shape_skip(const char *at, const char *shape)
+{
+	/* Most calls fail at the first byte, and for a literal shape this test is one comparison. */
+	if (!at || (*shape == '9' || *shape == '#' ? !is_digit(*at) :
+		    !__builtin_strchr("fa*_\\", *shape) && *at != *shape))
+		return NULL;
+	return shape_skip_slowly(at, shape);
+}
 
 /* "14:02:33", "2:15:09.301" or "14:02:33,301+01:00" */
 const char *shape_skip_time(const char *at);

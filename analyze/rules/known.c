@@ -96,7 +96,12 @@ const struct diagnosis *diagnosis_of_line(const char *text)
 
 const struct seed_line *seed_line_of(const char *text)
 {
-	if (!strstr(text, "eed") && !strstr(text, "EED"))
+	const char *d = text;
+
+	/* Every trigger holds "eed" or "EED", and this runs for each line in which two consoles differ. */
+	while ((d = strpbrk(d, "dD")) && !(d - text >= 2 && (d[-1] | 0x20) == 'e' && d[-2] == d[-1]))
+		d++;
+	if (!d)
 		return NULL;
 	for (const struct seed_line *known = seed_lines; known->trigger; known++)
 		if (strstr(text, known->trigger))

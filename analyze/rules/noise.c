@@ -112,9 +112,18 @@ static const char *skip_temporary_name(const char *text, const char *at)
 	return end - random == 8 && at > text && at[-1] == '/' ? end : NULL;
 }
 
+/* On lines this short, strstr takes several times as long. */
+static const char *find_tmp(const char *text)
+{
+	for (const char *at = text; (at = strchr(at, 'm')); at++)
+		if (at[1] == 'p' && at > text && at[-1] == 't')
+			return at - 1;
+	return NULL;
+}
+
 static void mask_temporary_names(struct rewrite *rewrite)
 {
-	for (const char *at = rewrite->text, *end; (at = strstr(at, "tmp")); at = end) {
+	for (const char *at = rewrite->text, *end; (at = find_tmp(at)); at = end) {
 		if ((end = skip_temporary_name(rewrite->text, at))) {
 			rewrite_span(rewrite, at + 3, end, TEMPORARY_MASK);
 		} else if (at[3] == '/' && at > rewrite->text && at[-1] == '/' &&
@@ -136,10 +145,12 @@ static void mask_numbers(const char *text, size_t length, struct buf *out)
 {
 	const char *copied = text;
 
-	for (const char *at = text; *(at += strcspn(at, "0123456789"));) {
+	for (const char *at = text; *at;) {
 		const char *word = at;
 		struct noisy_span span;
 
+		if (!is_digit(*at++))
+			continue;
 		while (word > copied && is_alnum(word[-1]))
 			word--;
 		while (is_alnum(*at))

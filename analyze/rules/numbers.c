@@ -1,12 +1,15 @@
 #include "analyze/rules/numbers.h"
 
-#include <strings.h>
-
 #include "analyze/log/shape.h"
 #include "base/text.h"
 
-#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+#define WORDS(...) (const char *const[]){ __VA_ARGS__ }, ARRAY_SIZE(((const char *const[]){ __VA_ARGS__ }))
 #define FIRST_EPHEMERAL_PORT 32768
+
+struct word {
+	uint64_t letters;
+	size_t length;
+};
 
 /* A number, and the word before it. */
 struct number {
@@ -14,8 +17,9 @@ struct number {
 	const char *start;
 	const char *end;
 	size_t length;
-	const char *label;
-	size_t label_length;
+	const char *digits_end; /* of those that it starts with */
+	const char *label_start;
+	struct word label;
 };
 
 /* The word before `at`, across the punctuation of "pid=", "pid: " and "pid (". */
@@ -33,27 +37,39 @@ static const char *label_before(const char *line, const char *at, size_t *ret_le
 	return start;
 }
 
-static bool word_in(const char *word, size_t length, const char *const *words)
+/* Up to eight letters in lower case, and the length: a word that compares as two integers. */
+static inline struct word word_at(const char *text, size_t length)
 {
-	for (; length && *words; words++)
-		if ((*word | 0x20) == (**words | 0x20) && !strncasecmp(word, *words, length) &&
-		    !(*words)[length])
+	struct word word = { 0, length };
+
+#pragma GCC unroll 8
+	for (size_t i = 0; i < MIN_OF(length, sizeof(word.letters)); i++)
+		word.letters = word.letters << 8 | (unsigned char)(text[i] | 0x20);
+	return word;
+}
+
+/* Inlined and unrolled, so that the compiler turns each of `words` into constants. */
+static inline __attribute__((always_inline)) bool word_in(struct word word, const char *const *words,
+							  size_t count)
+{
+#pragma GCC unroll 16
+	for (size_t i = 0; i < count; i++)
+		if (word.letters == word_at(words[i], strlen(words[i])).letters &&
+		    word.length == strlen(words[i]))
 			return true;
 	return false;
 }
 
-static bool labelled(const struct number *number, const char *const *words)
-{
-	return word_in(number->label, number->label_length, words);
-}
-
-static bool label_follows(const struct number *number, const char *const *words)
+static struct word word_before_label(const struct number *number)
 {
 	size_t length;
-	const char *word = label_before(number->line, number->label, &length);
+	const char *start = label_before(number->line, number->label_start, &length);
 
-	return word_in(word, length, words);
+	return word_at(start, length);
 }
+
+#define labelled(number, words) word_in((number)->label, words)
+#define label_follows(number, words) word_in(word_before_label(number), words)
 
 static bool preceded_by(const struct number *number, const char *text)
 {
@@ -173,26 +189,26 @@ static bool is_simulated_time_label(const struct number *number)
 /* "12 ms", "0.53s", "1m30.5s", "41.2 MB/s" */
 static const char *skip_duration(const struct number *number)
 {
-	const char *digits_end = shape_skip(number->start, "#h#m#") ?: shape_skip(number->start, "#m#") ?:
-				 shape_skip(number->start, "#");
+	const char *first_end = number->digits_end;
+	const char *digits_end = shape_skip(first_end, "h#m#") ?: shape_skip(first_end, "m#") ?: first_end;
 	const char *value_end = shape_skip(digits_end, ".#") ?: digits_end;
 	const char *unit = value_end + (*value_end == ' ');
 	const char *end = str_after(unit, "µ") ?: unit;
-	size_t length;
+	struct word unit_word;
 
 	while (is_letter(*end))
 		end++;
-	length = (size_t)(end - unit);
+	unit_word = word_at(unit, (size_t)(end - unit));
 	if (is_digit(*end) || *end == '_' || *end == '=')
 		return NULL;
 	if (end[0] == '/' && end[1] == 's' && (!is_alnum(end[2]) || str_starts(end, "/sec")))
 		return end;
-	if (word_in(unit, length, WORDS("s", "ms", "sec", "secs", "second", "seconds", "msec", "msecs",
+	if (word_in(unit_word, WORDS("s", "ms", "sec", "secs", "second", "seconds", "msec", "msecs",
 					"millis", "milliseconds", "min", "minutes")))
 		return is_simulated_time_label(number) ? NULL : end;
-	if (word_in(unit, length, WORDS("us", "µs", "usec", "microseconds")))
+	if (word_in(unit_word, WORDS("us", "µs", "usec", "microseconds")))
 		return is_wall_time_label(number) || labelled(number, WORDS("in")) ? end : NULL;
-	if (word_in(unit, length, WORDS("ns", "nanoseconds")))
+	if (word_in(unit_word, WORDS("ns", "nanoseconds")))
 		return labelled(number, WORDS("took", "elapsed")) ? end : NULL;
 	return value_end > digits_end && is_wall_time_label(number) ? value_end : NULL;
 }
@@ -203,12 +219,12 @@ static struct noisy_span spelled_date(const struct number *number)
 	const char *start = number->start;
 	const char *end = shape_skip_time(shape_skip(number->end, " aaa 9999 "));
 
-	if (!end && number->label_length == 3 && is_upper(*number->label) &&
+	if (!end && number->label.length == 3 && is_upper(*number->label_start) &&
 	    (end = shape_skip_time(shape_skip(number->end, " ")))) {
 		if (!labelled(number, WORDS("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug",
 					    "sep", "oct", "nov", "dec")))
 			return (struct noisy_span){ 0 };
-		start = number->label;
+		start = number->label_start;
 		end = shape_skip(end, " 9999") ?: shape_skip(end, " * 9999") ?: end;
 	}
 	if (!end)
@@ -222,14 +238,14 @@ static struct noisy_span spelled_date(const struct number *number)
 
 static const char *skip_clock(const struct number *number)
 {
-	const char *end;
+	if (*number->end == ':') {
+		const char *end = shape_skip_time(number->start);
+		bool follows_pair = number->start - number->line >= 3 && number->label.length < 3 &&
+				    shape_skip(number->start - 3, "ff:");
 
-	if (*number->end == ':')
-		/* Not the middle of a MAC address, nor a PCI one. */
-		return preceded_by(number, ":") && number->start - number->line >= 2 &&
-				       is_hex(number->start[-2]) && number->label_length < 3 ?
-			       NULL :
-			       ((end = shape_skip_time(number->start)) && shape_skip(end, ":ff") ? NULL : end);
+		/* With more pairs before or after, it is a MAC address. */
+		return follows_pair || shape_skip(end, ":ff") ? NULL : end;
+	}
 	if (number->length == 8 && str_starts(number->start, "20"))
 		return shape_skip(number->end, "-999999") ?: shape_skip(number->end, "\\_999999");
 	return number->length == 4 ? shape_skip_date(number->start) : NULL;
@@ -251,13 +267,15 @@ static struct noisy_span classify_decimal(const struct number *number)
 
 struct noisy_span number_classify(const char *line, const char *word, const char *word_end)
 {
-	struct number number = { line, word, word_end, (size_t)(word_end - word), NULL, 0 };
+	struct number number = { line, word, word_end, (size_t)(word_end - word), word, NULL, { 0 } };
+	size_t label_length;
 	struct noisy_span span = { 0 };
 	const char *end = word;
 
 	if (!is_hex(*word) || (!is_digit(*word) && number.length < 8))
 		return span;
-	number.label = label_before(line, word, &number.label_length);
+	number.label_start = label_before(line, word, &label_length);
+	number.label = word_at(number.label_start, label_length);
 	if (number.length == 8 && *word_end == '-' &&
 	    (end = shape_skip(word, "ffffffff-ffff-ffff-ffff-ffffffffffff")))
 		return (struct noisy_span){ word, end, "<uuid>" };
@@ -265,9 +283,50 @@ struct noisy_span number_classify(const char *line, const char *word, const char
 		return (struct noisy_span){ word, word_end, "<address>" };
 	if (!is_digit(*word))
 		return span;
-	if (shape_skip(word, "#") == word_end)
+	while (is_digit(*number.digits_end))
+		number.digits_end++;
+	if (number.digits_end == word_end)
 		span = classify_decimal(&number);
 	if (!span.mask && (end = skip_duration(&number)))
 		span = (struct noisy_span){ word, end, "<duration>" };
 	return span;
+}
+
+/* The noisy span that holds `at`, or that ends just before it. */
+static struct noisy_span span_around(const char *line, const char *floor, const char *at)
+{
+	for (const char *word = at;; word--) {
+		const char *word_end = word;
+		struct noisy_span span;
+
+		while (word > floor && is_alnum(word[-1]))
+			word--;
+		while (is_alnum(*word_end))
+			word_end++;
+		span = number_classify(line, word, word_end);
+		if (span.mask && span.end >= at)
+			return span;
+		if (word == floor || (word[-1] != ':' && word[-1] != '.') || at - word > 16)
+			return (struct noisy_span){ 0 };
+	}
+}
+
+bool only_noisy_numbers_differ(const char *line_a, const char *line_b)
+{
+	for (const char *a = line_a, *b = line_b;;) {
+		struct noisy_span span_a, span_b;
+		size_t same = 0;
+
+		while (a[same] && a[same] == b[same])
+			same++;
+		if (a[same] == b[same])
+			return true;
+		span_a = span_around(line_a, a, a + same);
+		span_b = span_a.mask ? span_around(line_b, b, b + same) : span_a;
+		if (!span_a.mask || !str_equal(span_a.mask, span_b.mask) || span_a.start - a != span_b.start - b ||
+		    span_a.end <= a || span_b.end <= b)
+			return false;
+		a = span_a.end;
+		b = span_b.end;
+	}
 }

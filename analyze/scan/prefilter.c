@@ -3,21 +3,16 @@
 #include <assert.h>
 
 #define WINDOW 5
-#define STEP 16 /* bytes looked at between two branches */
-#define SAMPLE_BITS 16
+#define STEP 32 /* bytes looked at between two branches */
+#define SIEVE_BITS 16
+#define SIEVE_SIZE ((size_t)1 << SIEVE_BITS)
 
 static uint32_t hash_run(const char *at)
 {
 	uint32_t run;
 
 	memcpy(&run, at, sizeof(run));
-	return (run * UINT32_C(0x9e3779b1)) >> (32 - PREFILTER_BITS);
-}
-
-/* In the lowest bit. */
-static uint32_t look_up(const struct prefilter *filter, uint32_t hash)
-{
-	return filter->bitmap[hash / 32] >> (hash % 32);
+	return (run * UINT32_C(0x9e3779b1)) >> (32 - SIEVE_BITS);
 }
 
 static void index_word(struct prefilter *filter, size_t index)
@@ -28,7 +23,8 @@ static void index_word(struct prefilter *filter, size_t index)
 		uint32_t hash = hash_run(word->text + word->window + run);
 		uint16_t *bucket = &filter->buckets[hash % PREFILTER_BUCKETS];
 
-		filter->bitmap[hash / 32] |= UINT32_C(1) << (hash % 32);
+		if (filter->sieve)
+			filter->sieve[hash] = 1;
 		word->next[run] = *bucket;
 		*bucket = (uint16_t)(1 + 2 * index + run);
 	}
@@ -46,25 +42,21 @@ void prefilter_add(struct prefilter *filter, const char *text, unsigned owner)
 	index_word(filter, filter->count - 1);
 }
 
-static size_t sample_slot(const char *at)
-{
-	return hash_run(at) >> (PREFILTER_BITS - SAMPLE_BITS);
-}
-
 void prefilter_tune(struct prefilter *filter, const char *start, const char *end)
 {
-	cleanup_free uint32_t *seen = xcalloc((size_t)1 << SAMPLE_BITS, sizeof(*seen));
+	cleanup_free uint32_t *seen = xcalloc(SIEVE_SIZE, sizeof(*seen));
 
 	for (; end - start >= WINDOW; start++)
-		seen[sample_slot(start)]++;
+		seen[hash_run(start)]++;
 	memset(filter->buckets, 0, sizeof(filter->buckets));
-	memset(filter->bitmap, 0, sizeof(filter->bitmap));
+	free(filter->sieve);
+	filter->sieve = xcalloc(SIEVE_SIZE, 1);
 	vec_foreach (word, filter) {
 		uint32_t least = UINT32_MAX;
 
 		for (uint16_t at = 0; at + WINDOW <= word->length; at++) {
-			uint32_t cost = seen[sample_slot(word->text + at)] +
-					seen[sample_slot(word->text + at + 1)];
+			uint32_t cost = seen[hash_run(word->text + at)] +
+					seen[hash_run(word->text + at + 1)];
 
 			if (cost < least) {
 				least = cost;
@@ -78,16 +70,17 @@ void prefilter_tune(struct prefilter *filter, const char *start, const char *end
 void prefilter_release(struct prefilter *filter)
 {
 	vec_release(filter);
+	free(filter->sieve);
 }
 
 /* The owners of the words that have one of their runs at `at`. */
-static uint64_t owners_at(const struct prefilter *filter, const char *start, const char *at,
+static inline uint64_t owners_at(const struct prefilter *filter, const char *start, const char *at,
 			  const char *end)
 {
 	uint32_t hash = hash_run(at);
 	uint64_t owners = 0;
 
-	if (!(look_up(filter, hash) & 1))
+	if (filter->sieve && !filter->sieve[hash])
 		return 0;
 	for (size_t link = filter->buckets[hash % PREFILTER_BUCKETS]; link;) {
 		const struct prefilter_word *word = &filter->items[(link - 1) / 2];
@@ -102,16 +95,18 @@ static uint64_t owners_at(const struct prefilter *filter, const char *start, con
 	return owners;
 }
 
-/* The first step in which the bitmap knows a run, or a position at or past `end`. */
+/* The first step in which the sieve knows a run, or a position at or past `end`. */
 static const char *skip_quiet_steps(const struct prefilter *filter, const char *at, const char *end)
 {
-	for (; at < end; at += STEP) {
-		uint32_t hits = 0;
+	const uint8_t *sieve = filter->sieve;
 
-#pragma GCC unroll 8
+	for (; sieve && at < end; at += STEP) {
+		uint8_t hits = 0;
+
+#pragma GCC unroll 16
 		for (size_t i = 0; i < STEP; i += 2)
-			hits |= look_up(filter, hash_run(at + i));
-		if (hits & 1)
+			hits |= sieve[hash_run(at + i)];
+		if (hits)
 			break;
 	}
 	return at;

@@ -2,15 +2,14 @@
  * Finds any of several hundred literal words at the speed of finding a few.
  *
  * Any five bytes of a word hold a run of four that starts at an even position of the text. So it is
- * enough to look up every second run of four in a small bitmap, and to compare words only on a hit.
+ * enough to look up every second run of four in a small table, and to compare words only on a hit.
  * prefilter_tune picks the five bytes of each word that the log at hand holds least often.
  */
 #pragma once
 
 #include "base/vec.h"
 
-#define PREFILTER_BITS 18
-#define PREFILTER_BUCKETS 1024
+#define PREFILTER_BUCKETS 4096
 
 struct prefilter_word {
 	const char *text;
@@ -23,7 +22,7 @@ struct prefilter_word {
 struct prefilter {
 	VEC_OF(struct prefilter_word);
 	uint16_t buckets[PREFILTER_BUCKETS];
-	uint32_t bitmap[(1 << PREFILTER_BITS) / 32];
+	uint8_t *sieve; /* finer than the buckets, and too costly for a small log: NULL until tuned */
 };
 
 /* `text` has at least five bytes and outlives the filter. `owner` is below 64. */
@@ -31,7 +30,7 @@ void prefilter_add(struct prefilter *filter, const char *text, unsigned owner);
 void prefilter_tune(struct prefilter *filter, const char *start, const char *end);
 void prefilter_release(struct prefilter *filter);
 
-/* Both may read, but do not match, up to 32 bytes past `end`. */
+/* Both may read, but do not match, up to 64 bytes past `end`. */
 
 /* A position inside the first word, give or take its length; or NULL. */
 const char *prefilter_find(const struct prefilter *filter, const char *start, const char *end);
