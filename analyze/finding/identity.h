@@ -29,7 +29,7 @@ struct finding_in_run {
 };
 
 /*
- * Why two findings are not the same failure, as words such as "in another function"; or NULL if
+ * Why two findings are not the same failure, as words such as "is in another function"; or NULL if
  * they are. Unlike equal signatures, it allows for one log that shows more than the other, and,
  * unless `same_code`, for lines that an edit has moved.
  */

@@ -6,8 +6,8 @@
 
 #define PAGE_OFFSET(address) ((address) & 0xfff)
 
-static const char other_function[] = "in another function";
-static const char other_line[] = "on another line";
+static const char other_function[] = "is in another function";
+static const char other_line[] = "is on another line";
 
 struct comparing {
 	unsigned match;
@@ -42,29 +42,49 @@ static bool same_function(const struct frame *a, const struct frame *b)
 	       a->module_offset == b->module_offset;
 }
 
+/* Where the instruction lies, as far as that holds from one run to the next; 0 if not shown. */
+static uint64_t code_position(const struct frame *frame)
+{
+	return PAGE_OFFSET(frame->module_offset ?: frame->address);
+}
+
+/* Whether a caller further down the same file has moved just as the top frame has. */
+static bool moved_together(const struct frame *top_a, const struct frame *top_b,
+			   const struct frame *caller_a, const struct frame *caller_b)
+{
+	/* Only some compilers give columns. The code of two compilers cannot be laid side by side. */
+	bool one_compiler = !top_a->column == !top_b->column;
+
+	return caller_b->line - caller_a->line == top_b->line - top_a->line &&
+	       (!one_compiler || PAGE_OFFSET(code_position(caller_a) - code_position(top_a)) ==
+					 PAGE_OFFSET(code_position(caller_b) - code_position(top_b)));
+}
+
 /*
  * The top frames are in one function, on different lines: did an edit move one site, or are they
- * two? An edit above moves the callers further down the file as well, or leaves the instruction
- * where it was. Interpreted code has no addresses, and gets the benefit of the doubt.
+ * two? An edit above keeps the column, and either leaves the instruction where it was or moves the
+ * callers too. Interpreted code has no addresses, and gets the benefit of the doubt.
  */
 static bool edit_explains(const struct top_frames *a, const struct top_frames *b)
 {
 	const struct frame *top_a = a->items[0], *top_b = b->items[0];
-	bool native = top_a->address || top_a->module;
+	bool native = code_position(top_a) || code_position(top_b);
 
+	if (top_a->column && top_b->column && top_a->column != top_b->column)
+		return false;
+	if (native && code_position(top_a) == code_position(top_b))
+		return true;
 	for (size_t i = 1; i < MIN_OF(a->count, b->count); i++) {
 		const struct frame *caller_a = a->items[i], *caller_b = b->items[i];
 
 		if (!caller_a->line || !caller_b->line || !str_equal(caller_a->file, top_a->file))
 			continue;
-		if (caller_b->line - caller_a->line == top_b->line - top_a->line)
+		if (moved_together(top_a, top_b, caller_a, caller_b))
 			return true;
-		if (caller_a->line > top_a->line && (native || caller_a->line == caller_b->line))
+		if (caller_a->line > top_a->line && caller_a->line == caller_b->line)
 			return false;
 	}
-	if (top_a->address && top_b->address)
-		return PAGE_OFFSET(top_a->address) == PAGE_OFFSET(top_b->address);
-	return native ? top_a->module_offset && top_a->module_offset == top_b->module_offset : true;
+	return !native;
 }
 
 static bool shows_lines(const struct stack *stack)
@@ -95,12 +115,12 @@ static const char *stack_mismatch(const struct stack *stack_a, const struct stac
 	}
 	for (size_t i = 0; i < MIN_OF(a.count, b.count); i++)
 		if (!same_function(a.items[i], b.items[i]))
-			return i ? "reached through another caller" : other_function;
+			return i ? "is reached through another caller" : other_function;
 	/* A function of another size is from another build, where offsets say nothing. */
 	if (comparing->match & MATCH_OFFSET && a.items[0]->symbol_size && b.items[0]->symbol_size)
 		return a.items[0]->symbol_size == b.items[0]->symbol_size &&
 				       a.items[0]->symbol_offset != b.items[0]->symbol_offset ?
-			       "at another place in the function" :
+			       "is at another place in the function" :
 			       NULL;
 	if (!a.items[0]->line || !b.items[0]->line || a.items[0]->line == b.items[0]->line)
 		return NULL;
@@ -135,7 +155,7 @@ static const char *unordered_mismatch(const struct finding *fewer, const struct 
 			    !stack_mismatch(stack, &more->stacks.items[i], comparing))
 				found = taken[i] = true;
 		if (!found)
-			return "between other places";
+			return "is between other places";
 	}
 	return NULL;
 }
@@ -155,7 +175,7 @@ static const char *ordered_mismatch(const struct finding *a, const struct findin
 			if (!counts(partner) || (!both_first && !str_equal(stack->role, partner->role)))
 				continue;
 			if ((why = stack_mismatch(stack, partner, comparing)))
-				return next ? "with another history" : why;
+				return next ? "has another history" : why;
 			next = i + 1;
 			break;
 		}
@@ -177,7 +197,7 @@ static const char *place_mismatch(const struct finding *a, const struct finding 
 	if (named && !same_name(a->function, b->function))
 		return other_function;
 	if (a->file && b->file && !same_basename(a->file, b->file))
-		return "in another file";
+		return "is in another file";
 	if (a->line && b->line && a->line != b->line) {
 		/* UBSan's text names only the operation, which a function may well have twice. */
 		bool may_have_moved = named && !same_code && !str_equal(a->kind, "ubsan") &&
@@ -186,7 +206,7 @@ static const char *place_mismatch(const struct finding *a, const struct finding 
 		return may_have_moved ? NULL : other_line;
 	}
 	if (!named && !(a->file && b->file) && !same_text && (is_placed(a) || is_placed(b)))
-		return "but one report does not show where";
+		return "has a place in only one report";
 	return NULL;
 }
 
@@ -212,11 +232,11 @@ const char *finding_mismatch(struct finding_in_run in_a, struct finding_in_run i
 	const char *why;
 
 	if (!str_equal(a->kind, b->kind))
-		return "of another kind";
+		return "is of another kind";
 	if (is_test && a->function && b->function && !str_equal(a->function, b->function))
-		return "in another test";
+		return "is in another test";
 	if (!str_equal(a->type, b->type) && (!is_test || (a->type && b->type)))
-		return "of another type";
+		return "is of another type";
 	if (!(comparing.match & MATCH_UNORDERED))
 		why = ordered_mismatch(a, b, &comparing);
 	else if (count_stacks(a) <= count_stacks(b))
@@ -225,5 +245,5 @@ const char *finding_mismatch(struct finding_in_run in_a, struct finding_in_run i
 		why = unordered_mismatch(b, a, &comparing);
 	if (!why && !comparing.compared_frames)
 		why = place_mismatch(a, b, same_code);
-	return why ?: same_check(in_a, in_b) ? NULL : "with another message";
+	return why ?: same_check(in_a, in_b) ? NULL : "has another message";
 }

@@ -155,8 +155,8 @@ static bool differ_in(struct contest *contest, const char *part, const struct fi
 	contest->result.finding_a = a;
 	contest->result.finding_b = b;
 	if (a && b)
-		conclude(contest, false, BASIS_FINDING, "the %s is %s", part,
-			 mismatch(contest, a, b) ?: "another");
+		conclude(contest, false, BASIS_FINDING, "the %s %s", part,
+			 mismatch(contest, a, b) ?: "is another");
 	else
 		conclude(contest, false, BASIS_FINDING, "only the %s run reports %s", a ? "first" : "second",
 			 (a ?: b)->title);
