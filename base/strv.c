@@ -87,6 +87,16 @@ void strv_sort(struct strv *strv)
 	vec_sort(strv, compare_items);
 }
 
+static int compare_items_naturally(const void *a, const void *b)
+{
+	return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+void strv_sort_naturally(struct strv *strv)
+{
+	vec_sort(strv, compare_items_naturally);
+}
+
 char *const *strv_array(const struct strv *strv)
 {
 	static char *const none[] = { NULL };

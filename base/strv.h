@@ -27,6 +27,8 @@ void strv_split(struct strv *strv, const char *text, const char *separators);
 bool strv_contains(const struct strv *strv, const char *text);
 bool strv_equal(const struct strv *a, const struct strv *b);
 void strv_sort(struct strv *strv);
+/* Numbers count by their value, so "run9" comes before "run10". */
+void strv_sort_naturally(struct strv *strv);
 /* The items as a NULL-terminated array, also when there are none. */
 char *const *strv_array(const struct strv *strv);
 ALLOCATES char *strv_join(const struct strv *strv, const char *separator);

@@ -7,6 +7,7 @@ COMMAND(findings)
 COMMAND(diff)
 
 /* Look after records */
+COMMAND(prune)
 
 /* Find the cause */
 

@@ -1,0 +1,86 @@
+/* The runs that are recorded under one root, each as the few facts that sort it. */
+#pragma once
+
+#include "capture/record/record.h"
+
+/* The label by which a runner marks a test that is expected to fail: xfail=yes. */
+#define LABEL_XFAIL "xfail"
+
+enum run_status {
+	RUN_PASSED,
+	RUN_FAILED,
+	RUN_SKIPPED,
+	RUN_XFAILED, /* it failed, as its runner expects it to */
+	RUN_LIVE,    /* its recorder is still running, so it has no result yet */
+};
+
+#define RUN_STATUS_COUNT (RUN_LIVE + 1)
+
+/* What is not known is NULL or 0. */
+struct run_summary {
+	char *dir;
+	char *name;	    /* never NULL */
+	struct strv labels; /* NAME=value */
+	char *commit;
+	char *host;
+	uint64_t command_hash; /* see regression_hash_command */
+	int64_t started_ns;
+	double duration;
+	struct outcome outcome;
+	enum run_status status;
+
+	/* As in analysis_summary. A run that failed has the first three. */
+	char *title;
+	char *signature;
+	char *group;
+	char *kind;
+	char *type;
+	char *diagnosis;
+	bool infrastructure;
+};
+
+struct damaged_record {
+	char *dir;
+	char *error;
+};
+
+struct regression {
+	char *root;
+	struct {
+		VEC_OF(struct run_summary); /* in order of path */
+	} runs;
+	struct {
+		VEC_OF(struct damaged_record);
+	} damaged;
+};
+
+struct regression_options {
+	const char *config; /* as in struct analysis_options */
+	/* Told every few records; may be NULL. */
+	void (*progress)(size_t done, size_t total);
+};
+
+#define cleanup_regression cleanup(regression_release)
+
+/*
+ * Changes nothing on disk. It reads a record's logs only where the result in its run.json is
+ * missing or out of date. A record that cannot be read is set aside, and finding none is no error.
+ * `options` may be NULL.
+ */
+int regression_load(const char *root, const struct regression_options *options,
+		    struct regression *ret, struct error *err);
+void regression_release(struct regression *regression);
+
+size_t regression_count(const struct regression *regression, enum run_status status);
+/* When its first run started. */
+int64_t regression_started_ns(const struct regression *regression);
+/* The value that all runs have for a label, or NULL. */
+const char *regression_common_label(const struct regression *regression, const char *name);
+uint64_t regression_hash_command(char *const *argv);
+
+/* The value of a label, or NULL. "host", "commit" and "test" need no label. */
+const char *run_label(const struct run_summary *run, const char *name);
+/* Fails a run for a reason that its record does not show. */
+void run_set_failed(struct run_summary *run, const char *title);
+/* "passed", "failed", "skipped", "xfailed" or "live" */
+const char *run_status_name(enum run_status status);

@@ -1,0 +1,10 @@
+/* Whether the result that sealing left in run.json can stand in for reading the logs. */
+#pragma once
+
+#include "capture/record/record.h"
+
+/*
+ * The record's "result" (see analysis_summary), or NULL if it has none or today's rules might give
+ * another. `config` is as in struct analysis_options.
+ */
+const json_t *stored_result(const struct record *record, const char *config);
