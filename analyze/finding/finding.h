@@ -18,7 +18,7 @@ struct frame {
 	char *module; /* a path, or the name of a kernel module */
 	uint64_t module_offset;
 	char *build_id;
-	char *symbol;		/* as a kernel printed it, with any suffix such as ".cold" */
+	char *symbol;		/* what the offset counts from: "name.cold", as printed */
 	uint64_t symbol_offset; /* function+0x1f/0x80 */
 	uint64_t symbol_size;
 	bool returns; /* the address is where a call returns to, so the call lies just before it */

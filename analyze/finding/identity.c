@@ -63,8 +63,9 @@ static char *stack_key(const struct stack *stack, unsigned match, enum key_level
 		cleanup_free char *name = frame_name(frame);
 
 		add_field(&key, !frame->function && frame->file ? path_basename(frame->file) : name);
-		if (level != KEY_GROUP && i == 0)
-			buf_printf(&key, "%ld %" PRIx64 "\n", frame->line,
+		/* A kernel's frame is known by its offset, with or without symbols for its line. */
+		if (level != KEY_GROUP && (i == 0 || match & MATCH_OFFSET))
+			buf_printf(&key, "%ld %" PRIx64 "\n", i || frame->symbol_size ? 0 : frame->line,
 				   match & MATCH_OFFSET ? frame->symbol_offset : 0);
 	}
 	return buf_take(&key);

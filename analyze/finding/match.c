@@ -95,6 +95,48 @@ static bool shows_lines(const struct stack *stack)
 	return false;
 }
 
+/* A function of another size is from another build, where offsets say nothing. */
+static const char *offset_mismatch(const struct top_frames *a, const struct top_frames *b)
+{
+	for (size_t i = 0; i < MIN_OF(a->count, b->count); i++) {
+		if (!a->items[i]->symbol_size || a->items[i]->symbol_size != b->items[i]->symbol_size)
+			break;
+		if (a->items[i]->symbol_offset != b->items[i]->symbol_offset)
+			return i ? "is reached through another call" : "is at another place in the function";
+	}
+	return NULL;
+}
+
+static const struct frame *skip_inlined(const struct stack *stack, const struct frame *frame)
+{
+	while (frame < stack->items + stack->count && frame->inlined)
+		frame++;
+	return frame < stack->items + stack->count ? frame : NULL;
+}
+
+/*
+ * Whether the stacks are one, of which only one was given symbols. Names show which frames are a
+ * linked-in runtime's, so the two would disagree about where the user's code begins.
+ */
+static bool same_without_symbols(const struct stack *stack_a, const struct stack *stack_b)
+{
+	const struct frame *a = skip_inlined(stack_a, stack_a->items);
+	const struct frame *b = skip_inlined(stack_b, stack_b->items);
+	bool one_sided = false;
+	size_t depth = 0;
+
+	for (; a && b && depth < IDENTITY_DEPTH;
+	     a = skip_inlined(stack_a, a + 1), b = skip_inlined(stack_b, b + 1)) {
+		if (!a->module || !b->module || !a->module_offset ||
+		    a->module_offset != b->module_offset || !same_basename(a->module, b->module) ||
+		    (a->build_id && b->build_id && !str_equal(a->build_id, b->build_id)))
+			return false;
+		one_sided |= !a->function != !b->function;
+		depth += frame_is_user(a) && frame_is_user(b);
+	}
+	return one_sided && depth;
+}
+
 static const char *stack_mismatch(const struct stack *stack_a, const struct stack *stack_b,
 				  struct comparing *comparing)
 {
@@ -106,6 +148,8 @@ static const char *stack_mismatch(const struct stack *stack_a, const struct stac
 	if (!a.count || !b.count)
 		return NULL;
 	comparing->compared_frames = true;
+	if (same_without_symbols(stack_a, stack_b))
+		return NULL;
 	if (comparing->match & MATCH_RECURSION) {
 		cleanup_free char *cycle_a = stack_recursion(stack_a);
 		cleanup_free char *cycle_b = stack_recursion(stack_b);
@@ -116,12 +160,8 @@ static const char *stack_mismatch(const struct stack *stack_a, const struct stac
 	for (size_t i = 0; i < MIN_OF(a.count, b.count); i++)
 		if (!same_function(a.items[i], b.items[i]))
 			return i ? "is reached through another caller" : other_function;
-	/* A function of another size is from another build, where offsets say nothing. */
-	if (comparing->match & MATCH_OFFSET && a.items[0]->symbol_size && b.items[0]->symbol_size)
-		return a.items[0]->symbol_size == b.items[0]->symbol_size &&
-				       a.items[0]->symbol_offset != b.items[0]->symbol_offset ?
-			       "is at another place in the function" :
-			       NULL;
+	if (a.items[0]->symbol_size && b.items[0]->symbol_size)
+		return comparing->match & MATCH_OFFSET ? offset_mismatch(&a, &b) : NULL;
 	if (!a.items[0]->line || !b.items[0]->line || a.items[0]->line == b.items[0]->line)
 		return NULL;
 	return !comparing->same_code && edit_explains(&a, &b) ? NULL : other_line;

@@ -106,6 +106,18 @@ static void show_heading(const struct finding *finding)
 	    finding->log ? " " : "", finding->first_line);
 }
 
+static void show_cause(const struct finding *finding)
+{
+	const json_t *fault = json_object_get(finding->details, "after_fault");
+	const char *function = json_get_string(fault, "function");
+
+	if (fault)
+		say(STYLE_NOTICE, "    → after %s was injected%s%s (line %" PRId64 ", %s task)\n",
+		    json_get_string(fault, "type") ?: "a fault", function ? " in " : "", function ?: "",
+		    json_get_integer(fault, "log_line"),
+		    json_get_bool(fault, "same_task") ? "the same" : "maybe another");
+}
+
 static void show_finding(const struct finding *finding, const struct detail *detail)
 {
 	cleanup_free char *place = view_place(finding->file, finding->line);
@@ -118,6 +130,7 @@ static void show_finding(const struct finding *finding, const struct detail *det
 	show_message(finding, detail);
 	if (advice)
 		say(STYLE_PLAIN, "    → %s\n", advice);
+	show_cause(finding);
 	if (finding->damage)
 		say(STYLE_NOTICE, "    damaged report: %s\n", finding->damage);
 	vec_foreach (stack, &finding->stacks)

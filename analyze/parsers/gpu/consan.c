@@ -155,6 +155,21 @@ static uint64_t count_unlisted(const struct consan *consan, const struct site *s
 		       : 0;
 }
 
+/* The first record's two parties, or else all of it. */
+static char *describe_example(const struct site *site)
+{
+	cleanup_free char *first = hook_field(site->text, "first_lds");
+	cleanup_free char *second = hook_field(site->text, "second_lds");
+	cleanup_free char *first_lanes = hook_field(site->text, "first_lane_mask");
+	cleanup_free char *second_lanes = hook_field(site->text, "second_lane_mask");
+
+	if (!first || !second || !first_lanes || !second_lanes)
+		return xstrdup(site->text);
+	return xasprintf("first record: LDS bytes %s by lanes %s, against %s by lanes %s",
+			 strstr(site->text, " first_lds_known=false") ? "unknown" : first,
+			 first_lanes, second, second_lanes);
+}
+
 static void emit_site(const struct consan *consan, const struct site *site, struct scan *scan)
 {
 	const char *name = site->kind < ARRAY_SIZE(kind_names) ? kind_names[site->kind] : NULL;
@@ -179,7 +194,7 @@ static void emit_site(const struct consan *consan, const struct site *site, stru
 	finding.type = site->kind == KIND_ACCESS_CONFLICT
 			       ? xstrdup(site->engine->type)
 			       : xasprintf("%s_kind_%" PRIu64, site->engine->type, site->kind);
-	finding.message = xstrdup(site->text);
+	finding.message = describe_example(site);
 	if (site->is_summary)
 		finding_set_damage(&finding, "ConSan counted these, but printed no record of them");
 	hook_describe(&finding, what, kernel, object, site->pair);

@@ -134,6 +134,8 @@ static void add_instruction(struct finding *finding, const struct instruction *i
 {
 	struct frame frame = { 0 };
 
+	/* The offset counts from the section, so it is no address for the symbolizer. */
+	frame.symbol = xstrdup(".text");
 	if (name) {
 		frame.function = function_name_clean(name, strlen(name));
 		frame.symbol_offset = instruction->offset;
