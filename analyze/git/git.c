@@ -88,7 +88,8 @@ bool git_same_commit(const char *a, const char *b)
 {
 	if (!a || !b)
 		return false;
-	return str_equal(a, b) || (is_hash(a) && is_hash(b) && (str_starts(a, b) || str_starts(b, a)));
+	return str_equal(a, b) ||
+	       (is_hash(a) && is_hash(b) && (str_starts(a, b) || str_starts(b, a)));
 }
 
 int git_short_length(const char *commit)

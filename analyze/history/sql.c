@@ -13,8 +13,7 @@
 	F(sqlite3_errmsg) F(sqlite3_prepare_v2) F(sqlite3_step)                                    \
 	F(sqlite3_reset) F(sqlite3_finalize) F(sqlite3_changes) F(sqlite3_last_insert_rowid)       \
 	F(sqlite3_bind_null) F(sqlite3_bind_int64) F(sqlite3_bind_text) F(sqlite3_bind_blob)       \
-	F(sqlite3_column_int64) F(sqlite3_column_double) F(sqlite3_column_text)                    \
-	F(sqlite3_column_bytes)
+	F(sqlite3_column_int64) F(sqlite3_column_text) F(sqlite3_column_bytes)
 /* clang-format on */
 
 DYNLIB_DECLARE(sqlite, SQLITE_FUNCTIONS);
@@ -168,11 +167,6 @@ int64_t sql_insert_values(struct sql *sql, const char *text, const struct sql_va
 int64_t sql_integer(const struct sql_row *row, int column)
 {
 	return sqlite.sqlite3_column_int64(row->statement, column);
-}
-
-double sql_real(const struct sql_row *row, int column)
-{
-	return sqlite.sqlite3_column_double(row->statement, column);
 }
 
 const char *sql_text(const struct sql_row *row, int column)

@@ -77,7 +77,6 @@ void sql_script(struct sql *sql, const char *text);
 
 /* Columns count from 0. Text and blobs last until the next row; NULL is NULL, or 0. */
 int64_t sql_integer(const struct sql_row *row, int column);
-double sql_real(const struct sql_row *row, int column);
 const char *sql_text(const struct sql_row *row, int column);
 size_t sql_length(const struct sql_row *row, int column);
 

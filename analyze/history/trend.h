@@ -7,7 +7,6 @@
 
 /* The runs of one date and commit. Nights are known by their place in a list, oldest first. */
 struct night {
-	int64_t id;
 	char *date;   /* "2026-01-31" */
 	char *commit; /* or NULL */
 };

@@ -14,3 +14,4 @@ COMMAND(prune)
 /* Find the line and the commit */
 
 /* A whole regression */
+COMMAND(history)

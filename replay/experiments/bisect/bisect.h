@@ -1,0 +1,61 @@
+/* Finds the commit that brought a record's failure: builds commits, and replays against each. */
+#pragma once
+
+#include "analyze/bisect/search.h"
+#include "replay/experiments/bisect/checkout.h"
+#include "replay/experiments/bisect/commits.h"
+#include "replay/trials/lab.h"
+
+struct bisect_request {
+	const char *repository;
+	const char *good;
+	const char *bad;
+	const char *build;
+	double build_timeout;
+	bool incremental;
+	/* OLD=DIR: the checkout's folder DIR stands in for the recorded folder OLD. */
+	const struct strv *maps;
+	const json_t *changes; /* for every replay, beside the bisection's own */
+
+	double confidence; /* these three as in struct search */
+	double rate;
+	size_t tries;
+
+	bool restart; /* forget an earlier bisection of the record */
+	/* Told when a commit is done with, as one of the result's "steps"; may be NULL. */
+	void (*on_step)(const json_t *step);
+};
+
+/* A commit that was tried. Its tally is in the search. */
+struct step {
+	size_t node;
+	json_t *commit; /* see commit_describe */
+	char *reason;	/* why it did not build, or how a replay last went astray; or NULL */
+};
+
+struct bisection {
+	const struct subject *subject;
+	const struct bisect_request *request;
+	struct commits commits;
+	struct search search;
+	struct {
+		VEC_OF(struct step); /* in the order of their first try */
+	} steps;
+	char *path;	    /* where the result is stored */
+	char *build_output; /* the end of it, if the last build failed */
+	size_t builds;	    /* like `replays`, counted over all sittings */
+	size_t replays;
+	size_t resumed; /* steps that were taken over from an earlier sitting */
+};
+
+#define cleanup_bisection cleanup(bisection_release)
+
+/* Reads the range, and takes up an earlier bisection of the record where it stopped. */
+int bisection_open(const struct subject *subject, const struct bisect_request *request,
+		   struct bisection *ret, struct error *err);
+/* Searches until there is an answer or the lab is over, and stores its state as it goes. */
+int bisection_run(struct bisection *bisection, struct lab *lab, struct error *err);
+void bisection_release(struct bisection *bisection);
+
+/* The step of a node, which is added if it was not tried before. */
+struct step *bisection_step(struct bisection *bisection, size_t node);

@@ -1,0 +1,23 @@
+/* The commits that a bisection chooses from. The user's repository is only read. */
+#pragma once
+
+#include "analyze/bisect/graph.h"
+#include "base/json.h"
+#include "base/map.h"
+
+#define COMMITS_LIMIT 200000
+
+struct commits {
+	struct graph graph;
+	struct strv names; /* the full name of each node's commit */
+	struct map nodes;  /* the reverse */
+	/* The good revision is on another branch, so the good end is where the two forked. */
+	bool forked;
+};
+
+int commits_read(const char *repository, const char *good, const char *bad, struct commits *ret,
+		 struct error *err);
+void commits_release(struct commits *commits);
+
+/* {"commit", "subject", "author", "date"} */
+json_t *commit_describe(const char *repository, const char *commit);
