@@ -18,6 +18,12 @@ static int next_line(struct cursor *cursor, struct error *err)
 	}
 }
 
+/* The kernel prints whatever stale addresses lie on the stack as " ? function+0x1f/0x80". */
+static bool is_unwinders_guess(const struct log_line *line)
+{
+	return shape_skip(line->text, " ? *+0x");
+}
+
 int cursor_advance(struct cursor *cursor, struct error *err)
 {
 	const struct log_line *line = &cursor->line;
@@ -25,7 +31,7 @@ int cursor_advance(struct cursor *cursor, struct error *err)
 
 	do
 		r = next_line(cursor, err);
-	while (r > 0 && (!line->length || rules_ignore_line(cursor->console->rules, line)));
+	while (r > 0 && (!line->length || is_unwinders_guess(line) || rules_ignore_line(cursor->console->rules, line)));
 	cursor->at_end = r <= 0;
 	cursor->position++;
 	cursor->hash = 0;

@@ -50,10 +50,20 @@ static void add_field(struct buf *key, const char *text)
 	buf_add_char(key, '\n');
 }
 
-static char *stack_key(const struct stack *stack, unsigned match, enum key_level level)
+/* An edit moves lines, so across runs they count only where little else tells two sites apart. */
+static bool line_counts(const struct finding *finding, const char *function, enum key_level level)
+{
+	bool is_ubsan = str_equal(finding->kind, "ubsan");
+
+	if (level == KEY_GROUP)
+		return !function && (is_ubsan || (!finding->check && !finding->cause));
+	return level == KEY_SITE || !function || is_ubsan;
+}
+
+static char *stack_key(const struct finding *finding, const struct stack *stack, enum key_level level)
 {
 	struct top_frames top = stack_top_frames(stack, level == KEY_GROUP ? 1 : IDENTITY_DEPTH, true);
-	char *recursion = match & MATCH_RECURSION ? stack_recursion(stack) : NULL;
+	char *recursion = finding->match & MATCH_RECURSION ? stack_recursion(stack) : NULL;
 	struct buf key = { 0 };
 
 	if (recursion || !top.count)
@@ -64,9 +74,10 @@ static char *stack_key(const struct stack *stack, unsigned match, enum key_level
 
 		add_field(&key, !frame->function && frame->file ? path_basename(frame->file) : name);
 		/* A kernel's frame is known by its offset, with or without symbols for its line. */
-		if (level != KEY_GROUP && (i == 0 || match & MATCH_OFFSET))
-			buf_printf(&key, "%ld %" PRIx64 "\n", i || frame->symbol_size ? 0 : frame->line,
-				   match & MATCH_OFFSET ? frame->symbol_offset : 0);
+		if (finding->match & MATCH_OFFSET && level != KEY_GROUP && frame->symbol_size)
+			buf_printf(&key, "+%" PRIx64 "\n", frame->symbol_offset);
+		else if (i == 0 && line_counts(finding, frame->function, level))
+			buf_printf(&key, ":%ld\n", frame->line);
 	}
 	return buf_take(&key);
 }
@@ -77,7 +88,7 @@ static bool add_stacks(const struct finding *finding, enum key_level level, stru
 	cleanup_strv struct strv keys = { 0 };
 
 	vec_foreach (stack, &finding->stacks) {
-		char *text = stack->identifies ? stack_key(stack, finding->match, level) : NULL;
+		char *text = stack->identifies ? stack_key(finding, stack, level) : NULL;
 
 		if (text)
 			strv_push_owned(&keys, text);
@@ -116,14 +127,11 @@ static void add_place(const struct finding *finding, enum key_level level, bool 
 	if (has_stacks && (!is_test || level == KEY_GROUP))
 		return;
 	add_field(key, finding->file ? path_basename(finding->file) : NULL);
-	if (level != KEY_GROUP) {
+	if (level != KEY_GROUP)
 		add_field(key, finding->function);
-		buf_printf(key, "%ld\n", finding->line);
-	} else if (!is_test || !finding->file || !has_text) {
+	else if (!is_test || !finding->file || !has_text)
 		add_general_name(finding, key);
-	}
-	/* UBSan without a stack: nothing but the line tells one site from another. */
-	if (level == KEY_GROUP && !finding->function && (!has_text || str_equal(finding->kind, "ubsan")))
+	if (finding->line && line_counts(finding, finding->function, level))
 		buf_printf(key, "%ld\n", finding->line);
 }
 

@@ -46,33 +46,53 @@ static void locate(struct finding *finding)
 	}
 }
 
-/* "heap-buffer-overflow in fill_row", "KeyError in render: 'placed_at'" */
+/* What the title quotes: the message, unless it is a tool's long account and the frames say it all. */
+static char *title_text(const struct finding *finding, bool is_placed)
+{
+	const char *text = finding->message ?: finding->check;
+	cleanup_strv struct strv words = { 0 };
+	cleanup_free char *first = NULL;
+
+	if (!text || str_equal(text, finding->type))
+		return NULL;
+	first = xstrndup(text, strcspn(text, "\n"));
+	if (is_placed && !str_equal(finding->kind, "ubsan") && (!finding->check || (finding->type && str_starts(first, finding->type)) ||
+			  (finding->stacks.count > 1 && !strstr(first, finding->check))))
+		return NULL;
+	if (!str_ends(first, ":"))
+		return str_trimmed(first);
+	strv_split(&words, text, " \t\n");
+	return strv_join(&words, " ");
+}
+
+/* "heap-buffer-overflow in fill_row", "KeyError in render: 'placed_at'", "Cart.Total failed" */
 static char *compose_title(const struct finding *finding)
 {
 	const struct frame *frame =
 		finding->stacks.count ? stack_user_frame(finding->stacks.items) : NULL;
-	const char *text = finding->check ? finding->message ?: finding->check : NULL;
+	cleanup_free char *text = title_text(finding, finding->function || finding->file || frame);
+	const char *what = finding->type ?: finding->kind;
 	struct buf title = { 0 };
 
-	buf_add_str(&title, finding->type ?: finding->kind);
-	if (finding->function) {
-		buf_printf(&title, " in %s", finding->function);
+	if (finding->function && str_equal(what, KIND_TEST)) {
+		buf_printf(&title, "%s failed", finding->function);
+	} else if (finding->function) {
+		buf_printf(&title, "%s in %s", what, finding->function);
 	} else if (finding->file) {
-		buf_printf(&title, " at %s", path_basename(finding->file));
+		buf_printf(&title, "%s at %s", what, path_basename(finding->file));
 		if (finding->line)
 			buf_printf(&title, ":%ld", finding->line);
 	} else if (frame) {
 		cleanup_free char *name = frame_name(frame);
 
-		buf_printf(&title, " at %s", name);
-	} else {
-		text = finding->message ?: finding->check;
+		buf_printf(&title, "%s at %s", what, name);
+	} else if (!text || !strstr(text, what)) {
+		buf_add_str(&title, what);
 	}
-	if (text && *text && !str_equal(text, finding->type)) {
-		cleanup_free char *first_line = xstrndup(text, strcspn(text, "\n"));
-		cleanup_free char *clipped = text_clipped(first_line, TITLE_TEXT_WIDTH);
+	if (text && *text) {
+		cleanup_free char *clipped = text_clipped(text, TITLE_TEXT_WIDTH);
 
-		buf_printf(&title, ": %s", clipped);
+		buf_printf(&title, "%s%s", title.length ? ": " : "", clipped);
 	}
 	return buf_take(&title);
 }

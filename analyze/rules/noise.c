@@ -56,6 +56,26 @@ static void replace_name(struct rewrite *rewrite, const char *name, const char *
 	rewrite_finish_step(rewrite);
 }
 
+/* A test called "timeout" must not take that word out of a sentence, only out of "[timeout]". */
+static void replace_test_name(struct rewrite *rewrite, const char *name)
+{
+	size_t length = strlen(name);
+
+	if (strpbrk(name, "_-./0123456789")) {
+		replace_name(rewrite, name, "<test>");
+		return;
+	}
+	for (const char *at = rewrite->text; length && (at = strstr(at, name)); at += length) {
+		const char *before = at > rewrite->text ? at - 1 : " ";
+		bool introduced = strchr("[(='\"", *before) ||
+				  (at - rewrite->text >= 5 && !strncasecmp(at - 5, "test ", 5));
+
+		if (!is_name_byte(*before) && !is_name_byte(at[length]) && (introduced || at[length] == ':'))
+			rewrite_span(rewrite, at, at + length, "<test>");
+	}
+	rewrite_finish_step(rewrite);
+}
+
 static void apply_mask(struct rewrite *rewrite, struct pattern *mask)
 {
 	size_t start, end;
@@ -185,7 +205,7 @@ static void mask(const struct noise *noise, const char *text, size_t length, boo
 	mask_temporary_names(&rewrite);
 	if (with_test_names)
 		strv_foreach (name, &noise->test_names)
-			replace_name(&rewrite, name, "<test>");
+			replace_test_name(&rewrite, name);
 	mask_numbers(rewrite.text, rewrite.length, out);
 	buf_release(&rewrite.current);
 }

@@ -92,6 +92,9 @@ static bool is_address(const struct number *number)
 	while (*digits == '0')
 		digits++;
 	length = (size_t)(number->end - digits);
+	/* A row of a memory dump, such as ASan's shadow bytes. */
+	if (prefixed && number->length == 14 && shape_skip(number->end, ": ff") )
+		return true;
 	if (length == 16)
 		return str_starts(digits, "ffff") && !str_starts(digits, "fffffffff");
 	if (length == 12 && !prefixed)
@@ -139,15 +142,18 @@ static bool is_pid(const struct number *number)
 		return true;
 	switch (*after) {
 	case '=':
-		return after[1] == '=' && preceded_by(number, "==");
+		return after[1] == '=' && (preceded_by(number, "==") || str_starts(number->line, "=="));
+	case ' ': /* the kernel's "CPU: 1 PID: 26" */
+		return str_starts(after, " PID: ") || str_starts(after, " UID: ") || is_in_job_report(number);
 	case '-':
 		return after[1] == '-' && preceded_by(number, "--");
 	case '/':
 		return preceded_by(number, "/proc/");
-	case ')': /* GLib's "(name:1234): " */
-		return after[1] == ':' && preceded_by(number, ":") && number->line[strspn(number->line, "* ")] == '(';
+	case ')': /* GLib's "(name:1234): " and Rust's "(1234) panicked" */
+		return (after[1] == ':' && preceded_by(number, ":") && number->line[strspn(number->line, "* ")] == '(') ||
+		       str_starts(after, ") panicked");
 	default:
-		return is_in_job_report(number);
+		return false;
 	}
 }
 
@@ -208,6 +214,8 @@ static const char *skip_duration(const struct number *number)
 		return is_simulated_time_label(number) ? NULL : end;
 	if (word_in(unit_word, WORDS("us", "µs", "usec", "microseconds")))
 		return is_wall_time_label(number) || labelled(number, WORDS("in")) ? end : NULL;
+	if (value_end > digits_end && word_in(unit_word, WORDS("mhz", "bogomips")))
+		return str_starts(end, " processor") || *unit == 'B' ? end : NULL;
 	if (word_in(unit_word, WORDS("ns", "nanoseconds")))
 		return labelled(number, WORDS("took", "elapsed")) ? end : NULL;
 	return value_end > digits_end && is_wall_time_label(number) ? value_end : NULL;
@@ -242,6 +250,10 @@ static const char *skip_clock(const struct number *number)
 		const char *end = shape_skip_time(number->start);
 		bool follows_pair = number->start - number->line >= 3 && number->label.length < 3 &&
 				    shape_skip(number->start - 3, "ff:");
+
+		/* valgrind --time-stamp=yes */
+		if (preceded_by(number, "=="))
+			return shape_skip(number->start, "#:#:#:#.#");
 
 		/* With more pairs before or after, it is a MAC address. */
 		return follows_pair || shape_skip(end, ":ff") ? NULL : end;

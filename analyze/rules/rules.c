@@ -3,6 +3,8 @@
 #include "base/path.h"
 #include "base/text.h"
 
+#define TEST_NAME_LIMIT 8
+
 int rules_add_settings(struct rules *rules, const struct settings *settings, struct error *err)
 {
 	const struct {
@@ -29,11 +31,21 @@ int rules_add_settings(struct rules *rules, const struct settings *settings, str
 	return 0;
 }
 
-/* A name such as "timeout" may also be a plain word of the message, so it has to look like a name. */
 static void add_test_name(struct noise *noise, const char *name)
 {
-	if (name && strpbrk(name, "_-./0123456789"))
+	if (name && *name)
 		strv_push_unique(&noise->test_names, name);
+}
+
+/* "+UVM_TESTNAME=dma_burst", "--test dma_burst" */
+static void add_test_names_in_argv(struct noise *noise, const struct strv *argv)
+{
+	for (size_t i = 1; i < argv->count && noise->test_names.count < TEST_NAME_LIMIT; i++) {
+		cleanup_free char *option = env_entry_name(argv->items[i]);
+
+		if ((option[0] == '-' || option[0] == '+') && strcasestr(option, "test"))
+			add_test_name(noise, env_entry_value(argv->items[i]) ?: argv->items[i + 1]);
+	}
 }
 
 static void learn_noise(struct noise *noise, const struct record *record)
@@ -56,7 +68,7 @@ static void learn_noise(struct noise *noise, const struct record *record)
 
 	add_test_name(noise, record->name);
 	add_test_name(noise, env_get(&record->labels, "test"));
-	add_test_name(noise, env_get(&record->argv, "+UVM_TESTNAME"));
+	add_test_names_in_argv(noise, &record->argv);
 }
 
 int rules_load(struct rules *rules, const struct record *record, const char *config,

@@ -104,11 +104,8 @@ static char *digest_of_failure(const struct analysis *analysis, const struct fin
 
 	if (primary && !finding_is_bare_verdict(primary))
 		return xstrdup(level == KEY_GROUP ? primary->group : primary->signature);
-	/* A bare verdict's own words, such as a test's name, matter less than a complaint before it. */
 	if (primary)
-		buf_add_str(&key, level == KEY_SIGNATURE ? primary->signature :
-				  words		       ? primary->type ?: "" :
-							 primary->group);
+		buf_add_str(&key, level == KEY_GROUP ? primary->group : primary->signature);
 	else if (outcome_was_cut_short(outcome))
 		buf_add_str(&key, "cut short\n");
 	else

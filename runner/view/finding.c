@@ -81,6 +81,14 @@ static void show_stack(const struct stack *stack, const struct detail *detail)
 		say(STYLE_DIM, "      … %zu more\n", shown);
 }
 
+static bool is_shown_elsewhere(const struct finding *finding, const char *line)
+{
+	vec_foreach (stack, &finding->stacks)
+		if (stack->count && str_equal(stack->heading, line))
+			return true;
+	return strstr(finding->title, line) && !strchr(finding->message, '\n');
+}
+
 static void show_message(const struct finding *finding, const struct detail *detail)
 {
 	cleanup_strv struct strv lines = { 0 };
@@ -91,7 +99,7 @@ static void show_message(const struct finding *finding, const struct detail *det
 		cleanup_free char *line =
 			text_clipped(untabbed, detail->all_frames ? SIZE_MAX : 2 * terminal_width());
 
-		if (i || !strstr(finding->title, lines.items[i]))
+		if (!is_shown_elsewhere(finding, lines.items[i]))
 			say(STYLE_PLAIN, "    %s\n", line);
 	}
 }

@@ -48,6 +48,9 @@ static void add_to_check(struct finding *finding, const char *text)
 		    form_match(text, "  {word}{*}", NULL)) ||
 		   str_starts(skip_blanks(text), "To be equal to: ")) {
 		str_replace(&finding->check, xasprintf("%s %s", finding->check, skip_blanks(text)));
+		/* These numbers are source code, so they tell causes apart too. */
+		if (str_starts(finding->check, "Expected equality"))
+			str_replace(&finding->cause, xstrdup(finding->check));
 	}
 }
 
