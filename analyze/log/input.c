@@ -187,7 +187,7 @@ static bool begins_with(const struct input *input, const char *magic)
 /* Without a byte-order mark, UTF-16 shows as text in which every other byte is NUL. */
 static bool alternates_with_nul(const struct input *input, size_t nul_parity)
 {
-	for (size_t i = 0; i < input->head_length; i++)
+	for (size_t i = 0; i < MIN_OF(input->head_length, SNIFF_SIZE / 2); i++)
 		if ((input->head[i] == '\0') != (i % 2 == nul_parity))
 			return false;
 	return input->head_length >= 8;

@@ -1,0 +1,135 @@
+#!/usr/bin/env bats
+# `refail diff`: the same failure or another, for logs and for records.
+
+load lib/common
+
+LOGS=$PROJECT/tests/data/logs
+
+# compare STATUS TEXT_A TEXT_B [OPTION...]
+compare() {
+    printf '%b\n' "$2" >a.log
+    printf '%b\n' "$3" >b.log
+    run "-$1" refail diff "${@:4}" a.log b.log
+}
+
+# legacy DIR STATUS CONSOLE
+legacy() {
+    mkdir "$1"
+    echo ./sim >"$1/cmd.args"
+    echo "$2" >"$1/tool.rc"
+    printf '%b\n' "$3" >"$1/run.log"
+}
+
+@test "a changed word stands directly above its counterpart, marked without colour" {
+    compare 1 'start\npid 11 cycles=200\nend' 'start\npid 22 cycles=40\nend'
+    assert_output_has '  1   start
+  2 - pid 11 cycles=200
+  2 + pid 22 cycles=40
+                    ^^'
+}
+
+@test "a change far into a long line is brought into view" {
+    compare 1 "$(seq -s ' ' 300) got 5" "$(seq -s ' ' 300) got 6"
+    assert_output_has '300 got 6'
+}
+
+@test "without a finding the consoles decide, in any order of lines but with their counts" {
+    compare 0 'alpha\nbeta took 3 ms\n\ngamma' 'gamma\nalpha\nbeta took 41 ms' --json
+    assert_json '.same and .basis == "console"'
+    compare 1 'alpha\nalpha\nbeta' 'alpha\nbeta\nbeta' --json
+    assert_json '.diff | .only_a == 1 and .only_b == 1'
+}
+
+@test "one line that differs is found in a long console that runs backwards" {
+    seq -f 'item %g' 50000 >a.log
+    tac a.log | sed 's/^item 777$/item 777 lost/' >b.log
+    run -1 refail diff --json a.log b.log
+    assert_json '.diff.rows | map([.a.line, .b.text]) == [[777, "item 777 lost"]]'
+}
+
+@test "a difference at the end of a very long line counts" {
+    head -c 1000000 /dev/zero | tr '\0' x | tee a.log >b.log
+    run -0 refail diff a.log b.log
+    echo y >>b.log
+    run -1 refail diff a.log b.log
+}
+
+@test "the diff stays within one screen and says how much it left out" {
+    seq -f 'got %g' 1000 >a.log
+    seq -f 'got %g' 2001 3000 >b.log
+    run -1 refail diff a.log b.log
+    ((${#lines[@]} <= 30))
+    assert_output_has '1986 more lines differ'
+}
+
+@test "a failure at another cycle is another failure, also when the cycle is a prefix" {
+    compare 1 'ERROR: mismatch at cycle 1500' 'ERROR: mismatch at cycle 9100'
+    compare 1 '1500: ERROR: mismatch' '9100: ERROR: mismatch'
+    compare 1 '[1500] ERROR: mismatch' '[9100] ERROR: mismatch'
+}
+
+@test "with equal findings other lines may differ, unless --strict" {
+    compare 0 'tuning 5\nERROR: lost beat' 'tuning 6\nERROR: lost beat'
+    compare 1 'tuning 5\nERROR: lost beat' 'tuning 6\nERROR: lost beat' --strict
+}
+
+@test "a bare TEST FAILED is not enough when the consoles complain of different things" {
+    compare 0 'tuning 5\nTEST FAILED' 'tuning 6\nTEST FAILED'
+    compare 1 'parity mismatch\nTEST FAILED' 'watchdog timeout\nTEST FAILED'
+}
+
+@test "lines about seeds, and what a progress bar overwrote, are no difference" {
+    compare 0 'NOTE: automatic random seed used: 5\n10%\r70%\rdone' '40%\rdone'
+}
+
+@test "a project's noise mask makes two consoles agree" {
+    compare 1 'session QX7 closed' 'session ZK2 closed'
+    echo '{"noise": ["session \\K\\w+"]}' >refail.json
+    compare 0 'session QX7 closed' 'session ZK2 closed'
+}
+
+@test "two stackless reports are not one just because neither shows a place" {
+    grep -m1 -B9 'ERROR: Addr' "$LOGS/local/asan_heap_gcc.1.log" >cut.log
+    run -1 refail diff cut.log "$LOGS/local/asan_heap_other_gcc.1.log"
+}
+
+@test "both runs' injection sites are shown, and a fault that did not fire is named" {
+    run -1 refail diff "$LOGS"/kernel/{use-after-free,handled}.1.log
+    assert_output_has 'failslab in demo_handled'
+    assert_output_has 'the injection sites differ'
+    run -1 refail diff --json "$LOGS"/kernel/{use-after-free,clean}.1.log
+    assert_json '.injections | .missed and .b == []'
+}
+
+@test "pipes can be compared, and leave no file behind" {
+    run -1 refail diff - <(echo 'got 2') <<<'got 1'
+    assert_output_has '- got 1'
+    assert_equal "$(ls -A "$T/tmp")" ''
+    run -2 refail diff - -
+}
+
+@test "records must end in the same way too" {
+    legacy one 1 'ERROR: lost beat'
+    legacy two 134 'ERROR: lost beat'
+    run -1 refail diff one two
+    assert_output_has 'exit 1, then killed by SIGABRT'
+    run -0 refail diff one two/run.log
+}
+
+@test "two silent failures agree only by their status" {
+    legacy one 3 ''
+    legacy two 3 ''
+    run -0 refail diff --json one two
+    assert_json '.basis == "status"'
+}
+
+@test "failures without a finding are titled and grouped by their last words" {
+    legacy one 2 'cannot open /ci/7/in.dat: bad magic 0x1f\ncleaning up'
+    legacy two 2 'start\ncannot open /ci/8/in.dat: bad magic 0x2e\nmake: *** [all] Error 2'
+    legacy three 2 'cannot reach the board\ncleaning up'
+    run -1 refail diff --json one two
+    assert_json '.a.group == .b.group and .a.signature != .b.signature
+        and .a.title == "exit 2: cannot open /ci/7/in.dat: bad magic 0x1f"'
+    run -1 refail diff --json one three
+    assert_json '.a.group != .b.group'
+}
