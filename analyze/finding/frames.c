@@ -10,7 +10,7 @@
 
 static const char *const *const runtime_prefixes = LIST(
 	"__interceptor_", "___interceptor_", "__asan", "__lsan", "__msan", "__tsan", "__ubsan",
-	"__hwasan", "__sanitizer", "__interception", "wrap_", "_platform_",
+	"__hwasan", "__sanitizer", "__interception", "_platform_",
 	"std::", "__gnu_cxx::", "__gnu_debug::", "__cxa_", "__cxxabiv1::", "_Unwind_",
 	"operator new", "operator delete", "__libc_", "__GI_", "_IO_", "_dl_", "__pthread_",
 	"__assert", "__mem", "__str", "__stp", "__wcs", "__fortify_", "__chk_fail", "__stack_chk_",
@@ -55,10 +55,18 @@ static bool contains_any(const char *text, const char *const *parts)
 	return false;
 }
 
+/* There, "clone" or "free" is no function of the C library. */
+static bool is_other_language(const char *file)
+{
+	return str_in(strrchr(file, '.') ?: "", LIST(".py", ".js", ".mjs", ".ts", ".java", ".go"));
+}
+
 bool frame_is_user(const struct frame *frame)
 {
 	if (frame->library || frame->unreliable || frame->aside)
 		return false;
+	if (frame->file && !frame->address && is_other_language(frame->file))
+		return true;
 	if (frame->function && (starts_with_any(frame->function, runtime_prefixes) ||
 				str_in(frame->function, runtime_functions)))
 		return false;

@@ -59,6 +59,8 @@ static void begin(struct state *state, const struct fields *fields)
 	test_begin(&state->finding, "gtest", span_of(state->running));
 	draft_fill(&state->finding, fields);
 	state->failures = 1;
+	if (fields->text.length)
+		add_to_check(&state->finding, fields->text.start);
 	state->message_lines = MESSAGE_LINES;
 }
 
@@ -68,14 +70,18 @@ static enum parse_result feed_closed(struct state *state, const struct log_line 
 	const char *text = line_body(line);
 	struct fields fields;
 
-	if (form_match(text, "{*}[ RUN      ] {scope}", &fields)) {
+	/* A suite's set-up can fail before any of its tests runs. */
+	if (form_match_any(
+		    text,
+		    LIST_OF("{*}[ RUN      ] {scope}", "[----------] {number} {word} from {scope}"),
+		    &fields)) {
 		str_replace(&state->running, span_copy(fields.function));
-	} else if (match_failure(text, &fields)) {
+	} else if (match_failure(text, &fields) ||
+		   (state->running && form_match(text, "{path}({line}): error: {text}", &fields))) {
 		begin(state, &fields);
 		return PARSE_OPEN;
 	} else if (match_failed(text, &fields)) {
-		if (!strstr(text, ": SetUpTestSuite") || !emitted_any(scan, KIND_TEST, NULL))
-			verdict_emit(scan, line, "gtest", &fields, !fields.number.length);
+		verdict_emit(scan, line, "gtest", &fields, !fields.number.length);
 	} else if (strstr(text, "[       OK ] ") || strstr(text, "[  SKIPPED ] ")) {
 		str_replace(&state->running, NULL);
 	} else if (!strstr(text, "[  FAILED  ] ") && !str_starts(text, "[  DEATH   ]")) {
@@ -99,7 +105,8 @@ static enum parse_result feed(void *opaque, const struct log_line *line, struct 
 		str_replace(&state->running, NULL);
 		return PARSE_DONE;
 	}
-	if (strstr(text, "[ RUN      ] ") || str_starts(text, "[==========]"))
+	if (strstr(text, "[ RUN      ] ") || str_starts(text, "[==========]") ||
+	    (!state->running && str_ends(text, ": Skipped")))
 		return PARSE_ENDED;
 	if (str_ends(text, "Failure") && match_failure(text, NULL)) {
 		state->failures++;
@@ -121,7 +128,8 @@ static void close_report(void *opaque, bool cut, struct scan *scan)
 {
 	struct state *state = opaque;
 
-	(void)cut;
+	if (cut && state->running)
+		draft_cut_off(&state->finding, "verdict");
 	if (state->finding.kind)
 		finding_set_detail(&state->finding, "failures", json_integer(state->failures));
 	draft_emit(scan, &state->finding);
@@ -135,7 +143,7 @@ static void finish(void *state, struct scan *scan)
 
 const struct parser parser_gtest = {
 	.triggers = TRIGGERS("[ RUN      ]", "[       OK ]", "[  SKIPPED ]", "[  FAILED  ]",
-			     "[  DEATH   ]", ": Failure"),
+			     "[  DEATH   ]", "[----------]", ": Failure", "): error: "),
 	.state_size = sizeof(struct state),
 	.patience = 100000,
 	.feed = feed,

@@ -22,6 +22,12 @@ struct state {
 	uint64_t session_line;
 };
 
+/* What ends the sections. A test may print banners of its own. */
+static const char *const *const banners = LIST_OF(
+	" FAILURES ={*}", " ERRORS ={*}", " XFAILURES ={*}", " XPASSES ={*}", " PASSES ={*}",
+	" warnings summary{*}", " short test summary{*}", " slowest {*}", " tests coverage {*}",
+	" test session starts {*}", " {number} {*} in {number}.{*}=");
+
 static void remember(struct state *state, const char *name)
 {
 	if (name && state->reported.count < REMEMBERED_LIMIT)
@@ -60,7 +66,9 @@ static void read_error(struct finding *finding, const char *text)
 	else if (!python_match_exception(text, &fields))
 		fields = (struct fields){ .text = span_of(text) };
 	draft_fill(finding, &fields);
-	finding->check = span_copy(fields.text);
+	/* The short summary cuts a message to the terminal's width. */
+	if (!str_ends(text, "..."))
+		finding->check = span_copy(fields.text);
 }
 
 static void read_section(struct state *state, const struct log_line *line)
@@ -87,7 +95,7 @@ static void read_section(struct state *state, const struct log_line *line)
 			read_error(finding, text);
 	} else if (str_starts(text, "> ") || after_location) {
 		str_replace(&state->source, str_trimmed(text + (*text == '>')));
-	} else if (*text != ' ' &&
+	} else if (*text != ' ' && !strstr(text, " = ") &&
 		   form_match_any(text,
 				  LIST_OF("{path}:{line}: in {function}", "{path}:{line}: {type}",
 					  "{path}:{line}:"),
@@ -117,7 +125,7 @@ static enum parse_result feed_sections(struct state *state, const struct log_lin
 	const char *text = line->text;
 	struct fields fields;
 
-	if (form_match(text, "=={*}= {word}{*} =={*}=", NULL) && !strstr(text, "Sanitizer"))
+	if (*text == '=' && form_match_any(text + strspn(text, "="), banners, NULL))
 		return PARSE_ENDED;
 	if (match_heading(text, &fields)) {
 		while (fields.text.length && fields.text.start[fields.text.length - 1] == '_')
@@ -256,7 +264,7 @@ static void finish(void *state, struct scan *scan)
 
 const struct parser parser_pytest = {
 	.triggers = TRIGGERS("= FAILURES =", "= ERRORS =", "FAILED ", "ERROR ",
-			     " session starts =", " passed"),
+			     " session starts =", " passed in ", " passed, "),
 	.state_size = sizeof(struct state),
 	.patience = 1000000,
 	.feed = feed,

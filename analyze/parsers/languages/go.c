@@ -24,7 +24,7 @@ static bool begin_panic(struct finding *finding, const char *text)
 
 	if (!form_match_any(text,
 			    LIST_OF("panic: {text} [recovered{*}]", "panic: {text}",
-				    "fatal error: {text}", "{*} panic: {text}"),
+				    "fatal error: {text}", "{*}... panic: {text}"),
 			    &fields))
 		return false;
 	finding->message = span_copy(fields.text);
@@ -147,7 +147,8 @@ static void close_report(void *opaque, bool cut, struct scan *scan)
 	struct state *state = opaque;
 	struct finding *finding = &state->finding;
 
-	(void)cut;
+	if (cut && state->in_stack && (state->function || !finding_last_stack(finding)->count))
+		draft_cut_off(finding, "stack ends");
 	/* Without a goroutine, only the runtime's own words show that the line was Go's. */
 	if (!finding->kind && str_starts(finding->message ?: "", "runtime error: ")) {
 		finding->kind = "panic";

@@ -76,12 +76,13 @@ static enum parse_result feed(void *opaque, const struct log_line *line, struct 
 	if (open)
 		return PARSE_ENDED;
 	thrown_remember(thrown, &fields, line->number);
-	thrown->finding.fatal =
-		uncaught || (state->fatal_line && line->number - state->fatal_line < 4);
+	thrown->finding.fatal = span_is(fields.id, "main") ||
+				(state->fatal_line && line->number - state->fatal_line < 4);
 	if (!uncaught)
 		return PARSE_IGNORED;
 	/* An OutOfMemoryError may have no frames at all. */
 	thrown->finding.kind = "exception";
+	thrown->finding.weight = WEIGHT_FAILURE;
 	draft_set_text(&thrown->finding, "language", span_of("java"));
 	draft_set_text(&thrown->finding, "thread", fields.id);
 	return PARSE_OPEN;

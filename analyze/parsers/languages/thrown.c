@@ -12,6 +12,7 @@ void thrown_remember(struct thrown *thrown, const struct fields *fields, uint64_
 	finding->message = span_copy(fields->text);
 	finding->check = span_copy(fields->text);
 	finding->first_line = line_number;
+	finding->weight = WEIGHT_CONTEXT;
 }
 
 bool thrown_is_near(const struct thrown *thrown, uint64_t line_number)
@@ -49,8 +50,8 @@ void thrown_close(void *opaque, bool cut, struct scan *scan)
 	const char *type = finding->type ?: "";
 
 	(void)cut;
-	if (!finding->fatal && !strstr(type, "Assertion") && !strstr(type, "ComparisonFailure"))
-		finding->weight = WEIGHT_CONTEXT;
+	if (finding->fatal || strstr(type, "Assertion") || strstr(type, "ComparisonFailure"))
+		finding->weight = WEIGHT_FAILURE;
 	if (str_ends(type, "StackOverflowError") ||
 	    str_equal(finding->check, "Maximum call stack size exceeded"))
 		finding->match = MATCH_RECURSION;

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #define CAUSE_LIMIT 16
+#define SOURCE_LINES 20
 #define MESSAGE_LIMIT (2 * KIB)
 
 void python_begin_exception(struct finding *finding)
@@ -102,11 +103,15 @@ static enum parse_result read_frames(struct traceback *traceback, const struct l
 	size_t indent = (size_t)(text - line->text);
 	struct fields fields;
 
-	if (read_frame(traceback, text, indent))
+	if (read_frame(traceback, text, indent)) {
+		traceback->last_line = line->number;
 		return PARSE_OPEN;
+	}
 	if (!traceback->frames.count || !*text)
 		return PARSE_IGNORED;
 	if (indent >= traceback->indent && traceback->indent > 0) {
+		if (line->number - traceback->last_line > SOURCE_LINES)
+			return PARSE_IGNORED;
 		if (!traceback->source && indent > traceback->indent)
 			traceback->source = xstrdup(text);
 		return PARSE_OPEN;
@@ -116,7 +121,7 @@ static enum parse_result read_frames(struct traceback *traceback, const struct l
 	traceback->type = span_copy(fields.type);
 	traceback->message = span_copy(fields.text);
 	traceback->indent = indent;
-	traceback->exception_line = line->number;
+	traceback->last_line = line->number;
 	return PARSE_OPEN;
 }
 
@@ -138,22 +143,46 @@ static enum parse_result read_sequel(struct traceback *traceback, const struct l
 		return PARSE_OPEN;
 	}
 	if (!traceback->message || (size_t)(text - line->text) <= traceback->indent ||
-	    line->number != traceback->exception_line + 1)
+	    line->number != traceback->last_line + 1)
 		return PARSE_IGNORED;
-	traceback->exception_line++;
+	traceback->last_line++;
 	if (strlen(traceback->message) < MESSAGE_LIMIT)
 		str_replace(&traceback->message, xasprintf("%s\n%s", traceback->message,
 							   line->text + traceback->indent));
 	return PARSE_OPEN;
 }
 
+static bool is_usual_name(struct span name)
+{
+	cleanup_free char *text = span_copy(name);
+
+	return str_ends(text, "Error") || str_ends(text, "Exception");
+}
+
+/* Another program's "Note: ..." reads like an exception, until the traceback goes on after it. */
+static void drop_interruption(struct traceback *traceback, const struct log_line *line,
+			      const char *text)
+{
+	struct fields fields;
+
+	if (!traceback->type || traceback->group || line->number > traceback->last_line + 1 ||
+	    is_usual_name(span_of(traceback->type)))
+		return;
+	if (!form_match(text, "File \"{*}\", line {*}", NULL) &&
+	    !(python_match_exception(text, &fields) && is_usual_name(fields.type)))
+		return;
+	str_replace(&traceback->type, NULL);
+	str_replace(&traceback->message, NULL);
+	traceback->indent = 0;
+}
+
 enum parse_result traceback_feed(struct traceback *traceback, const struct log_line *line)
 {
 	const char *text = line_body(line);
 
-	if (traceback->group && *text == '|')
+	if (traceback->group && *text == '|') {
 		text = skip_blanks(text + 1);
-	else if (traceback_begins(text)) {
+	} else if (traceback_begins(text)) {
 		if (traceback->begun && !traceback->chained)
 			return PARSE_ENDED;
 		restart(traceback, text);
@@ -161,6 +190,7 @@ enum parse_result traceback_feed(struct traceback *traceback, const struct log_l
 	}
 	if (!traceback->begun)
 		return PARSE_IGNORED;
+	drop_interruption(traceback, line, text);
 	return traceback->type ? read_sequel(traceback, line, text)
 			       : read_frames(traceback, line, text);
 }

@@ -11,7 +11,7 @@ struct traceback {
 	char *source; /* the line of code at the innermost frame */
 	struct strv causes;
 	size_t indent;
-	uint64_t exception_line;
+	uint64_t last_line; /* of the latest frame, or of the exception and its message */
 	bool begun;
 	bool chained; /* the next traceback goes on with this one */
 	bool group;

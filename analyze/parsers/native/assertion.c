@@ -3,6 +3,7 @@
 
 static const char *const *const forms = LIST_OF(
 	/* glibc, with and without the program's name, and libstdc++ */
+	"{*}: {file}:{line}: {function}: Assertion `{text}' failed{*}",
 	"{*}: {path}:{line}: {function}: Assertion `{text}' failed{*}",
 	"{path}:{line}: {function}: Assertion `{text}' failed{*}",
 	"{*}: {path}:{line}: Assertion `{text}' failed{*}",
@@ -48,6 +49,7 @@ static enum parse_result feed(void *state, const struct log_line *line, struct s
 }
 
 const struct parser parser_assertion = {
-	.triggers = TRIGGERS("Assertion ", "assertion ", "] Check failed: "),
+	.triggers = TRIGGERS("Assertion `", "Assertion '", "Assertion failed: ", "assertion \"",
+			     ": assertion ", "Hardening assertion ", "] Check failed: "),
 	.feed = feed,
 };

@@ -77,7 +77,7 @@ static enum parse_result feed(void *state, const struct log_line *line, struct s
 	struct finding finding = { .kind = "glibc", .fatal = true };
 	const char *text = line_body(line);
 	/* The abort may follow an unfinished line, such as a test's name. */
-	const char *later = strstr(text, " free(): ") ?: strstr(text, " malloc(): ");
+	const char *later = strstr(text, " free(): ") ?: strstr(text, " malloc(): ") ?: strstr(text, " double free or ");
 
 	(void)state;
 	if (!read_abort(&finding, text) && !(later && read_abort(&finding, later + 1)))

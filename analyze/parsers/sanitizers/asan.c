@@ -7,7 +7,6 @@
 struct state {
 	struct sanitizer_report report;
 	bool summarized; /* the last report had its SUMMARY line */
-	bool begun;	 /* some report had its first line */
 };
 
 static const struct tool {
@@ -129,24 +128,42 @@ static bool read_description(struct finding *finding, const char *text)
 	return true;
 }
 
-/* All that is left of a report in the tail of a log. Leaks and UBSan's checks have no such use. */
+/* A summary's type is all its words before the first that looks like a place. */
+static const char *skip_type(const char *summary)
+{
+	const char *end = summary + strcspn(summary, "/.:(?");
+
+	while (*end && end > summary && end[-1] != ' ')
+		end--;
+	return end;
+}
+
+/* The tail of a log may hold nothing else of a report. */
 static void emit_summary(const char *text, struct scan *scan)
 {
-	struct finding finding = { .fatal = true };
+	struct finding finding = { 0 };
 	struct fields fields;
 
-	if (!form_match(text, "{*}SUMMARY: {scope}: {type} {text}", &fields) ||
-	    span_is(fields.function, "UndefinedBehaviorSanitizer") ||
-	    span_is(fields.function, "ThreadSanitizer") || strstr(text, " leaked in "))
+	if (!form_match(text, "{*}SUMMARY: {scope}: {text}", &fields))
 		return;
-	finding.kind = kind_of(fields.function);
-	if (!finding.kind)
+
+	const char *summary = fields.text.start;
+	const char *place = skip_type(summary);
+	bool leak = strstr(summary, " leaked in ");
+
+	finding.kind = leak ? "lsan" : kind_of(fields.function);
+	if (!finding.kind || emitted_any(scan, finding.kind, NULL))
 		return;
-	finding.type = type_of(fields.type.start);
-	if (form_match(fields.text.start, "{id} in {function}", &fields)) {
-		cleanup_free char *place = xasprintf("%s %.*s", fields.function.start,
-						     (int)fields.id.length, fields.id.start);
-		struct frame frame = sanitizer_parse_place(place);
+	finding.type = span_copy(leak ? span_of("leak")
+				      : (struct span){ summary, (size_t)(place - summary) });
+	finding_add_message(&finding, summary);
+	if (!leak && form_match_any(place,
+				    LIST_OF("(potential deadlock) {id} in {text}", "{id} in {text}",
+					    "{id} in"),
+				    &fields)) {
+		cleanup_free char *reordered = xasprintf("%s %.*s", fields.text.start ?: "",
+							 (int)fields.id.length, fields.id.start);
+		struct frame frame = sanitizer_parse_place(reordered);
 
 		stack_add_frame(finding_add_stack(&finding, "access", true), &frame);
 	}
@@ -162,12 +179,10 @@ static enum parse_result feed(void *opaque, const struct log_line *line, struct 
 
 	if (!finding->kind) {
 		if (begin(finding, text)) {
-			state->begun = true;
 			state->summarized = false;
 			return PARSE_OPEN;
 		}
-		if (!state->begun)
-			emit_summary(text, scan);
+		emit_summary(text, scan);
 		return PARSE_IGNORED;
 	}
 	if (sanitizer_is_headline(text))

@@ -65,6 +65,25 @@ static void cut_source(char *text, struct frame *frame)
 	*at = '\0';
 }
 
+static bool is_runtime(const struct frame *frame)
+{
+	const char *function = frame->function ?: "";
+	struct fields fields;
+
+	if (str_starts(function, "fuzzer::"))
+		return true;
+	/* On macOS an interceptor is wrap_NAME, but a user's function may be called so too. */
+	if (!frame->file)
+		return str_in(function, intercepted) ||
+		       (!frame->module && str_starts(function, "wrap_"));
+	if (str_starts(function, "wrap_"))
+		return strstr(frame->file, "san_");
+	/* Debian's debug information for glibc gives "libio/./libio/iofputs.c". */
+	return form_match(frame->file, "{id}/./{file}/{*}", &fields) &&
+	       fields.id.length == fields.file.length &&
+	       !memcmp(fields.id.start, fields.file.start, fields.id.length);
+}
+
 struct frame sanitizer_parse_place(const char *text)
 {
 	cleanup_free char *rest = xasprintf(" %s", skip_blanks(text));
@@ -77,8 +96,7 @@ struct frame sanitizer_parse_place(const char *text)
 		fields = (struct fields){ .function = span_of(rest) };
 	frame.function = function_name_clean(fields.function.start, fields.function.length);
 	frame.symbol_offset = span_hex(fields.hex);
-	frame.library = frame.function && (str_starts(frame.function, "fuzzer::") ||
-					   (!frame.file && str_in(frame.function, intercepted)));
+	frame.library = is_runtime(&frame);
 	return frame;
 }
 

@@ -145,7 +145,8 @@ static void close_report(void *opaque, bool cut, struct scan *scan)
 	struct finding *finding = &report->finding;
 	struct stack *stack = finding_last_stack(finding);
 
-	(void)cut;
+	if (cut && stack)
+		draft_cut_off(finding, "stack ends");
 	/* gcc's frames have no column, which tells two sites in one function from a moved one. */
 	if (stack && stack->count && stack->items[0].line == finding->line &&
 	    !stack->items[0].column)

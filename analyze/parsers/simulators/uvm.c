@@ -48,7 +48,7 @@ bool uvm_restates(const char *text, const struct finding *assertion)
 	cleanup_free char *file = span_copy(fields.file);
 
 	return span_is(fields.id, "ASSERT FAILED") ||
-	       (file && assertion->file && span_number(fields.line) == assertion->line &&
+	       (file && assertion->file &&
 		str_equal(path_basename(file), path_basename(assertion->file)));
 }
 
