@@ -190,7 +190,7 @@ static enum parse_result feed(void *opaque, const struct log_line *line, struct 
 	/* print_summary=0 leaves only the lines that come after it. */
 	if (form_match_any(text,
 			   LIST_OF("{*}SUMMARY: {word}: {*}", "Shadow bytes around {*}",
-				   "{*}==ABORTING", "Exiting"),
+				   "{*}=={_}ABORTING", "Exiting"),
 			   NULL)) {
 		state->summarized = true;
 		return PARSE_DONE;
