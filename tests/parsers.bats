@@ -180,3 +180,9 @@ C
     findings thread.log
     assert_json '.findings | map([.type, .function]) == [["lock-order-inversion", "hold"]]'
 }
+
+@test "an exception that was logged at first and escapes later is a failure" {
+    { cat "$DATA/node_logged.log" "$DATA/node_logged.log" && echo 'Node.js v20.20.2'; } >twice.log
+    findings twice.log
+    assert_json '.findings | map([.count, .failure]) == [[2, true]]'
+}

@@ -52,6 +52,9 @@ static struct finding *add_repeat(struct finding *earlier, struct finding *findi
 		*earlier = *finding;
 		*finding = (struct finding){ 0 };
 	}
+	/* An exception that was logged at first may escape later. */
+	if (finding->kind && !finding_fails(earlier))
+		earlier->weight = finding->weight;
 	earlier->count = count;
 	earlier->fatal = fatal;
 	finding_release(finding);

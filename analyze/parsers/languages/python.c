@@ -64,6 +64,10 @@ static enum parse_result feed(void *opaque, const struct log_line *line, struct 
 	(void)scan;
 	if (str_starts(text, "Exception ignored "))
 		state->ignored_line = line->number;
+	/* A harness's verdict may excuse the traceback, which must be a finding by then. */
+	if (state->traceback.type &&
+	    form_match_any(text, LIST_OF("Ran {number} test{*}", "====={*}"), NULL))
+		return PARSE_ENDED;
 	if (state->traceback.begun)
 		return traceback_feed(&state->traceback, line);
 	if (finding->kind)

@@ -10,14 +10,15 @@ static const char *const *const layouts = LIST_OF(
 	"{type} {path}({line}) @ {time}: {_}[{id}]{text}", "{type} {path}({line}) @ {time}: {text}",
 	"{type} @ {time}: {text}", "{type} {file}({line}){text}", "{type} @ {text}");
 
-/* An unfinished $write may come first, but a lesser message or an echoed command only quotes the word. */
+/* An unfinished $write may come first, but a lesser message or an echoed command only quotes the
+ * word. */
 static const char *find_severity(const char *text)
 {
 	const char *at = strstr(text, "UVM_");
 
 	if (!at || (at > text && strchr("\"'^", at[-1])))
-return NULL;
-return (str_starts(at, "UVM_ERROR") || str_starts(at, "UVM_FATAL")) ? at : NULL;
+		return NULL;
+	return (str_starts(at, "UVM_ERROR") || str_starts(at, "UVM_FATAL")) ? at : NULL;
 }
 
 static bool match_message(const char *text, struct fields *fields)
