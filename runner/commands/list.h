@@ -14,4 +14,5 @@ COMMAND(prune)
 /* Find the line and the commit */
 
 /* A whole regression */
+COMMAND(triage)
 COMMAND(history)

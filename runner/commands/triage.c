@@ -1,0 +1,164 @@
+#include "runner/view/triage.h"
+
+#include "analyze/history/store.h"
+#include "analyze/regression/runner_report.h"
+#include "analyze/triage/history_note.h"
+#include "analyze/triage/reports/reports.h"
+#include "base/dir.h"
+#include "base/file.h"
+#include "runner/cli/command.h"
+#include "runner/cli/progress.h"
+#include "runner/cli/terminal.h"
+
+struct options {
+	struct strv by;
+	const char *html;
+	const char *junit;
+	const char *sarif;
+	const char *markdown;
+	struct strv runner_reports;
+	const char *db;
+	const char *config;
+	bool all;
+	bool check;
+	bool json;
+};
+
+static const struct option_spec option_specs[] = {
+	OPTION(LIST, struct options, by, 0, "by", "LABEL",
+	       "count each cause by a label's values, or by host"),
+	OPTION(STRING, struct options, html, 0, "html", "FILE", "write a self-contained page"),
+	OPTION(STRING, struct options, junit, 0, "junit", "FILE", "write JUnit XML"),
+	OPTION(STRING, struct options, sarif, 0, "sarif", "FILE", "write SARIF 2.1.0"),
+	OPTION(STRING, struct options, markdown, 0, "markdown", "FILE",
+	       "write a summary for a CI job's page"),
+	OPTION(LIST, struct options, runner_reports, 0, "runner-report", "FILE",
+	       "take expected failures and skips from the runner's report"),
+	OPTION(STRING, struct options, db, 0, "db", "FILE",
+	       "the history that tells which causes are new"),
+	OPTION(STRING, struct options, config, 0, "config", "FILE",
+	       "read the logs under this refail.json"),
+	OPTION(FLAG, struct options, all, 0, "all", NULL, "show every cause in full"),
+	OPTION(FLAG, struct options, check, 0, "check", NULL,
+	       "exit 1 if a run failed or a record is damaged"),
+	OPTION_JSON(struct options),
+	{ 0 },
+};
+
+static void show_progress(size_t done, size_t total)
+{
+	progress_show(done, total, "reading records");
+}
+
+static int load(const char *root, const struct options *options, struct regression *regression,
+		struct error *err)
+{
+	const struct regression_options reading = { .config = options->config,
+						    .progress = show_progress };
+	int r = regression_load(root, &reading, regression, err);
+
+	if (r < 0)
+		return r;
+	if (regression->runs.count == 0 && regression->damaged.count == 0)
+		return error_say(err, ENOENT,
+				 "there are no records in %s; name the folder that was given to "
+				 "'refail record --in'",
+				 root);
+	strv_foreach(path, &options->runner_reports) {
+		long known = runner_report_apply(path, regression, err);
+
+		if (known < 0)
+			return (int)known;
+		if (known == 0)
+			terminal_warn("no test in %s has a record; record each under its --name",
+				      path);
+	}
+	return 0;
+}
+
+/* A history that was not asked for never stands in the way. */
+static int add_history(struct triage *triage, const char *option, struct error *err)
+{
+	const char *path = history_path(option);
+
+	if (option)
+		return triage_add_history(triage, path, err);
+	if (file_exists(path) && triage_add_history(triage, path, err) < 0)
+		terminal_warn("%s", err->message);
+	return 0;
+}
+
+static int write_reports(const struct triage *triage, const struct options *options,
+			 struct error *err)
+{
+	const struct {
+		const char *path;
+		void (*build)(const struct triage *, struct evidences *, struct buf *);
+	} reports[] = {
+		{ options->html, report_html },
+		{ options->junit, report_junit },
+		{ options->sarif, report_sarif },
+		{ options->markdown, report_markdown },
+	};
+	cleanup_evidences struct evidences evidences = { .triage = triage,
+							 .config = options->config };
+
+	array_foreach(report, reports) {
+		cleanup_buf struct buf text = { 0 };
+
+		if (!report->path)
+			continue;
+		report->build(triage, &evidences, &text);
+		int r = dir_create_parent(report->path, err);
+
+		if (r == 0)
+			r = file_write(report->path, text.data, text.length, err);
+		if (r < 0)
+			return r;
+	}
+	return 0;
+}
+
+static int run(const void *values, const struct strv *operands, struct error *err)
+{
+	const struct options *options = values;
+	cleanup_regression struct regression regression = { 0 };
+	cleanup_triage struct triage triage = { 0 };
+	int r = load(operands->items[0], options, &regression, err);
+
+	if (r == 0)
+		r = triage_build(&regression, &options->by, &triage, err);
+	if (r == 0)
+		r = add_history(&triage, options->db, err);
+	if (r == 0)
+		r = write_reports(&triage, options, err);
+	if (r < 0)
+		return r;
+	if (options->json) {
+		cleanup_json json_t *result = report_json(&triage);
+
+		terminal_print_json(result);
+	} else {
+		view_triage(&triage, options->all);
+	}
+	return options->check && (triage.causes.count || regression.damaged.count) ? EXIT_NO
+										   : EXIT_YES;
+}
+
+const struct command command_triage = {
+	.name = "triage",
+	.summary = "group a regression's failures by cause",
+	.operands = "ROOT",
+	.description =
+		"Groups the failed records under ROOT by cause, across tests and seeds, largest\n"
+		"first, each with the command that replays its shortest record. Failures of the\n"
+		"infrastructure and damaged records are listed apart.\n"
+		"Exits 0 whatever it finds, unless --check is given.",
+	.example = "refail triage refail-runs\n"
+		   "refail triage night --by config --html night.html --junit night.xml",
+	.least_operands = 1,
+	.most_operands = 1,
+	.options = option_specs,
+	.options_size = sizeof(struct options),
+	.run = run,
+};
