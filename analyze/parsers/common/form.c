@@ -63,6 +63,8 @@ static const char *find_end(struct attempt *attempt, const struct placeholder *p
 			return NULL;
 		return match_rest(attempt, end, rest) ? end : NULL;
 	}
+	if (!*rest && !placeholder->one_word)
+		return *text || placeholder->optional ? strchr(text, '\0') : NULL;
 	for (const char *end = text; attempt->steps_left-- > 0; end++) {
 		if ((end > text || placeholder->optional) && (*end == *rest || *rest == '{') &&
 		    match_rest(attempt, end, rest))

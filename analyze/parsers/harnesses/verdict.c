@@ -1,5 +1,7 @@
 #include "analyze/parsers/harnesses/verdict.h"
 
+#include "analyze/scan/scan.h"
+
 void test_begin(struct finding *finding, const char *harness, struct span name)
 {
 	finding->kind = KIND_TEST;
@@ -13,7 +15,8 @@ void verdict_emit(struct scan *scan, const struct log_line *line, const char *ha
 	cleanup_finding struct finding finding = { .weight = WEIGHT_VERDICT };
 
 	test_begin(&finding, harness, fields->function);
-	if (repeats && emitted_any(scan, KIND_TEST, finding.function))
+	/* Past the limit nothing is kept anyway, and the search would only take time. */
+if (repeats && scan_findings(scan)->count < FINDING_LIMIT && emitted_any(scan, KIND_TEST, finding.function))
 		return;
 	draft_fill(&finding, fields);
 	finding.first_line = finding.last_line = line->number;

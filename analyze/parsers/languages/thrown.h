@@ -19,5 +19,5 @@ void thrown_add_frame(struct thrown *thrown, const char *language, const struct 
 void thrown_add_cause(struct thrown *thrown, const char *text);
 
 /* A parser's `close` and `finish`. A fatal exception or an assertion becomes a failure. */
-void thrown_close(void *thrown, bool cut, struct scan *scan);
+void thrown_close(void *opaque, bool cut, struct scan *scan);
 void thrown_finish(void *thrown, struct scan *scan);

@@ -11,7 +11,7 @@ struct hdl_report {
 /* Begins the report if need be, and adds what `fields` holds and it still lacks. */
 void hdl_fill(struct hdl_report *report, const struct fields *fields);
 /* A parser's `close`. One check at two simulated times is two failures with one cause. */
-void hdl_close(void *report, bool cut, struct scan *scan);
+void hdl_close(void *opaque, bool cut, struct scan *scan);
 
 /* Whether a line is a UVM error that only restates the simulator's own failed assertion. */
 bool uvm_restates(const char *text, const struct finding *assertion);
