@@ -20,6 +20,14 @@ labels() {
 
 findings() { run --separate-stderr -0 refail findings --json "$@"; }
 
+# sanitized PROGRAM LOG: older sanitizers do not start under the widest address randomization,
+# which is therefore turned off wherever that is allowed.
+sanitized() {
+    local wrapper=(setarch -R)
+    "${wrapper[@]}" true 2>/dev/null || wrapper=()
+    clean "${wrapper[@]}" "$1" 2>"$2"
+}
+
 # edited_diff STATUS LOG SED_SCRIPT: compares a log with an edited copy of itself.
 edited_diff() {
     sed -E "$3" "$DATA/$2" >edited.log
@@ -143,9 +151,8 @@ int main(void)
 C
     gcc -g -fsanitize=address -o gcc-asan plain.c
     clang -g -fsanitize=address -o clang-asan plain.c
-    # Older sanitizers do not start under the widest address randomization.
-    run -1 clean setarch -R sh -c './gcc-asan 2>gcc.log'
-    run -1 clean setarch -R sh -c './clang-asan 2>clang.log'
+    run -1 sanitized ./gcc-asan gcc.log
+    run -1 sanitized ./clang-asan clang.log
     clean valgrind -q --log-file=valgrind.log ./plain
     local log
     for log in gcc.log clang.log valgrind.log; do
@@ -173,8 +180,8 @@ int main(void) { hold(&a, &b), hold(&b, &a), lose(); }
 C
     gcc -g -fsanitize=leak -o leak faults.c
     gcc -g -fsanitize=thread -o thread faults.c
-    run ! clean setarch -R sh -c './leak 2>leak.log'
-    run ! clean setarch -R sh -c './thread 2>thread.log'
+    run ! sanitized ./leak leak.log
+    run ! sanitized ./thread thread.log
     findings leak.log
     assert_json '.findings | map([.kind, .type, .function]) == [["lsan", "Direct leak", "lose"]]'
     findings thread.log
@@ -185,4 +192,18 @@ C
     { cat "$DATA/node_logged.log" "$DATA/node_logged.log" && echo 'Node.js v20.20.2'; } >twice.log
     findings twice.log
     assert_json '.findings | map([.count, .failure]) == [[2, true]]'
+}
+
+@test "valgrind's reports of a stripped program differ by their addresses" {
+    program two -s <<'C'
+#include <stdlib.h>
+static void first(int *p) { p[4] = 1; }
+static void second(int *p) { p[4] = 2; }
+int main(int argc, char **argv) { (argc > 1 ? first : second)(malloc(16)); }
+C
+    clean valgrind -q --log-file=first.log ./two first
+    clean valgrind -q --log-file=again.log ./two first
+    clean valgrind -q --log-file=second.log ./two
+    run -0 refail diff first.log again.log
+    run -1 refail diff first.log second.log
 }

@@ -89,6 +89,8 @@ char *frame_name(const struct frame *frame)
 {
 	if (frame->function)
 		return xstrdup(frame->function);
+	if (frame->module && !frame->module_offset && frame->address)
+		return xasprintf("%s@0x%" PRIx64, path_basename(frame->module), frame->address);
 	if (frame->module)
 		return xasprintf("%s+0x%" PRIx64, path_basename(frame->module),
 				 frame->module_offset);

@@ -38,8 +38,9 @@ static bool same_function(const struct frame *a, const struct frame *b)
 		       (!a->line || !b->line || !a->file || !b->file || same_basename(a->file, b->file));
 	if (a->file && b->file)
 		return same_basename(a->file, b->file) && a->line == b->line;
+	/* valgrind gives no offset, but loads a program at the same address each time. */
 	return a->module && b->module && same_basename(a->module, b->module) &&
-	       a->module_offset == b->module_offset;
+	       (a->module_offset ?: a->address) == (b->module_offset ?: b->address);
 }
 
 /* Where the instruction lies, as far as that holds from one run to the next; 0 if not shown. */

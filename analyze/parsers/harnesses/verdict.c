@@ -16,9 +16,14 @@ void verdict_emit(struct scan *scan, const struct log_line *line, const char *ha
 
 	test_begin(&finding, harness, fields->function);
 	/* Past the limit nothing is kept anyway, and the search would only take time. */
-if (repeats && scan_findings(scan)->count < FINDING_LIMIT && emitted_any(scan, KIND_TEST, finding.function))
+	if (repeats && scan_findings(scan)->count < FINDING_LIMIT &&
+	    emitted_any(scan, KIND_TEST, finding.function))
 		return;
 	draft_fill(&finding, fields);
+	if (finding.function && finding.type)
+		finding.title = strncasecmp(finding.type, "fail", strlen("fail"))
+					? xasprintf("%s failed: %s", finding.function, finding.type)
+					: xasprintf("%s failed", finding.function);
 	finding.first_line = finding.last_line = line->number;
 	draft_emit(scan, &finding);
 }

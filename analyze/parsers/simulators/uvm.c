@@ -3,7 +3,8 @@
 #include "base/path.h"
 
 static const char *const *const layouts = LIST_OF(
-	"{type} {file}({line}) @ {time}: {scope} [{id}]{text}", "{type} @ {time}: ({file}:{line}) [{id}]{text}",
+	"{type} {file}({line}) @ {time}: {scope} [{id}]{text}",
+	"{type} @ {time}: ({file}:{line}) [{id}]{text}",
 	"{type} @ {time}: ({file}:{line}) {scope} [{id}]{text}",
 	"{type} @ {time}: {scope} [{id}]{text}", "{type} @ {time}: {_}[{id}]{text}",
 	"{type} {path}({line}) @ {time}: {scope} [{id}]{text}",
