@@ -8,12 +8,16 @@
 #include "analyze/diff/balance.h"
 #include "analyze/diff/words.h"
 #include "analyze/rules/known.h"
-#include "analyze/rules/numbers.h"
 #include "base/text.h"
 
 /* How far ahead a line's partner is looked for, and how alike the two must be. */
 #define PAIRING_REACH 20
 #define PAIRING_LIKENESS 0.4
+
+/* Lines without a twin, after which a diff that decides nothing stops reading. */
+#define SHOW_LIMIT 200000
+/* How many blank lines may lie between the first departure and the line shown before it. */
+#define CONTEXT_REACH 4
 
 /* The first lines that only one console has, in order. */
 struct leftovers {
@@ -29,12 +33,10 @@ static bool same_line(struct cursor *a, struct cursor *b)
 
 	if (same_source && a->line.length == b->line.length && !memcmp(a->line.text, b->line.text, a->line.length))
 		return true;
-	if (same_source && only_noisy_numbers_differ(a->line.text, b->line.text))
-		return true;
 	return cursor_hash(a) == cursor_hash(b);
 }
 
-static int count_lines(struct cursor *a, struct cursor *b, struct balance *balance, struct error *err)
+static int count_lines(struct cursor *a, struct cursor *b, struct balance *balance, bool for_show, struct console_diff *diff, struct error *err)
 {
 	for (bool move_a = true, move_b = true;;) {
 		int r;
@@ -46,8 +48,15 @@ static int count_lines(struct cursor *a, struct cursor *b, struct balance *balan
 			return 0;
 		move_a = !a->at_end;
 		move_b = !b->at_end;
-		if (move_a && move_b && same_line(a, b))
+		diff->empty = false;
+		if (for_show && balance->count > SHOW_LIMIT) {
+			diff->approximate = true;
+			return 0;
+		}
+		if (move_a && move_b && same_line(a, b)) {
+			cursors_skip_same(a, b);
 			continue;
+		}
 		/* A seed's line is dropped, because a replay that is given the seed words it otherwise. */
 		if (move_a && (seed_line_of(a->line.text) || balance_cancel(balance, cursor_hash(a), 1))) {
 			move_b = false;
@@ -87,22 +96,49 @@ static struct diff_line line_at(struct cursor *cursor, uint64_t count)
 				   .count = count };
 }
 
+static void diff_line_release(struct diff_line *line)
+{
+	free(line->text);
+	free(line->masked);
+}
+
+/* The pieces of a long line share a position, so the hash has to fit too. */
+static bool fetch_if_left_over(struct cursor *cursor, struct leftovers *leftovers, size_t first)
+{
+	for (size_t i = first; i < leftovers->count && leftovers->entries[i].position == cursor->position; i++) {
+		struct balance_entry entry = leftovers->entries[i];
+
+		if (entry.hash != cursor_hash(cursor))
+			continue;
+		leftovers->entries[i] = leftovers->entries[first];
+		leftovers->entries[first] = entry;
+		leftovers->lines[first] = line_at(cursor, (uint64_t)llabs(entry.surplus));
+		return true;
+	}
+	return false;
+}
+
 static int fetch_lines(const struct console *console, struct leftovers *leftovers, struct error *err)
 {
 	cleanup_cursor struct cursor cursor = { .console = console };
 
-	for (size_t i = 0; i < leftovers->count;) {
-		const struct balance_entry *entry = &leftovers->entries[i];
-		int r = cursor_advance(&cursor, err);
+	for (size_t i = 0, approached = SIZE_MAX; i < leftovers->count;) {
+		uint64_t wanted = leftovers->entries[i].position;
+		int r = 0;
 
-		if (r < 0)
+		if (approached != i && (uint32_t)wanted > CONTEXT_REACH)
+			r = cursor_approach(&cursor, wanted - CONTEXT_REACH, err);
+		approached = i;
+		if (r < 0 || (r = cursor_advance(&cursor, err)) < 0)
 			return r;
-		if (cursor.at_end)
-			leftovers->count = i; /* the log has shrunk meanwhile */
-		else if (cursor.position == entry->position)
-			leftovers->lines[i++] = line_at(&cursor, (uint64_t)llabs(entry->surplus));
-		else if (i == 0 && cursor.position + 1 == entry->position)
+		if (cursor.at_end) {
+			leftovers->count = i; /* the log has changed meanwhile */
+		} else if (fetch_if_left_over(&cursor, leftovers, i)) {
+			i++;
+		} else if (i == 0 && cursor.position < wanted && cursor.position + CONTEXT_REACH >= wanted) {
+			diff_line_release(&leftovers->context);
 			leftovers->context = line_at(&cursor, 1);
+		}
 	}
 	return 0;
 }
@@ -145,12 +181,6 @@ static void pair_lines(struct leftovers *a, struct leftovers *b, struct diff_row
 		vec_push(rows, (struct diff_row){ .b = b->lines[next_b++] });
 }
 
-static void diff_line_release(struct diff_line *line)
-{
-	free(line->text);
-	free(line->masked);
-}
-
 static int describe(const struct console *a, const struct console *b, const struct balance *balance,
 		    struct console_diff *diff, struct error *err)
 {
@@ -166,7 +196,7 @@ static int describe(const struct console *a, const struct console *b, const stru
 		*(entry->surplus > 0 ? &diff->only_a : &diff->only_b) += (uint64_t)llabs(entry->surplus);
 		keep_if_early(&sides[entry->surplus < 0], entry);
 	}
-	diff->approximate = balance->untracked[0] || balance->untracked[1];
+	diff->approximate |= balance->untracked[0] || balance->untracked[1];
 	if ((r = fetch_lines(a, &sides[0], err)) == 0)
 		r = fetch_lines(b, &sides[1], err);
 	if (r < 0) {
@@ -181,19 +211,18 @@ static int describe(const struct console *a, const struct console *b, const stru
 	return r;
 }
 
-int console_diff_compute(const struct console *a, const struct console *b, struct console_diff *ret,
+int console_diff_compute(const struct console *a, const struct console *b, bool for_show, struct console_diff *ret,
 			 struct error *err)
 {
 	cleanup_cursor struct cursor cursor_a = { .console = a };
 	cleanup_cursor struct cursor cursor_b = { .console = b };
 	cleanup_balance struct balance balance = { 0 };
-	int r = count_lines(&cursor_a, &cursor_b, &balance, err);
+	int r;
 
-	if (r < 0)
+	*ret = (struct console_diff){ .compared = true, .empty = true };
+	if ((r = count_lines(&cursor_a, &cursor_b, &balance, for_show, ret, err)) < 0)
 		return r;
-	*ret = (struct console_diff){ .compared = true,
-				      .equal = balance_is_even(&balance),
-				      .empty = cursor_a.position == 1 && cursor_b.position == 1 };
+	ret->equal = balance_is_even(&balance);
 	return ret->equal ? 0 : describe(a, b, &balance, ret, err);
 }
 

@@ -42,7 +42,8 @@ struct console {
 	const struct rules *rules;
 };
 
-int console_diff_compute(const struct console *a, const struct console *b, struct console_diff *ret,
+/* With `for_show`, no verdict rests on it, and it stops early if the consoles have parted for good. */
+int console_diff_compute(const struct console *a, const struct console *b, bool for_show, struct console_diff *ret,
 			 struct error *err);
 void console_diff_release(struct console_diff *diff);
 

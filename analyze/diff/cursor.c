@@ -1,7 +1,17 @@
 #include "analyze/diff/cursor.h"
 
 #include "analyze/log/shape.h"
+#include "analyze/rules/numbers.h"
 #include "base/text.h"
+
+#define LINE_BITS 40
+
+static int open_log(struct cursor *cursor, size_t index, struct error *err)
+{
+	reader_release(&cursor->reader);
+	cursor->next_path = index + 1;
+	return reader_open(&cursor->reader, cursor->console->paths->items[index], err);
+}
 
 static int next_line(struct cursor *cursor, struct error *err)
 {
@@ -12,8 +22,7 @@ static int next_line(struct cursor *cursor, struct error *err)
 
 		if (r != 0 || cursor->next_path == paths->count)
 			return r;
-		reader_release(&cursor->reader);
-		if ((r = reader_open(&cursor->reader, paths->items[cursor->next_path++], err)) < 0)
+		if ((r = open_log(cursor, cursor->next_path, err)) < 0)
 			return r;
 	}
 }
@@ -33,9 +42,54 @@ int cursor_advance(struct cursor *cursor, struct error *err)
 		r = next_line(cursor, err);
 	while (r > 0 && (!line->length || is_unwinders_guess(line) || rules_ignore_line(cursor->console->rules, line)));
 	cursor->at_end = r <= 0;
-	cursor->position++;
+	cursor->position = (uint64_t)(cursor->next_path - 1) << LINE_BITS | line->number;
 	cursor->hash = 0;
 	return MIN_OF(r, 0);
+}
+
+int cursor_approach(struct cursor *cursor, uint64_t position, struct error *err)
+{
+	size_t index = position >> LINE_BITS;
+	int r = index >= cursor->next_path ? open_log(cursor, index, err) : 0;
+
+	if (r < 0 || index + 1 < cursor->next_path)
+		return r;
+	return reader_skip_towards(&cursor->reader, position & ((UINT64_C(1) << LINE_BITS) - 1), err);
+}
+
+static size_t count_equal_bytes(const char *a, const char *b, size_t limit)
+{
+	size_t count = 0;
+
+	while (count + 16 <= limit && !memcmp(a + count, b + count, 16))
+		count += 16;
+	while (count < limit && a[count] == b[count])
+		count++;
+	return count;
+}
+
+void cursors_skip_same(struct cursor *a, struct cursor *b)
+{
+	const struct block *rest_a = &a->reader.rest, *rest_b = &b->reader.rest;
+	const char *line_a = rest_a->start, *at_a = line_a;
+	const char *line_b = rest_b->start, *at_b = line_b;
+
+	while (at_a < rest_a->end && at_b < rest_b->end) {
+		size_t limit = (size_t)MIN_OF(rest_a->end - at_a, rest_b->end - at_b);
+		size_t equal = count_equal_bytes(at_a, at_b, limit);
+		const char *newline = memrchr(at_a, '\n', equal);
+
+		if (newline) {
+			line_a = newline + 1;
+			line_b = at_b + (line_a - at_a);
+		}
+		at_a += equal;
+		at_b += equal;
+		if (equal == limit || !skip_noisy_numbers(line_a, &at_a, line_b, &at_b))
+			break;
+	}
+	reader_skip(&a->reader, line_a);
+	reader_skip(&b->reader, line_b);
 }
 
 /* Eight bytes at a time, which hash_bytes is too general for. */

@@ -11,7 +11,7 @@ struct cursor {
 
 	bool at_end;
 	struct log_line line;
-	uint64_t position; /* from 1, and rising through all of the logs */
+	uint64_t position; /* which log, in the high bits, and the number of the line in it */
 	struct buf masked;
 	uint64_t hash; /* 0 until cursor_hash */
 };
@@ -20,6 +20,14 @@ struct cursor {
 
 /* Moves to the next line that is neither blank nor ignored. */
 int cursor_advance(struct cursor *cursor, struct error *err);
+/* Makes the next cursor_advance start at or before `position`, but not much before. */
+int cursor_approach(struct cursor *cursor, uint64_t position, struct error *err);
+/*
+ * Makes the next cursor_advance of both pass over lines that are plainly the same in the two. This
+ * works on raw blocks, and is where nearly all of two long, similar logs goes.
+ */
+void cursors_skip_same(struct cursor *a, struct cursor *b);
+
 /* Masks the line, and returns a hash of that and its source which is never 0. */
 uint64_t cursor_hash(struct cursor *cursor);
 /* Whether the source is part of what the line says: a service or "150:" is, a pid or a task is not. */

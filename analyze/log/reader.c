@@ -152,6 +152,26 @@ int reader_next_line(struct reader *reader, struct log_line *ret, struct error *
 	return 1;
 }
 
+void reader_skip(struct reader *reader, const char *to)
+{
+	reader->lines_done += count_newlines(reader->rest.start, to);
+	reader->rest.start = to;
+}
+
+int reader_skip_towards(struct reader *reader, uint64_t number, struct error *err)
+{
+	for (struct block *rest = &reader->rest;;) {
+		size_t lines = count_newlines(rest->start, rest->end);
+		int r;
+
+		if (reader->lines_done + lines + 1 >= number)
+			return 0;
+		reader->lines_done += lines;
+		if ((r = reader_next_block(reader, rest, err)) <= 0)
+			return r;
+	}
+}
+
 size_t count_newlines(const char *start, const char *end)
 {
 	typedef unsigned char bytes __attribute__((vector_size(16)));

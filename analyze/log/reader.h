@@ -40,4 +40,9 @@ int reader_next_block(struct reader *reader, struct block *ret, struct error *er
  */
 int reader_next_line(struct reader *reader, struct log_line *ret, struct error *err);
 
+/* Passes over lines of `rest`, up to `to`, which is just after a newline. */
+void reader_skip(struct reader *reader, const char *to);
+/* Passes over whole blocks, as long as line `number` stays ahead. */
+int reader_skip_towards(struct reader *reader, uint64_t number, struct error *err);
+
 size_t count_newlines(const char *start, const char *end);

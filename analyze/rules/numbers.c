@@ -305,40 +305,33 @@ struct noisy_span number_classify(const char *line, const char *word, const char
 }
 
 /* The noisy span that holds `at`, or that ends just before it. */
-static struct noisy_span span_around(const char *line, const char *floor, const char *at)
+static struct noisy_span span_around(const char *line, const char *at)
 {
 	for (const char *word = at;; word--) {
 		const char *word_end = word;
 		struct noisy_span span;
 
-		while (word > floor && is_alnum(word[-1]))
+		while (word > line && is_alnum(word[-1]))
 			word--;
 		while (is_alnum(*word_end))
 			word_end++;
 		span = number_classify(line, word, word_end);
 		if (span.mask && span.end >= at)
 			return span;
-		if (word == floor || (word[-1] != ':' && word[-1] != '.') || at - word > 16)
+		if (word == line || (word[-1] != ':' && word[-1] != '.') || at - word > 16)
 			return (struct noisy_span){ 0 };
 	}
 }
 
-bool only_noisy_numbers_differ(const char *line_a, const char *line_b)
+bool skip_noisy_numbers(const char *line_a, const char **a, const char *line_b, const char **b)
 {
-	for (const char *a = line_a, *b = line_b;;) {
-		struct noisy_span span_a, span_b;
-		size_t same = 0;
+	struct noisy_span span_a = span_around(line_a, *a);
+	struct noisy_span span_b = span_a.mask ? span_around(line_b, *b) : span_a;
 
-		while (a[same] && a[same] == b[same])
-			same++;
-		if (a[same] == b[same])
-			return true;
-		span_a = span_around(line_a, a, a + same);
-		span_b = span_a.mask ? span_around(line_b, b, b + same) : span_a;
-		if (!span_a.mask || !str_equal(span_a.mask, span_b.mask) || span_a.start - a != span_b.start - b ||
-		    span_a.end <= a || span_b.end <= b)
-			return false;
-		a = span_a.end;
-		b = span_b.end;
-	}
+	if (!span_a.mask || !str_equal(span_a.mask, span_b.mask) || *a - span_a.start != *b - span_b.start ||
+	    (span_a.end == *a && span_b.end == *b))
+		return false;
+	*a = span_a.end;
+	*b = span_b.end;
+	return true;
 }

@@ -12,5 +12,8 @@ struct noisy_span {
 /* `word` starts a run of letters and digits that holds a digit, in the NUL-terminated `line`. */
 struct noisy_span number_classify(const char *line, const char *word, const char *word_end);
 
-/* A quick test that looks only where two lines differ. If it is false, masking may still equate them. */
-bool only_noisy_numbers_differ(const char *line_a, const char *line_b);
+/*
+ * Two lines first differ at *a and *b. If both are inside one kind of noise, moves them past it.
+ * Here a line may also end in a newline, as long as a NUL comes after that.
+ */
+bool skip_noisy_numbers(const char *line_a, const char **a, const char *line_b, const char **b);

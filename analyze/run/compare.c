@@ -199,10 +199,10 @@ static bool endings_differ(struct contest *contest)
 	return true;
 }
 
-static int need_diff(struct contest *contest, struct error *err)
+static int need_diff(struct contest *contest, bool for_show, struct error *err)
 {
 	return contest->result.diff.compared ? 0 :
-	       console_diff_compute(&contest->a.console, &contest->b.console, &contest->result.diff, err);
+	       console_diff_compute(&contest->a.console, &contest->b.console, for_show, &contest->result.diff, err);
 }
 
 static bool complains(const struct diff_line *line)
@@ -214,7 +214,7 @@ static bool complains(const struct diff_line *line)
 static int check_bare_verdict(struct contest *contest, struct error *err)
 {
 	const char *words_a = contest->a.analysis->last_words, *words_b = contest->b.analysis->last_words;
-	int r = need_diff(contest, err);
+	int r = need_diff(contest, false, err);
 	bool differ = contest->result.diff.rows.count >= DIFF_LINE_LIMIT && (words_a || words_b) &&
 		      !str_equal(contest->a.analysis->signature, contest->b.analysis->signature);
 
@@ -229,7 +229,7 @@ static int check_bare_verdict(struct contest *contest, struct error *err)
 static int judge_by_console(struct contest *contest, struct error *err)
 {
 	const struct console_diff *diff = &contest->result.diff;
-	int r = need_diff(contest, err);
+	int r = need_diff(contest, false, err);
 
 	if (diff->empty)
 		conclude(contest, true, BASIS_STATUS,
@@ -303,7 +303,7 @@ int compare_runs(const struct compared_run *a, const struct compared_run *b,
 		judge_loosely(&contest);
 	else if ((r = judge_strictly(&contest, err)) < 0)
 		return r;
-	if ((result->same ? options->strict : options->want_diff) && (r = need_diff(&contest, err)) < 0)
+	if ((result->same ? options->strict : options->want_diff) && (r = need_diff(&contest, !result->same, err)) < 0)
 		return r;
 	if (result->same && options->strict && !result->diff.equal)
 		conclude(&contest, false, BASIS_CONSOLE,

@@ -161,7 +161,7 @@ void view_console_diff(const char *name_a, const char *name_b, const struct cons
 		left -= diff->rows.items[i].a.count + diff->rows.items[i].b.count;
 	}
 	if (diff->approximate)
-		say(STYLE_DIM, "  … cut: over %" PRIu64 " more lines differ or stand far apart\n", left);
+		say(STYLE_DIM, "  … cut: some %" PRIu64 " more lines differ, or stand far from their twins\n", left);
 	else if (left)
 		say(STYLE_DIM, "  … %" PRIu64 " more line%s\n", left, left == 1 ? " differs" : "s differ");
 }

@@ -24,6 +24,15 @@ static char *loosely(const struct noise *noise, const char *text)
 	return buf_take(&out);
 }
 
+static bool first_difference_is_noise(const char *line_a, const char *line_b)
+{
+	const char *a = line_a, *b = line_b;
+
+	for (; *a && *a == *b; b++)
+		a++;
+	return skip_noisy_numbers(line_a, &a, line_b, &b);
+}
+
 TEST(noise_is_masked)
 {
 	static const char *const pairs[][2] = {
@@ -84,7 +93,7 @@ TEST(numbers_that_carry_meaning_stay)
 		cleanup_free char *first = masked((*pair)[0]);
 		cleanup_free char *second = masked((*pair)[1]);
 
-		if (str_equal(first, second) || only_noisy_numbers_differ((*pair)[0], (*pair)[1]))
+		if (str_equal(first, second) || first_difference_is_noise((*pair)[0], (*pair)[1]))
 			CHECK_STR(first, "two different lines");
 	}
 }
