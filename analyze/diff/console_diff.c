@@ -211,7 +211,7 @@ static int describe(const struct console *a, const struct console *b, const stru
 	return r;
 }
 
-int console_diff_compute(const struct console *a, const struct console *b, bool for_show, struct console_diff *ret,
+static int compute(const struct console *a, const struct console *b, bool for_show, struct console_diff *ret,
 			 struct error *err)
 {
 	cleanup_cursor struct cursor cursor_a = { .console = a };
@@ -224,6 +224,18 @@ int console_diff_compute(const struct console *a, const struct console *b, bool 
 		return r;
 	ret->equal = balance_is_even(&balance);
 	return ret->equal ? 0 : describe(a, b, &balance, ret, err);
+}
+
+int console_diff_compute(const struct console *a, const struct console *b, struct console_diff *ret,
+			 struct error *err)
+{
+	return compute(a, b, false, ret, err);
+}
+
+int console_diff_preview(const struct console *a, const struct console *b, struct console_diff *ret,
+			 struct error *err)
+{
+	return compute(a, b, true, ret, err);
 }
 
 void console_diff_release(struct console_diff *diff)

@@ -42,8 +42,10 @@ struct console {
 	const struct rules *rules;
 };
 
-/* With `for_show`, no verdict rests on it, and it stops early if the consoles have parted for good. */
-int console_diff_compute(const struct console *a, const struct console *b, bool for_show, struct console_diff *ret,
+int console_diff_compute(const struct console *a, const struct console *b, struct console_diff *ret,
+			 struct error *err);
+/* For a diff that is only shown: it stops early, as `approximate`, if the two have parted for good. */
+int console_diff_preview(const struct console *a, const struct console *b, struct console_diff *ret,
 			 struct error *err);
 void console_diff_release(struct console_diff *diff);
 

@@ -201,8 +201,10 @@ static bool endings_differ(struct contest *contest)
 
 static int need_diff(struct contest *contest, bool for_show, struct error *err)
 {
-	return contest->result.diff.compared ? 0 :
-	       console_diff_compute(&contest->a.console, &contest->b.console, for_show, &contest->result.diff, err);
+	if (contest->result.diff.compared)
+		return 0;
+	return (for_show ? console_diff_preview : console_diff_compute)(
+		&contest->a.console, &contest->b.console, &contest->result.diff, err);
 }
 
 static bool complains(const struct diff_line *line)
