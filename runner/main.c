@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <stdio.h>
 
 #include "base/json.h"
@@ -28,8 +29,20 @@ static int dispatch(char **arguments)
 	return EXIT_TROUBLE;
 }
 
+/*
+ * Otherwise the first file we open would become a standard stream. A filler is close-on-exec, which
+ * both marks it and leaves the descriptor closed for a test.
+ */
+static void fill_closed_streams(void)
+{
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", O_RDONLY | O_CLOEXEC);
+}
+
 int main(int argc, char **argv)
 {
+	fill_closed_streams();
 	json_setup();
 	int status = dispatch(argc > 0 ? argv + 1 : argv);
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -11,7 +12,7 @@
 #include "capture/conditions/conditions.h"
 #include "capture/console/terminal.h"
 
-#define BUFFER_SIZE (256 * KIB)
+#define BUFFER_SIZE (120 * KIB)
 
 static uint64_t room_in_file(const json_t *conditions, int destination)
 {
@@ -43,6 +44,7 @@ static int channel_open(struct channel *channel, const char *kind, const json_t 
 	} else if (pipe2(ends, O_CLOEXEC) < 0) {
 		return error_set(err, errno, "cannot create a pipe");
 	}
+	channel->buffer = xmalloc(BUFFER_SIZE);
 	channel->source = ends[0];
 	channel->child_end = ends[1];
 	fcntl(channel->source, F_SETFL, O_NONBLOCK);
@@ -99,11 +101,11 @@ struct pollfd channel_wants(const struct channel *channel)
  */
 static void start_flowing(struct channel *channel)
 {
-	cleanup_free char *path = xasprintf("/proc/self/fd/%d", channel->destination);
+	char path[32];
 	struct stat status;
 
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", channel->destination);
 	channel->is_flowing = true;
-	channel->buffer = xmalloc(BUFFER_SIZE);
 	if (fstat(channel->destination, &status) == 0 && S_ISFIFO(status.st_mode))
 		channel->own_destination = open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
 }
@@ -136,20 +138,15 @@ static void pass_on(struct channel *channel)
 
 static void take_in(struct output *output, struct channel *channel)
 {
-	char first[4 * KIB];
-	char *into = channel->is_flowing ? channel->buffer : first;
-	ssize_t got =
-		fd_read(channel->source, into, channel->is_flowing ? BUFFER_SIZE : sizeof(first));
+	ssize_t got = fd_read(channel->source, channel->buffer, BUFFER_SIZE);
 
 	/* A pseudo-terminal's end of file is EIO. */
 	if (got <= 0 && got != -EAGAIN)
 		fd_close(&channel->source);
 	if (got <= 0)
 		return;
-	if (!channel->is_flowing) {
+	if (!channel->is_flowing)
 		start_flowing(channel);
-		memcpy(channel->buffer, first, (size_t)got);
-	}
 	/* A test that floods its console gets a deeper pipe, and so fewer context switches. */
 	if ((size_t)got == 64 * KIB && !channel->is_terminal)
 		fcntl(channel->source, F_SETPIPE_SZ, MIB);
@@ -188,7 +185,8 @@ static _Noreturn void relay(struct channel *channel)
 	dup2(channel->destination, STDOUT_FILENO);
 	dup2(channel->source, STDIN_FILENO);
 	close_range(STDERR_FILENO, ~0U, 0);
-	*channel = (struct channel){ .source = STDIN_FILENO,
+	*channel = (struct channel){ .buffer = channel->buffer,
+				     .source = STDIN_FILENO,
 				     .destination = STDOUT_FILENO,
 				     .own_destination = -1,
 				     .file_room = UINT64_MAX };

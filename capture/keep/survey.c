@@ -118,6 +118,18 @@ static void keep_held(struct survey *survey, struct entry *entry, const struct h
 		mark_lost(entry, intact ? entry->reason : "changed by the run");
 }
 
+/* A file that the recorder's own output was sent to: the shell made it for this run. */
+static bool is_own_console(const struct stat *status)
+{
+	struct stat stream;
+
+	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fstat(fd, &stream) == 0 && S_ISREG(stream.st_mode) &&
+		    stream.st_ino == status->st_ino && stream.st_dev == status->st_dev)
+			return true;
+	return false;
+}
+
 static void describe_present(struct survey *survey, struct entry *entry, enum origin origin,
 			     enum claim claim)
 {
@@ -156,7 +168,10 @@ static struct entry *visit(struct survey *survey, const char *path, enum claim c
 	bool in_place =
 		held && origin != ORIGIN_MISSING && status_unchanged(&held->status, &status);
 
-	origin = in_place ? ORIGIN_BEFORE : origin;
+	if (in_place)
+		origin = ORIGIN_BEFORE;
+	else if (origin == ORIGIN_CHANGED && !held && is_own_console(&status))
+		origin = ORIGIN_CREATED;
 	entry->system = path_is_system(path);
 	entry->written |= origin == ORIGIN_CREATED || origin == ORIGIN_CHANGED;
 	if (held && !in_place) {
@@ -310,6 +325,20 @@ static void list_folder(struct survey *survey, const struct folder *folder)
 	manifest_find(survey->manifest, folder->path)->listed = whole;
 }
 
+/* A replay makes these anew if they went with the job. */
+static void visit_job_folders(struct survey *survey)
+{
+	static const char *const names[] = { "TMPDIR", "TMP", "TEMP", "HOME", "XDG_RUNTIME_DIR" };
+
+	array_foreach(name, names) {
+		const char *path = env_get(&survey->record->env, *name);
+		cleanup_free char *real = path && path[0] == '/' ? path_resolve(path) : NULL;
+
+		if (real && file_is_directory(real) && access(real, W_OK) == 0)
+			visit(survey, real, CLAIM_NEARBY);
+	}
+}
+
 /* The record's root may hold thousands of records, and none of them is the test's business. */
 static void hide_record_root(struct survey *survey)
 {
@@ -349,6 +378,7 @@ void survey_files(const struct snapshot *snapshot, enum survey_depth depth,
 		if (touched->role == ROLE_IDENTITY)
 			visit_touched(&survey, touched);
 
+	visit_job_folders(&survey);
 	hide_record_root(&survey);
 	for (size_t i = 0; i < survey.queue.count; i++) {
 		struct folder folder = survey.queue.items[i];

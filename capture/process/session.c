@@ -229,7 +229,23 @@ int session_run(struct session *session, struct error *err)
 	if (r < 0)
 		return r;
 	session->pid = run.child.pid;
+	session->run = &run;
 	supervise(&run);
 	end_record(&run, cwd);
+	session->run = NULL;
 	return 0;
+}
+
+struct outcome session_salvage(const struct session *session)
+{
+	struct run *run = session->run;
+
+	if (!run)
+		return session->record->outcome;
+	run->output.heard = NULL;
+	run->input.truncated = true;
+	run->log_files.count = 0;
+	if (!run->has_ended)
+		supervise(run);
+	return outcome_of(run);
 }

@@ -42,6 +42,7 @@ struct session {
 
 	/* Set by session_run. */
 	pid_t pid;	      /* the test's; 0 if it was never started */
+	struct run *run;      /* while it lasts */
 	int lock_fd;	      /* while this is open, record_is_live says that a recording is */
 	struct error failure; /* for ENDING_NOT_STARTED */
 };
@@ -51,3 +52,5 @@ struct session {
  * It fails only if the test was never started. Later trouble becomes the record's warnings.
  */
 int session_run(struct session *session, struct error *err);
+/* For when memory has run out: serves a started test to its end without allocating. */
+struct outcome session_salvage(const struct session *session);

@@ -29,7 +29,7 @@ void changes_run_under(json_t *changes, const struct strv *prefix);
 void changes_set_trace(json_t *changes);
 /* Seconds; 0 for none. Without this a replay gets the recorded timeout, or a generous one. */
 void changes_set_timeout(json_t *changes, double seconds);
-/* Drift whose `what`, `name` or "what:name" is `word` counts as requested. */
+/* Drift whose `what`, `name`, "what:name" or file name is `word`, or "all", counts as requested. */
 void changes_accept_drift(json_t *changes, const char *word);
 /* The same failure also needs an equal console. */
 void changes_set_strict(json_t *changes);

@@ -18,7 +18,8 @@ struct drift {
 /* Does nothing if `what` and `name` are listed already, unless the new item is more severe. */
 void drift_add(struct drift *drift, enum severity severity, const char *what, const char *name,
 	       const char *recorded, const char *replayed);
-/* Makes the items whose `what`, `name` or "what:name" is `word` into requested drift. */
+struct drift_item *drift_find(const struct drift *drift, const char *what, const char *name);
+/* Makes the items that `word` names into requested drift: see changes_accept_drift. */
 void drift_accept(struct drift *drift, const char *word);
 bool drift_blocks(const struct drift *drift);
 /* The most severe first. */

@@ -13,6 +13,12 @@ enum verdict {
 	VERDICT_INCONCLUSIVE,
 };
 
+enum interactive {
+	INTERACTIVE_NONE,
+	INTERACTIVE_SHELL,
+	INTERACTIVE_DEBUGGER,
+};
+
 struct replay_request {
 	const json_t *changes;
 	const char *out; /* a new or empty folder, or an earlier replay, which is replaced */
@@ -20,7 +26,7 @@ struct replay_request {
 	bool disposable;
 	bool echo; /* pass the console through to stderr as it comes */
 	/* Run this in place of the command, on the caller's terminal, and judge nothing. */
-	const struct strv *interactive;
+	enum interactive interactive;
 };
 
 struct replay {
@@ -28,6 +34,10 @@ struct replay {
 	char *reason;	   /* one sentence */
 	bool faithful;	   /* no blocking drift; means nothing for a legacy record */
 	bool in_namespace; /* it ran at the recorded path */
+	bool is_unsettled; /* unkept files have changed, and only tracing would tell if that matters
+			    */
+	struct strv pinned_seeds; /* TOOL=value */
+	struct strv notes;	  /* what else the user should know */
 	struct drift drift;
 	struct record record;
 	struct analysis analysis;

@@ -14,4 +14,7 @@ struct subject {
 
 /* Takes a record in any state, a legacy record or a pack. Never changes it. */
 int subject_open(const char *path, struct subject *ret, struct error *err);
+/* The same for reading only: it does not look for the files of a record that kept none. */
+int subject_open_with(const char *path, const struct analysis_options *options, struct subject *ret,
+		      struct error *err);
 void subject_release(struct subject *subject);

@@ -6,6 +6,7 @@
 struct lab_options {
 	long jobs;	 /* at a time; 0 means 1 */
 	double budget;	 /* seconds for the lab's whole life; 0 for no limit */
+	bool load;	 /* keep the CPUs busy wherever a trial runs */
 	const char *via; /* a command prefix that runs a job elsewhere and waits, or NULL */
 	/* Told before each batch and after each trial; may be NULL. */
 	void (*progress)(size_t done, size_t total, const char *activity);
@@ -16,6 +17,7 @@ struct trial {
 	const struct subject *subject;
 	json_t *changes; /* owned; may be NULL */
 	const char *out; /* keep the replay here, as a whole record; NULL makes it disposable */
+	bool discard;	 /* remove a disposable replay at once: only its report is wanted */
 
 	/* Set by lab_run. */
 	bool done;
@@ -31,6 +33,7 @@ struct lab {
 	/* A private folder that the jobs can see too, for files that changes refer to. */
 	char *scratch;
 	const char *activity; /* for the progress line; the caller sets it */
+	struct strv launcher; /* `via` as words */
 	double deadline;
 	size_t replays; /* trials finished so far */
 	size_t serial;

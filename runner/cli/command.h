@@ -25,6 +25,7 @@ struct command {
 	const struct option_spec *options;
 	const void *defaults; /* an options struct to start from; NULL for a zeroed one */
 	size_t options_size;
+	bool is_internal;   /* left out of the help: only refail itself runs it */
 	bool wraps_command; /* its operands are a command line, and its own errors exit 125 */
 
 	/* Returns the exit code, or a negative error for main to print. */

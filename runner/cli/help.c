@@ -10,7 +10,8 @@ void help_print_overview(FILE *out)
 	      "usage: refail COMMAND [OPTION...] [ARGUMENT...]\n\n",
 	      out);
 	for (const struct command *const *command = commands; *command; command++)
-		fprintf(out, "  %-10s %s\n", (*command)->name, (*command)->summary);
+		if (!(*command)->is_internal)
+			fprintf(out, "  %-10s %s\n", (*command)->name, (*command)->summary);
 	fputs("\nexample:\n"
 	      "  refail record -o night -- ./test --seed 7\n"
 	      "  refail replay night\n\n"

@@ -1,12 +1,17 @@
 /* The commands, in the order of the help. Included with COMMAND defined. */
 
 /* Record and replay */
+COMMAND(record)
+COMMAND(replay)
+COMMAND(stability)
+COMMAND(job)
 
 /* Read logs and records */
 COMMAND(findings)
 COMMAND(diff)
 
 /* Look after records */
+COMMAND(seal)
 COMMAND(prune)
 
 /* Find the cause */

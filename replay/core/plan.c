@@ -1,0 +1,182 @@
+#include "replay/core/plan.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "replay/core/audit.h"
+#include "replay/core/seeds.h"
+
+/* A replay that hangs must still end: it gets this many times the recorded duration, and some. */
+#define PATIENCE_FACTOR 10
+#define PATIENCE_SECONDS 60
+/* A run that was ended from outside gets a little longer than it had, to show that it hangs. */
+#define CUT_SHORT_FACTOR 1.5
+#define CUT_SHORT_SECONDS 2
+
+/* A legacy record runs in an empty folder, under the caller's environment and conditions. */
+static void adopt_callers(struct record *record, const char *out, struct replay *replay)
+{
+	record->legacy = false;
+	record->cwd = path_join(out, "work");
+	record->workspace = xstrdup(record->cwd);
+	record->settings.budget = DEFAULT_BUDGET;
+	strv_extend_array(&record->env, environ);
+	if (env_get(&record->env, "PWD"))
+		env_set(&record->env, "PWD", record->cwd);
+	json_decref(record->conditions);
+	record->conditions = conditions_capture();
+	json_set(record->conditions, "streams",
+		 json_pack("{s:s, s:s, s:s}", "stdin", "null", "stdout", "pipe", "stderr",
+			   "stdout"));
+
+	strv_push(
+		&replay->notes,
+		"This is a legacy record: its environment, limits, directory, program and stdin were never recorded, so the replay may not be faithful.");
+	if (!*record->argv.items[record->argv.count - 1])
+		strv_push(&replay->notes, RECORD_ARGS
+			  " ends in a blank line, which is passed as an empty argument.");
+	if (record->argv.items[0][0] != '/' && strchr(record->argv.items[0], '/'))
+		strv_push(
+			&replay->notes,
+			"The command is a relative path, and the replay starts in an empty directory: make it absolute in " RECORD_ARGS
+			".");
+}
+
+static void hide_in(const struct secrets *secrets, struct strv *words)
+{
+	struct strv hidden = { 0 };
+
+	secrets_hide_all(secrets, words, &hidden);
+	strv_release(words);
+	*words = hidden;
+}
+
+/* The record's own secrets come from the caller; any that the changes bring in are withheld too. */
+static void settle_secrets(struct plan *plan, struct drift *drift)
+{
+	struct record *record = &plan->record;
+	cleanup_strv struct strv callers = { 0 };
+	cleanup_strv struct strv missing = { 0 };
+
+	strv_extend_array(&callers, environ);
+	secrets_recover(json_object_get(record->extra, "secrets"), &callers, &plan->secrets,
+			&missing);
+	vec_foreach(secret, &plan->secrets)
+		drift_add(drift, SEVERITY_SUSPECT, "secret", secret->name, "withheld",
+			  "from your environment");
+	strv_foreach(name, &missing) {
+		cleanup_free char *placeholder = xasprintf("<secret:%s>", name);
+		cleanup_free char *argv = strv_join(&record->argv, " ");
+		cleanup_free char *env = strv_join(&record->env, " ");
+
+		if (strstr(argv, placeholder) || strstr(env, placeholder))
+			drift_add(drift, SEVERITY_SUSPECT, "secret", name, "withheld",
+				  "missing: set it in your environment");
+	}
+}
+
+static void withhold_newcomers(struct plan *plan, const struct record *original)
+{
+	struct record *record = &plan->record;
+	cleanup_strv struct strv added = { 0 };
+	cleanup_strv struct strv names = { 0 };
+	const struct strv none = { 0 };
+
+	strv_foreach(entry, &record->env)
+		if (!strv_contains(&original->env, entry) && !strstr(entry, "<secret:"))
+			strv_push(&added, entry);
+	secrets_find(original->legacy ? &record->argv : &none, &added, &none, &none,
+		     &plan->secrets);
+	hide_in(&plan->secrets, &record->env);
+	hide_in(&plan->secrets, &record->argv);
+
+	json_to_strv(json_object_get(record->extra, "secrets"), &names);
+	vec_foreach(secret, &plan->secrets)
+		strv_push_unique(&names, secret->name);
+	if (names.count > 0)
+		json_set(record->extra, "secrets", json_from_strv(&names));
+}
+
+static void choose_timeout(const struct record *original, const json_t *changes, struct plan *plan)
+{
+	if (json_object_get(changes, "timeout"))
+		plan->timeout = plan->record.settings.timeout = json_get_number(changes, "timeout");
+	else if (original->legacy || json_object_get(changes, "under"))
+		plan->timeout = 0;
+	else if (outcome_was_cut_short(&original->outcome) &&
+		 original->outcome.ending != ENDING_TIMEOUT)
+		plan->timeout = original->duration * CUT_SHORT_FACTOR + CUT_SHORT_SECONDS;
+	else if (original->settings.timeout > 0)
+		plan->timeout = original->settings.timeout;
+	else if (original->outcome.ending == ENDING_TIMEOUT)
+		plan->timeout = original->duration;
+	else
+		plan->timeout = original->duration * PATIENCE_FACTOR + PATIENCE_SECONDS;
+	plan->timeout_signal = original->outcome.interrupted_by;
+}
+
+static bool lacks_stacks(const struct subject *subject)
+{
+	const struct outcome *outcome = &subject->record.outcome;
+
+	return outcome->ending == ENDING_SIGNAL || outcome_was_cut_short(outcome) ||
+	       (outcome->ending == ENDING_EXIT && outcome->status > 128);
+}
+
+/* What describes the original run, and not its replay. */
+static void forget_run(struct record *record, const struct subject *subject)
+{
+	static const char *const keys[] = { "result", "warnings", "rusage", "manifest", "in_root" };
+	cleanup_free char *source = path_resolve(subject->path);
+
+	array_foreach(key, keys)
+		json_object_del(record->extra, *key);
+	str_replace(&record->relocated_from, NULL);
+	str_replace(&record->relocated_to, NULL);
+	json_set_bytes(record->extra, "replay_of", source);
+}
+
+int plan_make(const struct subject *subject, const json_t *changes, const char *out,
+	      struct plan *plan, struct replay *replay, struct error *err)
+{
+	const struct record *original = &subject->record;
+	struct record *record = &plan->record;
+
+	if (original->state == RECORD_RUNNING && original->outcome.ending != ENDING_KILLED)
+		return error_say(err, EBUSY,
+				 "%s is still being recorded; wait until its run has ended",
+				 subject->path);
+	record_copy(record, original);
+	if (original->legacy)
+		adopt_callers(record, out, replay);
+	if (record_was_edited(original, RECORD_ARGS) || record_was_edited(original, RECORD_ENV))
+		str_replace(&record->program.path, NULL);
+	int r = changes_apply(changes, record, err);
+
+	if (r < 0)
+		return r;
+	settle_secrets(plan, &replay->drift);
+	withhold_newcomers(plan, original);
+	if (!original->legacy) {
+		audit_requests(original, record, changes, &replay->drift);
+		if (!json_object_get(changes, "stdin"))
+			audit_stdin(record, &replay->drift);
+		audit_surroundings(record, &replay->drift);
+	}
+	seeds_pin(&subject->analysis.seeds, record, &replay->pinned_seeds);
+
+	cleanup_json json_t *wanted = take_ptr(record->conditions);
+
+	record->conditions = conditions_fit(wanted);
+	audit_conditions(wanted, record->conditions, &replay->drift);
+	choose_timeout(original, changes, plan);
+	plan->want_stacks = lacks_stacks(subject) && !json_object_get(changes, "under");
+	forget_run(record, subject);
+	return 0;
+}
+
+void plan_release(struct plan *plan)
+{
+	record_release(&plan->record);
+	secrets_release(&plan->secrets);
+}

@@ -1,0 +1,20 @@
+/* What a replay is going to run: the record with its changes, fitted to this machine. */
+#pragma once
+
+#include "capture/secret/secrets.h"
+#include "replay/core/replay.h"
+
+struct plan {
+	struct record record; /* its `dir` is still the original's, where the kept files are */
+	struct secrets secrets;
+	double timeout;
+	int timeout_signal;
+	bool want_stacks;
+};
+
+#define cleanup_plan cleanup(plan_release)
+
+/* Also starts the replay's drift, pinned seeds and notes. `out` is resolved. */
+int plan_make(const struct subject *subject, const json_t *changes, const char *out,
+	      struct plan *plan, struct replay *replay, struct error *err);
+void plan_release(struct plan *plan);

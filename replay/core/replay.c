@@ -1,0 +1,272 @@
+#include "replay/core/replay.h"
+
+#include "base/dir.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "capture/keep/store.h"
+#include "replay/core/audit.h"
+#include "replay/core/execute.h"
+#include "replay/core/out.h"
+#include "replay/core/plan.h"
+#include "replay/core/seeds.h"
+#include "replay/core/settle.h"
+#include "replay/core/verdict.h"
+
+/* A replay this short is simply run once more, traced, when that would settle its drift. */
+#define SHORT_REPLAY_SECONDS 10
+
+static int copy_if_present(const char *from, const char *out, const char *name, struct error *err)
+{
+	cleanup_free char *to = path_join(out, name);
+	struct stat status;
+
+	if (access(from, R_OK) < 0 || stat(from, &status) < 0)
+		return 0;
+	return file_copy(from, to, (status.st_mode & 0666) | S_IRUSR, err);
+}
+
+static int bring_along(const struct subject *subject, const json_t *changes, const char *out,
+		       struct error *err)
+{
+	cleanup_free char *input = json_get_bytes(changes, "stdin");
+	cleanup_free char *config = record_path(&subject->record, RECORD_CONFIG);
+
+	if (!input)
+		input = record_path(&subject->record, RECORD_STDIN);
+	int r = subject->record.legacy && !json_object_get(changes, "stdin")
+			? 0
+			: copy_if_present(input, out, RECORD_STDIN, err);
+
+	return r < 0 ? r : copy_if_present(config, out, RECORD_CONFIG, err);
+}
+
+static int run_in(struct sandbox *sandbox, struct plan *plan, const struct replay_request *request,
+		  bool *ret_refused, struct error *err)
+{
+	struct execution execution = {
+		.sandbox = sandbox,
+		.record = &plan->record,
+		.secrets = &plan->secrets,
+		.request = request,
+		.timeout = plan->timeout,
+		.timeout_signal = plan->timeout_signal,
+		.want_stacks = plan->want_stacks,
+	};
+	int r = sandbox_prepare(sandbox, err);
+
+	if (r < 0)
+		return r;
+	if (sandbox->is_plain && !str_equal(sandbox->base, sandbox->tree)) {
+		plan->record.relocated_from = xstrdup(sandbox->base);
+		plan->record.relocated_to = xstrdup(sandbox->tree);
+	}
+	r = execution_run(&execution, err);
+	*ret_refused = execution.was_refused;
+	return r < 0 ? r : sandbox_finish(sandbox, err);
+}
+
+/* In a namespace if this machine allows one, and else in a plain directory. */
+static int run_somehow(struct sandbox *sandbox, struct plan *plan,
+		       const struct replay_request *request, struct replay *replay,
+		       struct error *err)
+{
+	struct error cause = { 0 };
+	bool refused = false;
+	int r = run_in(sandbox, plan, request, &refused, &cause);
+
+	if (refused && !sandbox->is_plain) {
+		strv_push_owned(&replay->notes,
+				xasprintf("There is no namespace here (%s); see 'refail doctor'.",
+					  cause.message));
+		sandbox_release(sandbox);
+		sandbox->is_plain = true;
+		r = run_in(sandbox, plan, request, &refused, &cause);
+	}
+	if (r < 0)
+		return error_say(err, -r, "%s", cause.message);
+	replay->in_namespace = !sandbox->is_plain;
+	if (plan->record.relocated_to) {
+		strv_push(
+			&replay->notes,
+			"The replay ran in a plain directory, with the paths in its arguments and environment rewritten to lead there.");
+		drift_add(&replay->drift, SEVERITY_SUSPECT, "cwd", "path",
+			  plan->record.relocated_from, plan->record.relocated_to);
+	}
+	return 0;
+}
+
+/* Reads back what the supervisor wrote, makes it a whole record, and analyses it. */
+static int seal_replay(const struct plan *plan, const char *out, bool disposable,
+		       struct replay *replay, struct error *err)
+{
+	struct record *record = &replay->record;
+	int r = record_load(out, record, err);
+
+	if (r < 0)
+		return r;
+	manifest_copy(&record->manifest, &plan->record.manifest);
+	if (disposable) {
+		vec_foreach(entry, &record->manifest)
+			if (entry_is_kept_file(entry))
+				str_replace(&entry->source, record_kept_path(&plan->record, entry));
+	} else if (record->manifest.count > 0) {
+		r = store_adopt(&plan->record, record, err);
+		if (r == 0)
+			r = record_write_manifest(record, err);
+	}
+	if (r == 0)
+		r = analysis_of_record(record, &(struct analysis_options){ .symbolize = true },
+				       &replay->analysis, err);
+	if (r < 0)
+		return r;
+	record->state = RECORD_SEALED;
+	json_set(record->extra, "result", analysis_summary(&replay->analysis));
+	return disposable ? 0 : record_publish(record, err);
+}
+
+static bool trace_once_more(const struct subject *subject, const struct replay_request *request,
+			    const struct sandbox *sandbox, struct drift *drift)
+{
+	cleanup_json json_t *changes =
+		request->changes ? json_deep_copy(request->changes) : json_object();
+	cleanup_tree char *out = path_join(sandbox->out, ".refail-traced");
+	cleanup_replay struct replay traced = { 0 };
+
+	changes_set_trace(changes);
+	return replay_run(subject,
+			  &(struct replay_request){
+				  .changes = changes, .out = out, .disposable = true },
+			  &traced, NULL) == 0 &&
+	       settle_by_trace(sandbox, out, drift);
+}
+
+static void settle(const struct subject *subject, const struct replay_request *request,
+		   const struct sandbox *sandbox, struct replay *replay)
+{
+	bool is_traced = json_get_bool(request->changes, "trace");
+	bool uses_todays = json_get_bool(request->changes, "current") ||
+			   json_object_get(request->changes, "maps");
+
+	if (replay->comparison.same || subject->record.legacy || uses_todays ||
+	    drift_blocks(&replay->drift))
+		return;
+	if (is_traced && settle_by_trace(sandbox, sandbox->out, &replay->drift))
+		return;
+	/* An experiment has shown already that its unchanged record reproduces. */
+	if ((request->disposable && json_object_size(request->changes) > is_traced) ||
+	    !settle_is_needed(sandbox))
+		return;
+	replay->is_unsettled = true;
+	if (request->disposable && !is_traced)
+		return;
+	if (!is_traced && replay->record.duration < SHORT_REPLAY_SECONDS &&
+	    trace_once_more(subject, request, sandbox, &replay->drift)) {
+		replay->is_unsettled = false;
+		return;
+	}
+	settle_by_caution(sandbox, &replay->drift);
+	strv_push(
+		&replay->notes,
+		"Files that were not kept have changed; 'refail replay --trace' would tell whether the run reads them.");
+}
+
+static bool may_change_code(const struct record *original, const json_t *changes)
+{
+	static const char *const keys[] = { "argv", "env", "files", "current", "maps" };
+
+	array_foreach(key, keys)
+		if (json_object_get(changes, *key))
+			return true;
+	return record_was_edited(original, RECORD_ARGS) || record_was_edited(original, RECORD_ENV);
+}
+
+static void gather_drift(const struct subject *subject, const json_t *changes,
+			 const struct sandbox *sandbox, struct replay *replay)
+{
+	const struct record *original = &subject->record;
+
+	if (!original->legacy)
+		audit_program(original, &replay->record, may_change_code(original, changes),
+			      &replay->drift);
+	vec_foreach(item, &sandbox->drift)
+		drift_add(&replay->drift, item->severity, item->what, item->name, item->recorded,
+			  item->replayed);
+	seeds_check(&subject->analysis.seeds, &replay->analysis.seeds, &replay->drift);
+}
+
+static int judge(const struct subject *subject, const struct replay_request *request,
+		 const struct sandbox *sandbox, struct replay *replay, struct error *err)
+{
+	struct compare_options options = { .strict = json_get_bool(request->changes, "strict"),
+					   .loose = json_get_bool(request->changes, "loose"),
+					   .same_code = !may_change_code(&subject->record,
+									 request->changes) &&
+							subject->record.has_manifest,
+					   .want_diff = !request->disposable };
+	cleanup_strv struct strv accepted = { 0 };
+	int r = compare_runs(
+		&(struct compared_run){ .record = &subject->record,
+					.analysis = &subject->analysis },
+		&(struct compared_run){ .record = &replay->record, .analysis = &replay->analysis },
+		&options, &replay->comparison, err);
+
+	if (r < 0)
+		return r;
+	gather_drift(subject, request->changes, sandbox, replay);
+	settle(subject, request, sandbox, replay);
+	json_to_strv(json_object_get(request->changes, "accept"), &accepted);
+	strv_foreach(word, &accepted)
+		drift_accept(&replay->drift, word);
+	verdict_decide(subject, replay);
+
+	cleanup_free char *path = record_path(&replay->record, RECORD_REPORT);
+	cleanup_json json_t *report = replay_to_json(subject, replay);
+
+	return json_publish_file(path, report, err);
+}
+
+int replay_run(const struct subject *subject, const struct replay_request *request,
+	       struct replay *ret, struct error *err)
+{
+	cleanup_replay struct replay replay = { 0 };
+	cleanup_plan struct plan plan = { 0 };
+	cleanup_free char *out = path_resolve(request->out);
+	int r = plan_make(subject, request->changes, out, &plan, &replay, err);
+
+	if (r == 0)
+		r = out_claim(subject, request->out, err);
+	if (r == 0)
+		r = bring_along(subject, request->changes, out, err);
+	if (r < 0)
+		return r;
+
+	cleanup_sandbox struct sandbox sandbox = {
+		.record = &plan.record,
+		.out = out,
+		.is_plain = subject->record.legacy || json_get_bool(request->changes, "plain"),
+	};
+
+	r = run_somehow(&sandbox, &plan, request, &replay, err);
+	if (r == 0 && !request->interactive)
+		r = seal_replay(&plan, out, request->disposable, &replay, err);
+	if (r == 0 && !request->interactive)
+		r = judge(subject, request, &sandbox, &replay, err);
+	if (r < 0)
+		return r;
+	*ret = replay;
+	replay = (struct replay){ 0 };
+	return 0;
+}
+
+void replay_release(struct replay *replay)
+{
+	free(replay->reason);
+	strv_release(&replay->pinned_seeds);
+	strv_release(&replay->notes);
+	drift_release(&replay->drift);
+	comparison_release(&replay->comparison);
+	analysis_release(&replay->analysis);
+	record_release(&replay->record);
+	*replay = (struct replay){ 0 };
+}

@@ -1,0 +1,14 @@
+/* Whether changed files that the record did not keep explain why a replay did not reproduce. */
+#pragma once
+
+#include "replay/sandbox/sandbox.h"
+
+/* Whether there is anything to settle: a doubt, or a changed file in a folder never listed. */
+bool settle_is_needed(const struct sandbox *sandbox);
+/*
+ * Makes the changed files that a traced replay used into blocking drift. False if the replay in
+ * `traced_dir` left no trace.
+ */
+bool settle_by_trace(const struct sandbox *sandbox, const char *traced_dir, struct drift *drift);
+/* Without a trace, a changed file that the command names must be taken to matter. */
+void settle_by_caution(const struct sandbox *sandbox, struct drift *drift);

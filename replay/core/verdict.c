@@ -1,0 +1,87 @@
+#include "replay/core/verdict.h"
+
+#include "base/path.h"
+#include "base/text.h"
+
+#define REPORT_FORMAT 1
+
+static const char *const verdict_names[] = {
+	[VERDICT_REPRODUCED] = "reproduced",
+	[VERDICT_PASSED] = "passed",
+	[VERDICT_DIFFERENT] = "different",
+	[VERDICT_INCONCLUSIVE] = "inconclusive",
+};
+
+const char *verdict_name(enum verdict verdict)
+{
+	return verdict_names[verdict];
+}
+
+bool verdict_from_name(const char *name, enum verdict *ret)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(verdict_names); i++) {
+		if (str_equal(name, verdict_names[i])) {
+			*ret = (enum verdict)i;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Why a replay that did not reproduce proves nothing, or NULL. */
+static char *doubt_about(const struct replay *replay)
+{
+	const struct drift_item *first = replay->drift.items;
+
+	if (!replay->faithful)
+		return xasprintf(
+			"it did not reproduce, but the replay was not faithful: %s%s%s could not be restored",
+			first->what, str_equal(first->what, first->name) ? "" : " ",
+			str_equal(first->what, first->name) ? "" : first->name);
+	if (replay->analysis.failed && replay->analysis.infrastructure)
+		return xasprintf("the replay ran into an infrastructure error: %s",
+				 replay->analysis.infrastructure->title);
+	if (replay->comparison.injection_missed)
+		return xstrdup("a fault that was injected in the recorded run did not fire");
+	return NULL;
+}
+
+void verdict_decide(const struct subject *subject, struct replay *replay)
+{
+	drift_sort(&replay->drift);
+	replay->faithful = !drift_blocks(&replay->drift);
+	char *doubt =
+		replay->comparison.same || subject->record.legacy ? NULL : doubt_about(replay);
+
+	if (replay->comparison.same)
+		replay->verdict = VERDICT_REPRODUCED;
+	else if (doubt)
+		replay->verdict = VERDICT_INCONCLUSIVE;
+	else if (subject->analysis.failed && !replay->analysis.failed)
+		replay->verdict = VERDICT_PASSED;
+	else
+		replay->verdict = VERDICT_DIFFERENT;
+	str_replace(&replay->reason, doubt ? doubt : xstrdup(replay->comparison.reason));
+}
+
+json_t *replay_to_json(const struct subject *subject, const struct replay *replay)
+{
+	cleanup_free char *record = path_resolve(subject->path);
+	json_t *json = json_pack("{s:i, s:s}", "format", REPORT_FORMAT, "verdict",
+				 verdict_name(replay->verdict));
+
+	comparison_add_to_json(&replay->comparison, json);
+	json_set(json, "reason", json_text(replay->reason));
+	json_set(json, "faithful", subject->record.legacy ? NULL : json_boolean(replay->faithful));
+	json_set(json, "record", json_text(record));
+	json_set(json, "out", json_text(replay->record.dir));
+	json_set(json, "namespace", json_boolean(replay->in_namespace));
+	json_set(json, "duration", json_real(replay->record.duration));
+	json_set(json, "drift", drift_to_json(&replay->drift));
+	json_set(json, "unsettled", json_boolean(replay->is_unsettled));
+	json_set(json, "pinned_seeds", json_texts(&replay->pinned_seeds));
+	json_set(json, "notes", json_texts(&replay->notes));
+	json_set(json, "recorded", analysis_to_json(&subject->analysis));
+	json_set(json, "replayed", analysis_to_json(&replay->analysis));
+	return json;
+}

@@ -1,0 +1,7 @@
+/* From a finished replay to its verdict. docs/verdicts.md has the rules. */
+#pragma once
+
+#include "replay/core/replay.h"
+
+/* Sets `verdict`, `reason` and `faithful` from the comparison and the drift. */
+void verdict_decide(const struct subject *subject, struct replay *replay);

@@ -1,0 +1,195 @@
+#include "replay/experiments/stability/stability.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+
+const char *stability_verdict_name(enum stability_verdict verdict)
+{
+	static const char *const names[] = { [STABILITY_STABLE] = "stable",
+					     [STABILITY_FLAKY] = "flaky",
+					     [STABILITY_NEVER] = "never",
+					     [STABILITY_INCONCLUSIVE] = "inconclusive" };
+
+	return names[verdict];
+}
+
+static void count_outcome(struct stability *stability, const struct trial *trial)
+{
+	const json_t *replayed = json_object_get(trial->report, "replayed");
+	bool is_settled = trial->verdict == VERDICT_REPRODUCED || trial->verdict == VERDICT_PASSED;
+	const char *signature = is_settled ? NULL : json_get_string(replayed, "signature");
+
+	vec_foreach(seen, &stability->outcomes) {
+		if (seen->verdict == trial->verdict && str_equal(seen->signature, signature)) {
+			seen->count++;
+			return;
+		}
+	}
+	vec_push(
+		&stability->outcomes,
+		(struct seen_outcome){ .verdict = trial->verdict,
+				       .signature = xstrdup_or_null(signature),
+				       .title = xstrdup_or_null(json_get_string(replayed, "title")),
+				       .count = 1 });
+}
+
+static void note_doubt(struct stability *stability, const struct trial *trial)
+{
+	if (stability->doubt)
+		return;
+	stability->doubt = xstrdup_or_null(json_get_string(trial->report, "reason"));
+	json_decref(stability->drift);
+	stability->drift = json_incref(json_object_get(trial->report, "drift"));
+}
+
+static void count_trial(struct stability *stability, const struct trial *trial)
+{
+	if (!trial->done) {
+		stability->lost++;
+		return;
+	}
+	stability->replays++;
+	stability->reproduced += trial->verdict == VERDICT_REPRODUCED;
+	stability->unfaithful += json_is_false(json_object_get(trial->report, "faithful"));
+	count_outcome(stability, trial);
+	if (!stability->drift)
+		stability->drift = json_incref(json_object_get(trial->report, "drift"));
+	if (trial->verdict == VERDICT_INCONCLUSIVE)
+		note_doubt(stability, trial);
+}
+
+/* "Never" is worth nothing if the run reads a file that has changed; one traced replay tells. */
+static void settle(struct lab *lab, const struct trial *unsettled, struct stability *stability)
+{
+	struct trial traced = { .subject = unsettled->subject,
+				.changes = unsettled->changes ? json_deep_copy(unsettled->changes)
+							      : json_object() };
+
+	changes_set_trace(traced.changes);
+	lab->activity = "tracing which files it reads";
+	if (lab_run(lab, &traced, 1, NULL) == 0 && traced.done &&
+	    traced.verdict == VERDICT_INCONCLUSIVE)
+		note_doubt(stability, &traced);
+	trial_release(&traced);
+}
+
+static struct stability summarize(struct lab *lab, const struct trial *trials, size_t times)
+{
+	const struct subject *subject = trials[0].subject;
+	struct stability stability = { .path = xstrdup(subject->path),
+				       .name = xstrdup(subject->record.name),
+				       .title = xstrdup(subject->analysis.title) };
+	const char *trouble = NULL;
+
+	for (size_t i = 0; i < times; i++) {
+		count_trial(&stability, &trials[i]);
+		trouble = trouble ? trouble : trials[i].trouble;
+	}
+	if (stability.reproduced == 0 && !stability.doubt &&
+	    json_get_bool(trials[0].report, "unsettled"))
+		settle(lab, &trials[0], &stability);
+	if (stability.replays == 0)
+		stability.doubt = xstrdup(trouble ? trouble : "no replay was run");
+
+	stability.verdict = stability.doubt				? STABILITY_INCONCLUSIVE
+			    : stability.reproduced == stability.replays ? STABILITY_STABLE
+			    : stability.reproduced > 0			? STABILITY_FLAKY
+									: STABILITY_NEVER;
+	return stability;
+}
+
+/* Where `show` and the reports find it. A record that cannot be written goes without. */
+static void store_with_record(const struct stability *stability)
+{
+	cleanup_free char *path = path_join(stability->path, RECORD_STABILITY);
+	cleanup_json json_t *json = stability_to_json(stability);
+
+	if (stability->replays > 0 && file_is_directory(stability->path))
+		json_publish_file(path, json, NULL);
+}
+
+int stability_measure(struct lab *lab, const struct subject *subjects, size_t count, size_t times,
+		      const json_t *changes, struct stabilities *out, struct error *err)
+{
+	cleanup_free struct trial *trials = xcalloc(count * times, sizeof(*trials));
+
+	for (size_t i = 0; i < count * times; i++)
+		trials[i] = (struct trial){ .subject = &subjects[i / times],
+					    .changes = json_deep_copy(changes),
+					    .discard = true };
+	int r = lab_run(lab, trials, count * times, err);
+
+	for (size_t i = 0; i < count; i++)
+		store_with_record(vec_push(out, summarize(lab, &trials[i * times], times)));
+	for (size_t i = 0; i < count * times; i++)
+		trial_release(&trials[i]);
+	return r;
+}
+
+void stabilities_release(struct stabilities *stabilities)
+{
+	vec_foreach(stability, stabilities) {
+		vec_foreach(seen, &stability->outcomes) {
+			free(seen->signature);
+			free(seen->title);
+		}
+		vec_release(&stability->outcomes);
+		free(stability->path);
+		free(stability->name);
+		free(stability->title);
+		free(stability->doubt);
+		json_decref(stability->drift);
+	}
+	vec_release(stabilities);
+}
+
+bool stability_has_rate(const struct stability *stability)
+{
+	return stability->verdict != STABILITY_INCONCLUSIVE && stability->unfaithful == 0;
+}
+
+char *stability_conclusion(const struct stability *stability)
+{
+	if (stability->verdict == STABILITY_INCONCLUSIVE)
+		return xasprintf("No rate can be quoted: %s.", stability->doubt);
+	if (stability->verdict == STABILITY_STABLE)
+		return xstrdup(
+			stability->unfaithful > 0
+				? "Every replay reproduced it, but no rate is quoted, since not all were faithful."
+				: "Every replay reproduced it: the record holds all that this outcome needs.");
+	if (stability->outcomes.count > 1)
+		return xstrdup(
+			"The replays differ from each other: the run itself is nondeterministic.");
+	return xstrdup(
+		"All replays were alike and none reproduced it: the difference lies between the regression and here.");
+}
+
+json_t *stability_to_json(const struct stability *stability)
+{
+	cleanup_free char *conclusion = stability_conclusion(stability);
+	json_t *outcomes = json_array();
+	json_t *json = json_pack(
+		"{s:o, s:o, s:o, s:s, s:I, s:I, s:I}", "record", json_text(stability->path), "name",
+		json_text(stability->name), "title", json_text(stability->title), "verdict",
+		stability_verdict_name(stability->verdict), "replays",
+		(json_int_t)stability->replays, "reproduced", (json_int_t)stability->reproduced,
+		"lost", (json_int_t)stability->lost);
+
+	if (stability_has_rate(stability)) {
+		struct interval interval = rate_interval(stability->reproduced, stability->replays);
+
+		json_set(json, "rate",
+			 json_real((double)stability->reproduced / (double)stability->replays));
+		json_set(json, "interval", json_pack("[f, f]", interval.low, interval.high));
+	}
+	vec_foreach(seen, &stability->outcomes)
+		json_append(outcomes,
+			    json_pack("{s:s, s:o, s:I}", "verdict", verdict_name(seen->verdict),
+				      "title", json_text(seen->title), "count",
+				      (json_int_t)seen->count));
+	json_set(json, "outcomes", outcomes);
+	json_set(json, "conclusion", json_text(conclusion));
+	json_set(json, "drift", stability->drift ? json_incref(stability->drift) : json_array());
+	return json;
+}

@@ -1,0 +1,52 @@
+/* How reliably a record reproduces. */
+#pragma once
+
+#include "analyze/stats/rate.h"
+#include "replay/trials/lab.h"
+
+enum stability_verdict {
+	STABILITY_STABLE,
+	STABILITY_FLAKY,
+	STABILITY_NEVER,
+	STABILITY_INCONCLUSIVE,
+};
+
+/* One way in which replays ended. */
+struct seen_outcome {
+	enum verdict verdict;
+	char *signature;
+	char *title;
+	size_t count;
+};
+
+struct stability {
+	char *path;
+	char *name;
+	char *title;
+	enum stability_verdict verdict;
+	size_t replays;
+	size_t reproduced;
+	size_t unfaithful;
+	size_t lost; /* asked for, but never run to an end */
+	struct {
+		VEC_OF(struct seen_outcome);
+	} outcomes;
+	char *doubt;   /* why it is inconclusive, or NULL */
+	json_t *drift; /* of the replay that says most, or NULL */
+};
+
+struct stabilities {
+	VEC_OF(struct stability);
+};
+
+/* Replays each subject `times` times, and appends one result for each. */
+int stability_measure(struct lab *lab, const struct subject *subjects, size_t count, size_t times,
+		      const json_t *changes, struct stabilities *out, struct error *err);
+void stabilities_release(struct stabilities *stabilities);
+
+const char *stability_verdict_name(enum stability_verdict verdict);
+/* No rate is quoted over unfaithful replays. */
+bool stability_has_rate(const struct stability *stability);
+/* One sentence: what follows from it. */
+ALLOCATES char *stability_conclusion(const struct stability *stability);
+json_t *stability_to_json(const struct stability *stability);

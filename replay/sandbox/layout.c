@@ -1,0 +1,163 @@
+#include "replay/sandbox/layout.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "capture/keep/digest_cache.h"
+#include "capture/keep/places.h"
+
+char *layout_host(const struct record *record, const char *path)
+{
+	const json_t *maps = json_object_get(record->extra, "maps");
+	char *host = xstrdup(path);
+	size_t longest = 0;
+
+	for (size_t i = 0; i < json_array_size(maps); i++) {
+		cleanup_free char *from = json_get_bytes(json_array_get(maps, i), "from");
+		cleanup_free char *to = json_get_bytes(json_array_get(maps, i), "to");
+
+		if (from && to && strlen(from) >= longest && path_under(path, from)) {
+			str_replace(&host, path_rebase(path, from, to));
+			longest = strlen(from);
+		}
+	}
+	return host;
+}
+
+bool layout_has_map_below(const struct record *record, const char *path)
+{
+	const json_t *maps = json_object_get(record->extra, "maps");
+
+	for (size_t i = 0; i < json_array_size(maps); i++) {
+		cleanup_free char *from = json_get_bytes(json_array_get(maps, i), "from");
+		const char *rest = from ? path_under(from, path) : NULL;
+
+		if (rest && *rest)
+			return true;
+	}
+	return false;
+}
+
+bool layout_host_has_it(const struct entry *entry)
+{
+	cleanup_fd int fd = entry->type == ENTRY_FILE ? file_open_regular(entry->path, NULL) : -1;
+	struct digest digest;
+	struct stat status;
+
+	if (entry->type != ENTRY_FILE)
+		return access(entry->path, F_OK) == 0;
+	return fd >= 0 && fstat(fd, &status) == 0 && (uint64_t)status.st_size == entry->size &&
+	       digest_cached(fd, &status, &digest) == 0 && digest_equal(&digest, &entry->digest);
+}
+
+static bool needs_area(const struct entry *entry, bool is_self_contained)
+{
+	cleanup_free char *target =
+		entry->type == ENTRY_LINK ? file_link_target(entry->path) : NULL;
+
+	if (entry->system && entry->source)
+		return true;
+	if (entry->system && entry->role == ROLE_INPUT)
+		return is_self_contained && !layout_host_has_it(entry);
+	if (entry->system)
+		return entry->written && entry->role == ROLE_OUTPUT;
+	if (entry->needed || entry->written || entry_is_kept_file(entry))
+		return true;
+	if (entry->role == ROLE_ABSENT)
+		return file_exists(entry->path);
+	if (entry->role == ROLE_INPUT && entry->type == ENTRY_LINK)
+		return !str_equal(target, entry->target);
+	/* Such as a TMPDIR that went with its job. */
+	return entry->role == ROLE_INPUT && entry->type == ENTRY_DIRECTORY &&
+	       access(entry->path, W_OK) < 0;
+}
+
+bool layout_covers(const struct sandbox *sandbox, const char *path)
+{
+	strv_foreach(area, &sandbox->areas)
+		if (path_under(path, area))
+			return true;
+	return false;
+}
+
+static void add_area(struct sandbox *sandbox, const char *folder)
+{
+	if (layout_covers(sandbox, folder) || path_is_virtual(folder))
+		return;
+	for (size_t i = sandbox->areas.count; i-- > 0;)
+		if (path_under(sandbox->areas.items[i], folder))
+			strv_remove(&sandbox->areas, i);
+	strv_push(&sandbox->areas, folder);
+}
+
+static void mark_needs_host(struct sandbox *sandbox, const char *path)
+{
+	cleanup_free char *folder = path_dirname(path);
+	bool is_new = true;
+
+	for (; is_new; str_replace(&folder, path_dirname(folder)))
+		map_add(&sandbox->needs_host, folder, &is_new);
+}
+
+void layout_choose_areas(struct sandbox *sandbox)
+{
+	const struct record *record = sandbox->record;
+	const json_t *maps = json_object_get(record->extra, "maps");
+	bool is_self_contained = json_get_bool(record->extra, "self_contained");
+
+	strv_push(&sandbox->areas, record->workspace);
+	for (size_t i = 0; i < json_array_size(maps); i++) {
+		cleanup_free char *from = json_get_bytes(json_array_get(maps, i), "from");
+
+		if (from && path_is_clean(from))
+			add_area(sandbox, from);
+	}
+	vec_foreach(entry, &record->manifest) {
+		bool is_folder = entry->type == ENTRY_DIRECTORY && entry->role == ROLE_INPUT;
+		cleanup_free char *folder =
+			is_folder ? xstrdup(entry->path) : path_dirname(entry->path);
+
+		if (!layout_covers(sandbox, folder) && !(entry->system && sandbox->is_plain) &&
+		    needs_area(entry, is_self_contained))
+			add_area(sandbox, folder);
+		if (is_folder ? !entry->listed : layout_shows_host(sandbox, entry->path))
+			mark_needs_host(sandbox, entry->path);
+	}
+	strv_sort(&sandbox->areas);
+
+	sandbox->base = xstrdup(record->workspace);
+	strv_foreach(area, &sandbox->areas)
+		while (!path_under(area, sandbox->base))
+			str_replace(&sandbox->base, path_dirname(sandbox->base));
+}
+
+char *layout_staged(const struct sandbox *sandbox, const char *path)
+{
+	return path_join(sandbox->tree, path_under(path, sandbox->base));
+}
+
+bool layout_shows_host(const struct sandbox *sandbox, const char *path)
+{
+	const struct record *record = sandbox->record;
+	const struct entry *entry = manifest_find(&record->manifest, path);
+
+	/* Opening last night's waveform to append to it would make the overlay copy all of it. */
+	if (entry && entry->role == ROLE_UNKNOWN && entry->written &&
+	    entry->size > MAX_OF(record->settings.budget, DEFAULT_BUDGET))
+		return false;
+	if (entry)
+		return entry_existed(entry) &&
+		       (entry->system || entry->type == ENTRY_DIRECTORY ||
+			(entry->role != ROLE_INPUT && !entry_is_kept_file(entry)));
+	cleanup_free char *folder = path_dirname(path);
+	const struct entry *parent = manifest_find(&record->manifest, folder);
+
+	return !(parent && parent->listed) && !str_equal(path, sandbox->out);
+}
+
+bool layout_needs_host(const struct sandbox *sandbox, const char *folder)
+{
+	const struct entry *entry = manifest_find(&sandbox->record->manifest, folder);
+
+	return !entry || !entry->listed || map_find(&sandbox->needs_host, folder);
+}

@@ -1,0 +1,21 @@
+/* Where a recorded path lies, in the staging tree and on the host. */
+#pragma once
+
+#include "replay/sandbox/sandbox.h"
+
+/* Sets `areas`, `base` and `needs_host`. */
+void layout_choose_areas(struct sandbox *sandbox);
+bool layout_covers(const struct sandbox *sandbox, const char *path);
+/* For a path under `base`. */
+ALLOCATES char *layout_staged(const struct sandbox *sandbox, const char *path);
+/* Where today's file for a recorded path is: itself, unless --map says otherwise. */
+ALLOCATES char *layout_host(const struct record *record, const char *path);
+/* Whether --map redirects something strictly below `path`. */
+bool layout_has_map_below(const struct record *record, const char *path);
+
+/* Whether the run may see the host's file at a path where nothing is staged. */
+bool layout_shows_host(const struct sandbox *sandbox, const char *path);
+/* Whether anything in or below this folder comes from the host. */
+bool layout_needs_host(const struct sandbox *sandbox, const char *folder);
+/* A system file or link that a pack brought, and that this host has already. */
+bool layout_host_has_it(const struct entry *entry);

@@ -1,0 +1,166 @@
+#include "replay/sandbox/plain.h"
+
+#include <ctype.h>
+
+#include "base/dir.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "capture/keep/places.h"
+#include "replay/sandbox/layout.h"
+#include "replay/sandbox/stage.h"
+
+#define FILL_BYTES (256 * MIB)
+#define FILL_ENTRIES 20000
+#define LARGEST_COPIED (64 * MIB)
+#define LARGEST_SEARCHED (64 * MIB)
+
+struct fill {
+	const struct sandbox *sandbox;
+	struct strv queue;
+	uint64_t bytes;
+	size_t entries;
+};
+
+static void fill_child(struct fill *fill, const char *path)
+{
+	const struct sandbox *sandbox = fill->sandbox;
+	cleanup_free char *host = layout_host(sandbox->record, path);
+	cleanup_free char *staged = layout_staged(sandbox, path);
+	bool may_copy = fill->entries++ < FILL_ENTRIES && !path_is_system(path) &&
+			!name_is_version_control(path_basename(path));
+	struct stat status;
+
+	if (lstat(staged, &status) == 0) {
+		if (S_ISDIR(status.st_mode))
+			strv_push(&fill->queue, path);
+		return;
+	}
+	if (!layout_shows_host(sandbox, path) || lstat(host, &status) < 0)
+		return;
+	if (S_ISDIR(status.st_mode) && may_copy && path_under(path, sandbox->record->workspace) &&
+	    !record_exists(host) && stage_folder(sandbox, path, NULL) == 0) {
+		strv_push(&fill->queue, path);
+		return;
+	}
+	if (may_copy && (S_ISREG(status.st_mode) || S_ISLNK(status.st_mode)) &&
+	    (uint64_t)status.st_size <= MIN_OF(LARGEST_COPIED, FILL_BYTES - fill->bytes) &&
+	    tree_copy(host, staged, NULL) == 0)
+		fill->bytes += (uint64_t)status.st_size;
+	else if (symlink(host, staged) < 0)
+		return;
+}
+
+void plain_fill(const struct sandbox *sandbox)
+{
+	struct fill fill = { .sandbox = sandbox };
+
+	strv_extend(&fill.queue, &sandbox->areas);
+	for (size_t i = 0; i < fill.queue.count; i++) {
+		const char *folder = fill.queue.items[i];
+		cleanup_free char *host = layout_host(sandbox->record, folder);
+		cleanup_strv struct strv names = { 0 };
+
+		if (layout_needs_host(sandbox, folder))
+			dir_list(host, SIZE_MAX, &names, NULL);
+		strv_foreach(name, &names) {
+			cleanup_free char *path = path_join(folder, name);
+
+			fill_child(&fill, path);
+		}
+	}
+	strv_release(&fill.queue);
+}
+
+static bool is_name_character(char c)
+{
+	return isalnum((unsigned char)c) || (c && strchr("._-", c)) || (unsigned char)c >= 0x80;
+}
+
+/* Whether `path` stands at `at` as a whole path or a whole prefix of one, also after "-I". */
+static bool stands_at(const char *text, const char *at, const char *path)
+{
+	bool follows_option =
+		at - text >= 2 && at[-2] == '-' && (at - text == 2 || !is_name_character(at[-3]));
+
+	return str_starts(at, path) && !is_name_character(at[strlen(path)]) &&
+	       (at == text || !is_name_character(at[-1]) || follows_option);
+}
+
+char *sandbox_translate(const struct sandbox *sandbox, const char *text)
+{
+	struct buf out = { 0 };
+
+	for (const char *at = text; *at;) {
+		const char *found = NULL;
+
+		for (size_t i = 0; sandbox->is_plain && *at == '/' && i < sandbox->areas.count; i++)
+			if (sandbox->areas.items[i][1] &&
+			    stands_at(text, at, sandbox->areas.items[i]))
+				found = sandbox->areas.items[i];
+		cleanup_free char *staged = found ? layout_staged(sandbox, found) : xstrndup(at, 1);
+
+		buf_add_str(&out, staged);
+		at += found ? strlen(found) : 1;
+	}
+	return buf_take(&out);
+}
+
+static bool mentions(const struct buf *bytes, const char *path)
+{
+	const char *end = buf_str(bytes) + bytes->length;
+
+	for (const char *at = buf_str(bytes);
+	     (at = memmem(at, (size_t)(end - at), path, strlen(path))); at++)
+		if (stands_at(bytes->data, at, path))
+			return true;
+	return false;
+}
+
+/* The first recorded output, still on disk, to which an input gives a path that we cannot rewrite.
+ */
+static const char *output_reached_by(const struct sandbox *sandbox, const struct entry *input)
+{
+	cleanup_free char *staged = layout_staged(sandbox, input->path);
+	cleanup_buf struct buf bytes = { 0 };
+
+	if (input->type == ENTRY_LINK)
+		buf_add_str(&bytes, input->target ? input->target : "");
+	else if (file_read(staged, LARGEST_SEARCHED, &bytes, NULL) < 0)
+		return NULL;
+	/* Every binary names its build folder, so there only the output's own path counts. */
+	bool is_telling = input->type == ENTRY_LINK ||
+			  (input->needed && strlen(buf_str(&bytes)) == bytes.length);
+
+	if (sandbox->base[1] && !mentions(&bytes, sandbox->base))
+		return NULL;
+	vec_foreach(output, &sandbox->record->manifest) {
+		cleanup_free char *folder = output->written ? path_dirname(output->path) : NULL;
+
+		if (!folder || !file_exists(output->path))
+			continue;
+		if (mentions(&bytes, output->path) ||
+		    (input->type == ENTRY_LINK ? str_equal(input->target, folder)
+					       : is_telling && mentions(&bytes, folder)))
+			return output->path;
+	}
+	return NULL;
+}
+
+int plain_check_evidence(const struct sandbox *sandbox, struct error *err)
+{
+	vec_foreach(input, &sandbox->record->manifest) {
+		bool can_lead = (input->type == ENTRY_FILE || input->type == ENTRY_LINK) &&
+				entry_existed(input);
+		const char *output = can_lead && layout_covers(sandbox, input->path)
+					     ? output_reached_by(sandbox, input)
+					     : NULL;
+
+		if (output)
+			return error_say(
+				err, EPERM,
+				"without a namespace the replay would overwrite the recorded output %s, since %s holds its absolute path; move that output away, or see 'refail doctor'",
+				output, input->path);
+	}
+	return 0;
+}

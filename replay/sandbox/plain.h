@@ -1,0 +1,9 @@
+/* A sandbox without a namespace: the staging tree is all that the run gets. */
+#pragma once
+
+#include "replay/sandbox/sandbox.h"
+
+/* Adds the unkept files: copies within a budget, and links to the originals past it. */
+void plain_fill(const struct sandbox *sandbox);
+/* Fails if the run could still reach a file that the recorded run wrote, and overwrite it. */
+int plain_check_evidence(const struct sandbox *sandbox, struct error *err);

@@ -1,0 +1,139 @@
+#include "replay/sandbox/sandbox.h"
+
+#include <linux/magic.h>
+#include <stdio.h>
+#include <sys/statvfs.h>
+#include <sys/vfs.h>
+
+#include "base/dir.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "replay/sandbox/layout.h"
+#include "replay/sandbox/namespace.h"
+#include "replay/sandbox/plain.h"
+#include "replay/sandbox/stage.h"
+#include "replay/sandbox/whiteout.h"
+
+#define WORK "work"
+#define ROOT "root"
+
+/* NFS, FUSE and a container's own overlay cannot. */
+static bool can_be_upper_layer(const char *folder)
+{
+	static const unsigned long kinds[] = { EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC,
+					       F2FS_SUPER_MAGIC, TMPFS_MAGIC };
+	struct statfs status;
+
+	if (!folder || access(folder, W_OK) < 0 || statfs(folder, &status) < 0)
+		return false;
+	array_foreach(kind, kinds)
+		if ((unsigned long)status.f_type == *kind)
+			return !(status.f_flags & ST_NOEXEC);
+	return false;
+}
+
+static int make_scratch(const char *preferred, bool needs_local_disk, char **ret, struct error *err)
+{
+	const char *places[] = { preferred, getenv("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm" };
+	const char *parent = preferred;
+
+	for (size_t i = ARRAY_SIZE(places); needs_local_disk && i-- > 0;)
+		if (can_be_upper_layer(places[i]))
+			parent = places[i];
+	cleanup_free char *path = path_join(parent, ".refail-staging.XXXXXX");
+
+	if (!mkdtemp(path))
+		return error_set(err, errno, "cannot create a folder in %s", parent);
+	*ret = path_resolve(path);
+	return 0;
+}
+
+static char *final_tree(const struct sandbox *sandbox)
+{
+	return path_join(sandbox->out,
+			 str_equal(sandbox->base, sandbox->record->cwd) ? WORK : ROOT);
+}
+
+int sandbox_prepare(struct sandbox *sandbox, struct error *err)
+{
+	layout_choose_areas(sandbox);
+	int r = make_scratch(sandbox->out, !sandbox->is_plain, &sandbox->scratch, err);
+
+	if (r < 0)
+		return r;
+	sandbox->tree =
+		sandbox->is_plain ? final_tree(sandbox) : path_join(sandbox->scratch, "tree");
+	r = stage_entries(sandbox, err);
+	if (r < 0 || !sandbox->is_plain)
+		return r;
+	plain_fill(sandbox);
+	stage_seal_folders(sandbox);
+	return plain_check_evidence(sandbox, err);
+}
+
+int sandbox_enter(const struct sandbox *sandbox, struct error *err)
+{
+	const char *recorded = sandbox->record->cwd;
+	cleanup_free char *cwd =
+		sandbox->is_plain ? layout_staged(sandbox, recorded) : xstrdup(recorded);
+	int r = sandbox->is_plain ? 0 : namespace_create(err);
+
+	if (r == 0 && !sandbox->is_plain)
+		r = namespace_enter_view(sandbox, err);
+	if (r == 0 && chdir(cwd) < 0)
+		return error_set(err, errno, "cannot enter %s", cwd);
+	return r;
+}
+
+/* OUT/work is the real folder, and its place under OUT/root links to it. */
+static void lift_out_cwd(const struct sandbox *sandbox, const char *tree)
+{
+	const char *below = path_under(sandbox->record->cwd, sandbox->base);
+	cleanup_free char *staged = path_join(tree, below);
+	cleanup_free char *work = path_join(sandbox->out, WORK);
+	cleanup_buf struct buf target = { 0 };
+
+	for (const char *at = below; at; at = strchr(at + 1, '/'))
+		buf_add_str(&target, "../");
+	buf_add_str(&target, WORK);
+	if (rename(staged, work) == 0 ? symlink(target.data, staged) < 0
+				      : symlink(staged, work) < 0)
+		return;
+}
+
+int sandbox_finish(struct sandbox *sandbox, struct error *err)
+{
+	cleanup_free char *tree = take_ptr(sandbox->tree);
+	cleanup_free char *final = final_tree(sandbox);
+	int r = 0;
+
+	if (!sandbox->is_plain) {
+		whiteouts_remove(tree);
+		/* Only a folder that its owner may write can be moved to another parent. */
+		struct stat status;
+
+		if (lstat(tree, &status) == 0)
+			chmod(tree, status.st_mode | S_IRWXU);
+		r = tree_move(tree, final, err);
+	}
+	if (r == 0 && !str_equal(sandbox->base, sandbox->record->cwd))
+		lift_out_cwd(sandbox, final);
+	return r;
+}
+
+void sandbox_release(struct sandbox *sandbox)
+{
+	tree_discard(&sandbox->tree);
+	tree_discard(&sandbox->scratch);
+	strv_release(&sandbox->areas);
+	str_replace(&sandbox->base, NULL);
+	map_release(&sandbox->needs_host);
+	drift_release(&sandbox->drift);
+	vec_foreach(doubt, &sandbox->doubts) {
+		free(doubt->path);
+		free(doubt->recorded);
+		free(doubt->replayed);
+	}
+	vec_release(&sandbox->doubts);
+}

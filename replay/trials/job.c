@@ -1,0 +1,180 @@
+#include "replay/trials/job.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "replay/trials/load.h"
+
+#define REPORT_LIMIT (256 * MIB)
+/* A shared file system may show another host's new file late. */
+#define REPORT_PATIENCE_SECONDS 5
+
+static char *beside(const char *file, const char *suffix)
+{
+	return xasprintf("%s.%s", file, suffix);
+}
+
+/* Succeeds if it has left an answer, which may be that the replay was refused. */
+static int answer(const struct subject *subject, const struct replay_request *request,
+		  const char *file, struct error *err)
+{
+	cleanup_replay struct replay replay = { 0 };
+	cleanup_free char *error_file = beside(file, "error");
+	int r = replay_run(subject, request, &replay, err);
+
+	if (r == 0 || r == -EINTR)
+		return r;
+	return file_write(error_file, err->message, strlen(err->message), NULL);
+}
+
+int job_serve(const char *file, struct error *err)
+{
+	cleanup_subject struct subject subject = { 0 };
+	cleanup_load struct load load = { 0 };
+	cleanup_json json_t *json = NULL;
+	int r = json_read_file(file, REPORT_LIMIT, &json, err);
+	cleanup_free char *record = json_get_bytes(json, "record");
+	cleanup_free char *out = json_get_bytes(json, "out");
+
+	if (r == 0 && (!record || !out))
+		return error_say(err, EINVAL, "%s is not a job that refail wrote", file);
+	interrupt_catch();
+	if (r == 0)
+		r = subject_open(record, &subject, err);
+	if (r < 0)
+		return r;
+	if (json_get_bool(json, "load"))
+		load_start(&load);
+	return answer(&subject,
+		      &(struct replay_request){ .changes = json_object_get(json, "changes"),
+						.out = out,
+						.disposable = json_get_bool(json, "disposable") },
+		      file, err);
+}
+
+static int write_request(const struct lab *lab, const struct job *job, struct error *err)
+{
+	const struct trial *trial = job->trial;
+	cleanup_free char *record = path_resolve(trial->subject->path);
+	cleanup_json json_t *json =
+		json_pack("{s:o, s:o, s:O*, s:b, s:b}", "record", json_bytes(record), "out",
+			  json_bytes(trial->dir), "changes", trial->changes, "disposable",
+			  !trial->out, "load", lab->options.load);
+
+	return json_publish_file(job->file, json, err);
+}
+
+static _Noreturn void run_launcher(const struct lab *lab, const struct job *job)
+{
+	cleanup_free char *log = beside(job->file, "log");
+	struct strv argv = { 0 };
+	int fd = open(log, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+
+	strv_extend(&argv, &lab->launcher);
+	strv_push_owned(&argv, path_resolve("/proc/self/exe"));
+	strv_push(&argv, "job");
+	strv_push(&argv, job->file);
+	dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+	dup2(fd, STDOUT_FILENO);
+	dup2(fd, STDERR_FILENO);
+	execvp(argv.items[0], argv.items);
+	dprintf(fd, "cannot run %s: %s\n", argv.items[0], strerror(errno));
+	_exit(127);
+}
+
+static _Noreturn void run_child(const struct lab *lab, const struct job *job)
+{
+	const struct trial *trial = job->trial;
+	struct error err;
+	sigset_t none;
+
+	/* Ctrl-C reaches only the lab, which then ends each job once and in order. */
+	setpgid(0, 0);
+	prctl(PR_SET_PDEATHSIG, SIGTERM);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	if (lab->launcher.count > 0)
+		run_launcher(lab, job);
+	_exit(answer(trial->subject,
+		     &(struct replay_request){ .changes = trial->changes,
+					       .out = trial->dir,
+					       .disposable = !trial->out },
+		     job->file, &err) < 0);
+}
+
+int job_start(struct lab *lab, struct job *job, struct error *err)
+{
+	struct trial *trial = job->trial;
+	size_t serial = ++lab->serial;
+
+	/* A lost job may still be writing, so each attempt has its own names. */
+	str_replace(&job->file, xasprintf("%s/%zu.job", lab->scratch, serial));
+	str_replace(&trial->dir, trial->out ? path_resolve(trial->out)
+					    : xasprintf("%s/%zu", lab->scratch, serial));
+	job->attempts++;
+	int r = lab->launcher.count > 0 ? write_request(lab, job, err) : 0;
+
+	if (r < 0)
+		return r;
+	fflush(NULL);
+	pid_t pid = fork();
+
+	if (pid == 0)
+		run_child(lab, job);
+	if (pid < 0)
+		return error_set(err, errno, "cannot start a replay");
+	setpgid(pid, pid);
+	job->pid = pid;
+	return 0;
+}
+
+static bool read_answer(struct job *job)
+{
+	struct trial *trial = job->trial;
+	cleanup_free char *error_file = beside(job->file, "error");
+	cleanup_free char *report = path_join(trial->dir, RECORD_REPORT);
+
+	str_replace(&trial->trouble, file_first_line(error_file));
+	if (trial->trouble)
+		return true;
+	if (json_read_file(report, REPORT_LIMIT, &trial->report, NULL) < 0)
+		return false;
+	trial->done = verdict_from_name(json_get_string(trial->report, "verdict"), &trial->verdict);
+	trial->failed = json_get_bool(json_object_get(trial->report, "replayed"), "failed");
+	return true;
+}
+
+static char *describe_loss(const struct job *job, int wait_status)
+{
+	struct outcome outcome = outcome_from_wait_status(wait_status);
+	cleanup_free char *ending = outcome_describe(&outcome);
+	cleanup_free char *log = beside(job->file, "log");
+	cleanup_free char *said = file_first_line(log);
+
+	return xasprintf("a job was lost without a result (%s%s%s)", ending, said ? ": " : "",
+			 said ? said : "");
+}
+
+bool job_collect(const struct lab *lab, struct job *job, int wait_status)
+{
+	double patience = clock_seconds() + (lab->launcher.count > 0 ? REPORT_PATIENCE_SECONDS : 0);
+
+	job->pid = 0;
+	while (WIFEXITED(wait_status) && WEXITSTATUS(wait_status) == 0) {
+		if (read_answer(job))
+			return true;
+		if (clock_seconds() >= patience || interrupt_pending())
+			break;
+		usleep(100000);
+	}
+	str_replace(&job->trial->trouble, describe_loss(job, wait_status));
+	return false;
+}

@@ -1,0 +1,198 @@
+#include "runner/recording/recorder.h"
+
+#include <signal.h>
+#include <sys/wait.h>
+
+#include "analyze/rules/stop.h"
+#include "base/dir.h"
+#include "base/interrupt.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "capture/conditions/conditions.h"
+#include "capture/process/launch.h"
+#include "capture/process/program.h"
+#include "capture/process/session.h"
+#include "capture/record/claim.h"
+#include "capture/record/name.h"
+#include "capture/record/settings.h"
+#include "capture/record/workspace.h"
+#include "runner/cli/terminal.h"
+#include "runner/recording/seal.h"
+
+struct recorder {
+	const struct recording *recording;
+	struct record record;
+	struct secrets secrets;
+	struct strv env;
+	char *program;
+	json_t *restored; /* the conditions that we change for ourselves, and give back to the test
+			   */
+	struct session session;
+};
+
+/* For the out-of-memory handler, which gets no argument. */
+static struct recorder *active;
+
+static void recorder_release(struct recorder *recorder)
+{
+	alloc_on_failure(NULL);
+	active = NULL;
+	record_release(&recorder->record);
+	secrets_release(&recorder->secrets);
+	strv_release(&recorder->env);
+	free(recorder->program);
+	json_decref(recorder->restored);
+}
+
+static int end_as(const struct outcome *outcome)
+{
+	if (outcome->ending == ENDING_SIGNAL)
+		die_by_signal(outcome->signal);
+	return outcome->status;
+}
+
+static int run_unrecorded(const struct recorder *recorder, const char *cause)
+{
+	struct error failure;
+
+	terminal_warn("%s; the test runs unrecorded", cause);
+	int status = launch_in_place(&(struct launch){ .program = recorder->program,
+						       .argv = recorder->recording->argv,
+						       .env = &recorder->env,
+						       .conditions = recorder->restored,
+						       .fds = { 0, 1, 2 } },
+				     &failure);
+
+	terminal_error("%s", failure.message);
+	return status;
+}
+
+static void on_no_memory(void)
+{
+	const struct recorder *recorder = active;
+
+	if (!recorder->session.pid)
+		_exit(run_unrecorded(recorder, "out of memory"));
+	terminal_warn("out of memory; the record is not finished");
+	struct outcome outcome = session_salvage(&recorder->session);
+
+	_exit(end_as(&outcome));
+}
+
+static int describe_run(struct recorder *recorder, struct error *err)
+{
+	const struct recording *recording = recorder->recording;
+	struct record *record = &recorder->record;
+	const struct secrets *secrets = &recorder->secrets;
+
+	if (!record->cwd)
+		return error_say(err, ENOENT, "the working directory no longer exists");
+	secrets_find(recording->argv, &recorder->env, recording->plain_variables,
+		     recording->secret_variables, &recorder->secrets);
+	secrets_hide_all(secrets, recording->argv, &record->argv);
+	secrets_hide_all(secrets, &recorder->env, &record->env);
+	secrets_hide_all(secrets, recording->labels, &record->labels);
+	if (secrets->count > 0)
+		json_set(record->extra, "secrets", secrets_names(secrets));
+
+	record->name = recording->name ? secrets_hide(secrets, recording->name)
+				       : test_name_guess(&record->argv, &record->env);
+	settings_copy(&record->settings, recording->settings);
+	workspace_identify(record);
+	if (recorder->program)
+		record->program.path = program_find(recorder->program, &recorder->env, record->cwd);
+	program_identify(&record->program);
+
+	if (recording->out)
+		return claim_exact(recording->out, &record->dir, err);
+	json_set(record->extra, "in_root", json_true());
+	return claim_unique(recording->root, record->name, &record->dir, err);
+}
+
+static void print_warnings(const struct record *record)
+{
+	const json_t *warnings = json_object_get(record->extra, "warnings");
+
+	for (size_t i = 0; i < json_array_size(warnings); i++)
+		terminal_warn("%s", json_string_value(json_array_get(warnings, i)));
+}
+
+static int finish(struct recorder *recorder, const struct snapshot *snapshot)
+{
+	struct record *record = &recorder->record;
+	struct error cause;
+
+	if (record->outcome.ending == ENDING_NOT_STARTED)
+		terminal_error("%s", recorder->session.failure.message);
+	if (seal_record(record, snapshot, true, &cause) < 0)
+		terminal_warn("%s; the record %s is not whole", cause.message, record->dir);
+	print_warnings(record);
+
+	/* A run that we stopped has no status of its own, so its log gives it one. */
+	if (record->outcome.ending == ENDING_STOPPED)
+		return json_get_bool(json_object_get(record->extra, "result"), "failed");
+	return end_as(&record->outcome);
+}
+
+static int record_run(struct recorder *recorder)
+{
+	struct record *record = &recorder->record;
+	cleanup_store struct store store = store_open(record->dir, record->settings.quota);
+	cleanup_snapshot struct snapshot snapshot = { .record = record,
+						      .secrets = &recorder->secrets,
+						      .store = &store };
+	cleanup_patterns struct patterns stop = { 0 };
+	struct error cause;
+	int r = patterns_compile(&stop, &record->settings.stop_patterns, &cause);
+
+	recorder->session = (struct session){
+		.record = record,
+		.program = recorder->program,
+		.argv = recorder->recording->argv,
+		.env = &recorder->env,
+		.conditions = recorder->restored,
+		.secrets = &recorder->secrets,
+		.logs = &record->settings.logs,
+		.snapshot = &snapshot,
+		.timeout = record->settings.timeout,
+		.is_stop_line = stop.count > 0 ? is_stop_line : NULL,
+		.stop_context = &stop,
+	};
+	if (r == 0)
+		r = session_run(&recorder->session, &cause);
+	if (r == 0)
+		return finish(recorder, &snapshot);
+	tree_remove(record->dir, NULL);
+	return run_unrecorded(recorder, cause.message);
+}
+
+int recorder_run(const struct recording *recording, struct error *err)
+{
+	cleanup(recorder_release) struct recorder recorder = {
+		.recording = recording,
+		.record = { .conditions = conditions_capture(),
+			    .extra = json_object(),
+			    .cwd = getcwd(NULL, 0) },
+	};
+	json_t *conditions = recorder.record.conditions;
+	struct error cause;
+
+	strv_foreach(limit, recording->limits) {
+		int r = conditions_set_limit(conditions, limit, err);
+
+		if (r < 0)
+			return error_wrap(err, r, "--limit");
+	}
+	recorder.restored =
+		json_pack("{s:O, s:O}", "signals", json_object_get(conditions, "signals"), "limits",
+			  json_object_get(conditions, "limits"));
+	strv_extend_array(&recorder.env, environ);
+	recorder.program = program_find_as_typed(recording->argv->items[0], &recorder.env, ".");
+
+	conditions_lift_own_limits();
+	active = &recorder;
+	alloc_on_failure(on_no_memory);
+	if (describe_run(&recorder, &cause) < 0)
+		return run_unrecorded(&recorder, cause.message);
+	return record_run(&recorder);
+}

@@ -1,0 +1,101 @@
+#include "runner/recording/seal.h"
+
+#include "analyze/rules/rules.h"
+#include "analyze/run/analysis.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "capture/conditions/conditions.h"
+#include "capture/console/input.h"
+#include "capture/console/logs.h"
+#include "capture/keep/survey.h"
+
+/* An unreadable log or a bad refail.json leaves the run to be judged by its ending alone. */
+static bool classify(struct record *record)
+{
+	cleanup_analysis struct analysis analysis = { 0 };
+	struct error cause;
+
+	if (analysis_of_record(record, &(struct analysis_options){ 0 }, &analysis, &cause) < 0) {
+		record_warn(record, "%s", cause.message);
+		return outcome_is_failure(&record->outcome);
+	}
+	json_set(record->extra, "result", analysis_summary(&analysis));
+	return analysis.failed;
+}
+
+static void keep_config(const struct record *record)
+{
+	cleanup_free char *config = config_find(record);
+	cleanup_free char *copy = record_path(record, RECORD_CONFIG);
+
+	if (config && !file_exists(copy))
+		file_copy(config, copy, 0666, NULL);
+}
+
+static int keep_files(struct record *record, const struct snapshot *snapshot, bool is_wanted,
+		      struct error *err)
+{
+	/* Keeping can take a while, and whoever kills us meanwhile must still find the outcome. */
+	int r = record_publish(record, err);
+
+	if (r < 0)
+		return r;
+	if (snapshot->touched.count > 0)
+		json_set(record->extra, "traced", json_true());
+	keep_config(record);
+	survey_files(snapshot, is_wanted ? SURVEY_KEEP_ALL : SURVEY_KEEP_HELD, &record->manifest);
+	return record_write_manifest(record, err);
+}
+
+int seal_record(struct record *record, const struct snapshot *snapshot, bool is_own,
+		struct error *err)
+{
+	cleanup_free char *before = record_path(record, RECORD_BEFORE);
+	enum keep_policy policy = record->settings.keep;
+	bool failed = classify(record);
+	bool is_wanted = policy == KEEP_ALWAYS || (policy == KEEP_FAILED && failed);
+
+	if (is_wanted && is_own) {
+		conditions_capture_details(record->conditions);
+		input_keep_large_file(record, snapshot->secrets);
+	}
+	int r = is_wanted || snapshot->touched.count > 0
+			? keep_files(record, snapshot, is_wanted, err)
+			: 0;
+
+	record->state = RECORD_SEALED;
+	int published = record_publish(record, r < 0 ? NULL : err);
+
+	if (published == 0 && snapshot->held.count > 0)
+		unlink(before);
+	return r < 0 ? r : published;
+}
+
+int seal_abandoned(struct record *record, struct error *err)
+{
+	cleanup_secrets struct secrets secrets = { 0 };
+	cleanup_store struct store store = store_open(record->dir, record->settings.quota);
+	cleanup_snapshot struct snapshot snapshot = { .record = record,
+						      .secrets = &secrets,
+						      .store = &store };
+	cleanup(log_files_release) struct log_files logs = { 0 };
+	cleanup_strv struct strv env = { 0 };
+	cleanup_strv struct strv missing = { 0 };
+
+	strv_extend_array(&env, environ);
+	secrets_recover(json_object_get(record->extra, "secrets"), &env, &secrets, &missing);
+	snapshot_load(&snapshot);
+	/* Without the secrets' values, no file can be cleared of holding one. */
+	if (missing.count > 0) {
+		record_warn(record, "no files were kept: it was sealed without the secret %s",
+			    missing.items[0]);
+		record->settings.keep = KEEP_NEVER;
+	} else if (record->state == RECORD_RUNNING) {
+		log_files_open(&logs, &record->settings.logs, record->cwd);
+		vec_foreach(log, &logs)
+			log->existed = false;
+		log_files_collect(&logs, record, &secrets);
+	}
+	record->state = RECORD_ENDED;
+	return seal_record(record, &snapshot, false, err);
+}

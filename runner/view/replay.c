@@ -1,0 +1,86 @@
+#include "runner/view/replay.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "runner/view/comparison.h"
+
+#define MOST_DRIFT_SHOWN 8
+#define WIDEST_VALUE 48
+
+enum style verdict_style(enum verdict verdict)
+{
+	return verdict == VERDICT_REPRODUCED	 ? STYLE_GOOD
+	       : verdict == VERDICT_INCONCLUSIVE ? STYLE_NOTICE
+						 : STYLE_BAD;
+}
+
+static char *shown_value(const json_t *item, const char *key)
+{
+	const char *value = json_get_string(item, key);
+
+	return value ? text_clipped(value, WIDEST_VALUE) : xstrdup("(none)");
+}
+
+void view_drift(const json_t *drift, size_t most)
+{
+	size_t count = json_array_size(drift);
+
+	for (size_t i = 0; i < count && i < most; i++) {
+		const json_t *item = json_array_get(drift, i);
+		const char *severity = json_get_string(item, "severity");
+		const char *what = json_get_string(item, "what");
+		cleanup_free char *name = path_for_display(json_get_string(item, "name"));
+		cleanup_free char *recorded = shown_value(item, "recorded");
+		cleanup_free char *replayed = shown_value(item, "replayed");
+
+		say(str_equal(severity, "blocking")  ? STYLE_BAD
+		    : str_equal(severity, "suspect") ? STYLE_NOTICE
+						     : STYLE_DIM,
+		    "  %-10s", severity);
+		say(STYLE_BOLD, " %s%s%s", what, str_equal(what, name) ? "" : " ",
+		    str_equal(what, name) ? "" : name);
+		say(STYLE_PLAIN, ": %s → %s\n", recorded, replayed);
+	}
+	if (count > most)
+		say(STYLE_DIM, "  and %zu more; --json lists all\n", count - most);
+}
+
+static void print_fidelity(const struct subject *subject, const struct replay *replay)
+{
+	cleanup_json json_t *drift = drift_to_json(&replay->drift);
+	cleanup_free char *seeds = strv_join(&replay->pinned_seeds, ", ");
+	size_t files = 0;
+
+	vec_foreach(entry, &replay->record.manifest)
+		files += entry_is_kept_file(entry) && !entry->system;
+	say(STYLE_PLAIN, "\n");
+	if (!subject->record.legacy) {
+		say(STYLE_BOLD, replay->faithful ? "Faithful" : "Not faithful");
+		say(STYLE_PLAIN,
+		    ": restored arguments, environment, limits, signals, streams and %zu kept file%s%s\n",
+		    files, plural(files),
+		    replay->drift.count > 0 ? ", with this drift:" : "; no drift.");
+	}
+	view_drift(drift, MOST_DRIFT_SHOWN);
+	if (*seeds)
+		say(STYLE_PLAIN, "Seeds pinned: %s\n", seeds);
+	strv_foreach(note, &replay->notes)
+		say(STYLE_NOTICE, "%s\n", note);
+}
+
+void view_replay(const struct subject *subject, const struct replay *replay)
+{
+	cleanup_free char *out = path_for_display(replay->record.dir);
+	cleanup_free char *run = shell_quote(subject->path);
+
+	say(verdict_style(replay->verdict), "%s", verdict_name(replay->verdict));
+	say(STYLE_PLAIN, ": %s\n", replay->reason);
+	view_failures("recorded", &subject->analysis, "replayed", &replay->analysis,
+		      &replay->comparison);
+	print_fidelity(subject, replay);
+	view_console_diff("recorded", "replayed", &replay->comparison.diff);
+
+	say(STYLE_DIM, "\nThe replay is in %s\n", out);
+	if (replay->verdict == VERDICT_PASSED && replay->drift.count == 0)
+		say(STYLE_DIM, "Is it flaky? refail stability %s\n", run);
+}
