@@ -175,7 +175,8 @@ EOF
     local verdict="$HOOK analysis verdict analysis_complete=true"
     {
         echo "$HOOK kernel reader=7 name=one" && race 7 0x10 0x34 && echo "$verdict"
-        echo "$HOOK kernel reader=7 name=two" && race 7 0x10 0x34 && echo "$verdict"
+        echo "$HOOK kernel reader=7 name=two" && race 7 0x10 0x34 | sed 's/a64:7/a64:1/'
+        echo "$verdict"
         printf '%s kernel reader=8 name=%s\n' "$HOOK" three "$HOOK" four
         race 8 0x10 0x34 && race 9 0x10 0x34
     } >run.log

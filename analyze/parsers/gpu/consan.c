@@ -35,7 +35,8 @@ static const char *const access_names[] = { "access", "read", "write", "read-wri
 /* The records of one code object that are alike, or a summary's count of them. */
 struct site {
 	const struct engine *engine;
-	struct reader reader;
+	struct reader reader; /* of the first record */
+	uint64_t object;      /* a hash of what tells its code object from others */
 	uint64_t kind;
 	struct instruction pair[2];
 	bool is_summary;
@@ -71,10 +72,13 @@ static void add_site(struct consan *consan, struct site site, const char *record
 	site.reader.process = consan->kernels.process;
 	hook_number(record, "reader", &site.reader.handle);
 
+	/* Its fingerprint makes one code object of the readers of many processes. */
+	cleanup_free char *object =
+		hook_field(record, "code_object")
+			?: xasprintf("%u %" PRIu64, site.reader.process, site.reader.handle);
 	cleanup_free char *key =
-		xasprintf("%s %d %u %" PRIu64 " %" PRIu64 " %s %" PRIx64 " %s %" PRIx64,
-			  site.engine->type, site.is_summary, site.reader.process,
-			  site.reader.handle, site.kind, site.pair[0].role ?: "",
+		xasprintf("%s %d %.64s %" PRIu64 " %s %" PRIx64 " %s %" PRIx64, site.engine->type,
+			  site.is_summary, object, site.kind, site.pair[0].role ?: "",
 			  site.pair[0].offset, site.pair[1].role ?: "", site.pair[1].offset);
 	struct map_entry *entry = map_find(&consan->by_key, key);
 
@@ -84,6 +88,7 @@ static void add_site(struct consan *consan, struct site site, const char *record
 	} else if (consan->sites.count < HOOK_SITE_LIMIT) {
 		site.first_line = site.last_line = line->number;
 		site.text = xstrndup(record, KIB);
+		site.object = hash_bytes(object, strlen(object));
 		map_add(&consan->by_key, key, NULL)->index = consan->sites.count;
 		vec_push(&consan->sites, site);
 	} else {
@@ -146,9 +151,12 @@ static uint64_t count_unlisted(const struct consan *consan, const struct site *s
 {
 	uint64_t balance[2] = { 0 };
 
+	if (consan->sites.count >= HOOK_SITE_LIMIT)
+		return 0;
 	vec_foreach(site, &consan->sites)
 		if (site->engine == summary->engine &&
-		    site->reader.handle == summary->reader.handle)
+		    (site->object == summary->object ||
+		     site->reader.handle == summary->reader.handle))
 			balance[site->is_summary] += site->count;
 	return balance[true] > balance[false]
 		       ? MIN_OF(balance[true] - balance[false], summary->count)

@@ -9,7 +9,9 @@
 #include "base/text.h"
 #include "capture/elf/demangle.h"
 
-#define PLACE_LIMIT 100000
+/* Roughly the memory for names and places. Instructions get half, to leave room for kernels. */
+#define BYTES_LIMIT (6 * MIB)
+#define BYTES_PER_PLACE 128
 #define AMBIGUOUS SIZE_MAX
 #define ANY_PROCESS UINT_MAX
 #define PLACE_SIZE 64
@@ -71,8 +73,11 @@ static void add_name(struct kernel_names *names, struct reader reader, const uin
 			entry->index = AMBIGUOUS;
 		return;
 	}
-	if (!names->names.count || !str_equal(names->names.items[names->names.count - 1], name))
+	names->bytes += BYTES_PER_PLACE;
+	if (!names->names.count || !str_equal(names->names.items[names->names.count - 1], name)) {
 		strv_push(&names->names, name);
+		names->bytes += strlen(name);
+	}
 	entry->index = names->names.count - 1;
 }
 
@@ -86,9 +91,9 @@ void kernel_names_read(struct kernel_names *names, const char *record, struct sc
 	    !hook_number(record, "reader", &handle) ||
 	    (is_site && !hook_number(record, "text", &offset)))
 		return;
-	if (names->by_place.count >= PLACE_LIMIT &&
-	    (is_site || names->by_place.count >= 2 * PLACE_LIMIT)) {
-		scan_warn(scan, "ConSan lists too many instructions; some kernels may go unnamed");
+	if (names->bytes >= (is_site ? BYTES_LIMIT / 2 : BYTES_LIMIT)) {
+		scan_warn(scan,
+			  "ConSan lists too many kernels and instructions, so some may go unnamed");
 		return;
 	}
 

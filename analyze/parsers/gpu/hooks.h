@@ -29,6 +29,7 @@ struct reader {
 struct kernel_names {
 	struct map by_place; /* to an index in `names` */
 	struct strv names;
+	size_t bytes;
 	unsigned process; /* how many have printed their verdict */
 };
 
