@@ -62,7 +62,7 @@ static void emit_fault(struct console *console, struct report *fault, const char
 				       ? find_waiting_fault(console, fault, name)
 				       : NULL;
 
-	if (owner)
+	if (owner && !(fault->traits & TRAIT_HEADLESS))
 		fault_swap_headers(fault, owner);
 	if (!fault_confirm(fault, interruption))
 		return;
