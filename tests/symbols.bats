@@ -58,7 +58,7 @@ EOF
 
 build_vmlinux() {
     { kernel_source && echo 'void kfree(void *p) {}'; } >widget.c
-    gcc -g -nostdlib -static -Wl,-e,widget_last -o vmlinux widget.c "$@"
+    gcc -g -nostdlib -static -Wl,-e,widget_last -o vmlinux widget.c
 }
 
 # kernel_log ELF [SUFFIX] [RELEASE]: a report whose frame is the return from kfree.

@@ -59,7 +59,7 @@ static void consider(struct search *search, struct candidate *candidate)
 
 static bool has_wanted_id(const struct search *search, struct candidate *candidate)
 {
-	return candidate && str_equal(candidate_build_id(candidate), search->build_id);
+	return str_equal(candidate_build_id(candidate), search->build_id);
 }
 
 static bool is_namesake(const struct search *search, const struct candidate *candidate)
@@ -98,9 +98,9 @@ static void search_by_id(struct search *search)
 	struct candidate *in_place = symbol_files_local(search->files, search->path);
 	struct candidate *debug_file = symbol_files_local(search->files, packaged);
 
-	if (has_wanted_id(search, in_place))
+	if (in_place && has_wanted_id(search, in_place))
 		consider(search, in_place);
-	if (has_wanted_id(search, debug_file))
+	if (debug_file && has_wanted_id(search, debug_file))
 		consider(search, debug_file);
 	if (in_place && !search->best && !has_wanted_id(search, in_place))
 		warn_of_other_build(search, in_place);
@@ -151,7 +151,7 @@ static void search_record(struct search *search)
 		    str_equal(search->path, record->program.path))
 			search->build_id = record->program.build_id;
 	}
-	if (has_wanted_id(search, recorded))
+	if (recorded && has_wanted_id(search, recorded))
 		consider(search, recorded);
 	else if (entry && !recorded && !search->build_id && !entry->system)
 		symbol_files_warn(

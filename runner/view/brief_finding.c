@@ -119,7 +119,7 @@ static void add_stack(struct buf *out, const struct stack *stack, const struct r
 	if (start)
 		buf_printf(&block, "  … %zu frame%s of the runtime\n", start, plural(start));
 	for (size_t i = start; i < end; i++)
-		add_frame(&block, &stack->items[i], &stack->items[i] == guilty);
+		add_frame(&block, &stack->items[i], guilty && &stack->items[i] == guilty);
 	if (deeper)
 		buf_printf(&block, "  … %zu more frame%s\n", deeper, plural(deeper));
 	buf_add_str(out, "\nStack: ");

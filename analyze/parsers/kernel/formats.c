@@ -16,7 +16,7 @@ static void set_type_from_words(struct report *report, const char *text, size_t 
 {
 	set_type(report, text, length);
 	for (char *c = report->finding.type; *c; c++)
-		*c = *c == ' ' ? '-' : (char)tolower((unsigned char)*c);
+		*c = (char)(*c == ' ' ? '-' : tolower((unsigned char)*c));
 }
 
 static const char *set_place(struct report *report, const char *text)
