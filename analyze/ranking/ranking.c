@@ -93,7 +93,8 @@ static void index_clues(const struct catalog *catalog, const struct clues *clues
 		if (!str_equal(clue->file, spelled))
 			file = clue->file ? catalog_find_file(catalog, clue->file) : NO_ID;
 		spelled = clue->file;
-		index_clue(catalog, clue, file, &indexes[clue->kind]);
+		if (clue->kind < CLUE_KIND_COUNT)
+			index_clue(catalog, clue, file, &indexes[clue->kind]);
 	}
 }
 

@@ -17,6 +17,7 @@ COMMAND(prune)
 /* Find the cause */
 
 /* Find the line and the commit */
+COMMAND(localize)
 
 /* A whole regression */
 COMMAND(triage)

@@ -1,0 +1,269 @@
+#include "replay/experiments/coverage/gather.h"
+
+#include "base/dir.h"
+#include "base/text.h"
+#include "replay/experiments/coverage/counters.h"
+#include "replay/experiments/coverage/stops.h"
+
+/* How often a failure is replayed before it is given up as flaky. */
+#define FAILURE_ATTEMPTS 5
+/* Trials for each job in one batch. A batch's records are open, and its counters on disk. */
+#define BATCH_PER_JOB 16
+
+struct gathering {
+	struct lab *lab;
+	struct inputs *inputs;
+	struct localization *localization;
+	struct counters counters;
+	size_t serial;
+	size_t without_counters; /* failing runs that reproduced and left none */
+};
+
+struct attempt {
+	struct input_run *run;
+	int number;
+	char *dir; /* receives the counters */
+};
+
+struct attempts {
+	VEC_OF(struct attempt);
+};
+
+/* A hang was halted from inside, so its stacks are not those of the record. */
+static bool ended_as_recorded(const struct attempt *attempt, const struct trial *trial,
+			      const struct record *replay)
+{
+	if (!attempt->run->failed)
+		return !trial->failed;
+	return trial->verdict == VERDICT_REPRODUCED ||
+	       (outcome_was_cut_short(&trial->subject->record.outcome) &&
+		outcome_was_cut_short(&replay->outcome));
+}
+
+static int add_failing(struct gathering *gathering, const struct attempt *attempt,
+		       const struct replay_files *files, struct error *err)
+{
+	const struct analysis *recorded = &attempt->run->subject->analysis;
+	cleanup_coverage struct coverage coverage = { 0 };
+	cleanup_analysis struct analysis replayed = { 0 };
+	struct observation run = {
+		.name = attempt->run->path,
+		.record = files->original,
+		/* Today's build may have its lines elsewhere. */
+		.analysis = files->current ? &replayed : recorded,
+		.coverage = &coverage,
+		.group = recorded->group,
+	};
+	int r = files->current ? analysis_of_record(files->replay,
+						    &(struct analysis_options){ .symbolize = true },
+						    &replayed, err)
+			       : 0;
+
+	if (r < 0)
+		return r;
+	stops_read(attempt->dir, files, &coverage);
+	vec_foreach(finding, &run.analysis->findings)
+		if (coverage.stops.count == 0 && finding->fatal &&
+		    finding_find_stack(finding, "access"))
+			coverage_add_stop(&coverage, finding_find_stack(finding, "access"));
+	r = counters_read(&gathering->counters, attempt->dir, files, &coverage, err);
+	if (r == 0)
+		localization_add_failing(gathering->localization, &run);
+	gathering->without_counters += r == -ENODATA;
+	return r;
+}
+
+static int add_passing(struct gathering *gathering, const struct attempt *attempt,
+		       const struct replay_files *files, struct error *err)
+{
+	cleanup_coverage struct coverage coverage = { 0 };
+	struct observation run = {
+		.name = attempt->run->path,
+		.record = files->original,
+		.coverage = &coverage,
+	};
+	int r = counters_read(&gathering->counters, attempt->dir, files, &coverage, err);
+
+	if (r == 0)
+		localization_add_passing(gathering->localization, &run);
+	return r;
+}
+
+/* -EAGAIN if the replay ended otherwise than the record. */
+static int add_trial(struct gathering *gathering, const struct attempt *attempt,
+		     const struct trial *trial, struct error *err)
+{
+	cleanup_record struct record replay = { 0 };
+
+	if (!trial->done)
+		return error_say(err, ECANCELED, "%s",
+				 trial->trouble ?: "there was no time to replay it");
+	int r = record_load(trial->dir, &replay, err);
+
+	if (r < 0)
+		return r;
+	if (!ended_as_recorded(attempt, trial, &replay))
+		return error_say(err, EAGAIN, "its replay's verdict is %s: %s",
+				 verdict_name(trial->verdict),
+				 json_get_string(trial->report, "reason") ?: "it ended otherwise");
+
+	struct replay_files files = { &trial->subject->record, &replay,
+				      gathering->localization->current };
+
+	return attempt->run->failed ? add_failing(gathering, attempt, &files, err)
+				    : add_passing(gathering, attempt, &files, err);
+}
+
+/* Most trouble costs only the one run. The rest is returned. */
+static int settle(struct gathering *gathering, const struct attempt *attempt,
+		  const struct trial *trial, struct attempts *retries, struct error *err)
+{
+	int r = add_trial(gathering, attempt, trial, err);
+
+	if (r == -ENOTSUP || (r == -ESTALE && !gathering->localization->current))
+		return r;
+	if (r == -EAGAIN && attempt->run->failed && attempt->number < FAILURE_ATTEMPTS)
+		vec_push(retries, (struct attempt){ attempt->run, attempt->number + 1, NULL });
+	else if (r < 0)
+		localization_leave_out(gathering->localization, attempt->run->path, "%s",
+				       err->message);
+	return 0;
+}
+
+static int prepare(struct gathering *gathering, struct attempt *attempt, struct trial *trial,
+		   struct error *err)
+{
+	int r = input_run_open(attempt->run, err);
+
+	if (r < 0)
+		return r;
+	attempt->dir = xasprintf("%s/counters-%zu", gathering->lab->scratch, ++gathering->serial);
+	trial->subject = attempt->run->subject;
+	trial->changes = json_object();
+	changes_set_loose(trial->changes);
+	if (gathering->localization->current)
+		changes_use_current(trial->changes);
+	counters_redirect(&gathering->counters, &trial->subject->record, attempt->dir,
+			  trial->changes);
+	return dir_create(attempt->dir, err);
+}
+
+static int run_batch(struct gathering *gathering, struct attempt *attempts, size_t count,
+		     struct attempts *retries, struct error *err)
+{
+	cleanup_free struct trial *trials = xcalloc(count, sizeof(*trials));
+	int r = 0;
+
+	for (size_t i = 0; i < count && r == 0; i++)
+		r = prepare(gathering, &attempts[i], &trials[i], err);
+	/* If every trial has trouble, each still says why. */
+	if (r == 0)
+		lab_run(gathering->lab, trials, count, NULL);
+	for (size_t i = 0; i < count; i++) {
+		if (r == 0)
+			r = settle(gathering, &attempts[i], &trials[i], retries, err);
+		trial_release(&trials[i]);
+		tree_discard(&attempts[i].dir);
+		input_run_close(attempts[i].run);
+	}
+	return r;
+}
+
+static int replay_runs(struct gathering *gathering, bool failed, struct error *err)
+{
+	size_t batch = BATCH_PER_JOB * (size_t)MAX_OF(gathering->lab->options.jobs, 1);
+	struct attempts queue = { 0 };
+	int r = 0;
+
+	vec_foreach(run, gathering->inputs)
+		if (run->failed == failed)
+			vec_push(&queue, (struct attempt){ .run = run, .number = 1 });
+	for (size_t next = 0; next < queue.count && r == 0;) {
+		size_t count = MIN_OF(batch, queue.count - next);
+		cleanup_free char *activity =
+			xasprintf("%s runs from %zu of %zu", failed ? "failing" : "passing",
+				  next + 1, queue.count);
+		struct attempts retries = { 0 };
+
+		gathering->lab->activity = activity;
+		r = run_batch(gathering, queue.items + next, count, &retries, err);
+		gathering->lab->activity = NULL;
+		vec_foreach(retry, &retries)
+			vec_push(&queue, *retry);
+		vec_release(&retries);
+		next += count;
+	}
+	vec_release(&queue);
+	return r;
+}
+
+/* -ESTALE or -ENODATA if another build might do better. */
+static int gather_all(struct gathering *gathering, struct error *err)
+{
+	struct localization *localization = gathering->localization;
+	const struct inputs *inputs = gathering->inputs;
+	int r = inputs_read_tracefiles(inputs, true, localization, err);
+
+	for (size_t i = 0; i < inputs->unreadable.count; i += 2)
+		localization_leave_out(localization, inputs->unreadable.items[i], "%s",
+				       inputs->unreadable.items[i + 1]);
+	if (r == 0)
+		r = replay_runs(gathering, true, err);
+	if (r < 0)
+		return r;
+	if (localization->causes.count == 0 && gathering->without_counters)
+		return error_say(err, ENODATA, "the recorded build has no coverage");
+	if (localization->causes.count == 0)
+		return 0;
+	r = inputs_read_tracefiles(inputs, false, localization, err);
+	return r < 0 ? r : replay_runs(gathering, false, err);
+}
+
+static int gather_once(struct lab *lab, struct inputs *inputs, const char *tracefile,
+		       struct localization *localization, struct error *err)
+{
+	struct gathering gathering = {
+		.lab = lab,
+		.inputs = inputs,
+		.localization = localization,
+		.counters = { .tracefile = tracefile },
+	};
+	int r = counters_open(&gathering.counters, lab->scratch, &localization->catalog, err);
+
+	if (r == 0)
+		r = gather_all(&gathering, err);
+	counters_close(&gathering.counters);
+	return r;
+}
+
+static int explain_missing_coverage(const char *tracefile, struct error *err)
+{
+	if (tracefile)
+		return error_say(err, ENODATA,
+				 "no failing run wrote lines to %s; name the tracefile as it lies "
+				 "under the run's working directory",
+				 tracefile);
+	return error_say(
+		err, ENODATA,
+		"no failing run left coverage counters; build with --coverage (gcc, clang) or "
+		"with -fprofile-instr-generate -fcoverage-mapping (clang), neither static nor "
+		"stripped, and run localize again");
+}
+
+int gather_coverage(struct lab *lab, struct inputs *inputs, const struct gather_options *options,
+		    struct localization *localization, struct error *err)
+{
+	localization->current = options->current;
+	int r = gather_once(lab, inputs, options->tracefile, localization, err);
+
+	if ((r == -ESTALE || r == -ENODATA) && !options->current) {
+		char *warning =
+			xasprintf("%s, so every run was replayed with today's files", err->message);
+
+		localization_release(localization);
+		localization->current = true;
+		strv_push_owned(&localization->warnings, warning);
+		r = gather_once(lab, inputs, options->tracefile, localization, err);
+	}
+	return r == -ENODATA ? explain_missing_coverage(options->tracefile, err) : r;
+}

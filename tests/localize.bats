@@ -1,0 +1,414 @@
+#!/usr/bin/env bats
+# `localize`, on real builds with each kind of coverage.
+
+load lib/common
+
+GCC=(gcc --coverage)
+LLVM=(clang -fprofile-instr-generate -fcoverage-mapping)
+
+# build COMPILER...: ./prog from prog.c
+build() { "$@" -w -g -O0 -o prog prog.c; }
+
+# record_each ARGUMENT...: one record of ./prog for each.
+record_each() {
+    local argument
+    for argument; do
+        refail record -o "$T/runs/$argument" -- ./prog "$argument" </dev/null &>/dev/null || true
+    done
+}
+
+localize() { run --separate-stderr "-${STATUS:-0}" refail localize "$T/runs" "$@"; }
+
+line_of() { grep -n "$1" prog.c | cut -d: -f1; }
+
+assert_first() {
+    assert_json ".ranking[0] | .file == \"$WORK/prog.c\" and .line == $(line_of "$1")
+        and .last_rank == 1"
+}
+
+assert_executed() { assert_json "any(.ranking[]; .line == $(line_of "$1"))"; }
+
+assert_not_executed() { assert_json "all(.ranking[]; .line != $(line_of "$1"))"; }
+
+# Fails silently for numbers above 9.
+write_wrong_answer() {
+    cat >prog.c <<'C'
+#include <stdio.h>
+#include <stdlib.h>
+static int twice(int n)
+{
+    if (n > 9)
+        n--; /* FAULT <b>&amp; */
+    return 2 * n;
+}
+int main(int argc, char **argv)
+{
+    int n = atoi(argv[1]);
+    printf("start\noff by %d\n", twice(n) - 2 * n);
+    return twice(n) != 2 * n;
+}
+C
+}
+
+# write_ending STATEMENT: ends that way when given "bad".
+write_ending() {
+    cat >prog.c <<C
+#include <assert.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+int *volatile nowhere, seen;
+static int deep(int n) { return deep(n + 1) + seen; }
+static void again(int number) { signal(number, SIG_DFL), raise(number); }
+static void work(int bad)
+{
+    char *volatile block = malloc(24);
+    if (bad) {
+        seen++; /* BEFORE */
+        $1; /* FAULT */
+        seen++; /* AFTER */
+    } else {
+        seen--; /* OTHERWISE */
+    }
+    free(block);
+}
+int main(int argc, char **argv)
+{
+    work(strcmp(argv[1], "bad") == 0);
+    return 0; /* RETURN */
+}
+C
+}
+
+# check_crash STATEMENT COMPILER...: the coverage is exactly what ran, and the crash leads.
+check_crash() {
+    echo "$*"
+    write_ending "$1"
+    build "${@:2}"
+    rm -rf "$T/runs"
+    record_each bad good
+    localize --json
+    assert_first FAULT
+    assert_executed BEFORE
+    assert_not_executed AFTER
+    assert_not_executed OTHERWISE
+    assert_not_executed RETURN
+}
+
+@test "a wrong answer is traced to its line, with each kind of coverage" {
+    write_wrong_answer
+    for compiler in "${GCC[*]}" "clang --coverage" "${LLVM[*]}"; do
+        # shellcheck disable=SC2086
+        build $compiler
+        rm -rf "$T/runs"
+        record_each 1 2 3 10 11
+        localize --json
+        assert_first FAULT
+        assert_json '.ranking[0] | [.ef, .nf, .ep, .np, .score] == [2, 0, 0, 3, 1]'
+        assert_json '.functions[0].function == "twice" and .left_out == [] and .warnings == []'
+        assert_json '.ranking[1] | .rank == 2 and .last_rank > 2 and (.score * 1000 | round) == 632'
+    done
+}
+
+@test "the lines of a run are those that gcov reports, also for optimized C++" {
+    cat >prog.c <<'C'
+#include <map>
+#include <stdexcept>
+#include <string>
+template <class T> static T pick(T a, T b)
+{
+    if (a < b)
+        throw std::runtime_error("less");
+    return a;
+}
+int main(int argc, char **argv)
+{
+    std::map<std::string, int> seen;
+    for (int i = 0; i < 5; i++) {
+        switch (i % argc) {
+        case 0:
+            seen["even"] += pick(i, -1);
+            break;
+        case 7:
+            seen["never"]++;
+            continue;
+        }
+    }
+    try {
+        pick(1.0, 1.0 * argc);
+        seen.clear();
+    } catch (const std::exception &) {
+        return 1;
+    }
+    return 0;
+}
+C
+    for level in -O0 -O2; do
+        rm -rf "$T/runs" ./*.gcda
+        g++ --coverage "$level" -o prog prog.c
+        record_each x
+        wanted=$(gcov --json-format --stdout ./*.gcda | jq -c '[.files[] |
+            select(.file == "prog.c").lines[] | select(.count > 0).line_number] | unique')
+        localize --json
+        assert_json "[.ranking[].line] | sort == $wanted"
+    done
+}
+
+@test "a crash yields exactly the lines that ran, and its own line leads" {
+    check_crash '*nowhere = 1' "${GCC[@]}"
+    check_crash '*nowhere = 1' clang --coverage
+    check_crash '*nowhere = 1' "${LLVM[@]}"
+    assert_json '.ranking[0].evidence == [{kind: "stack", exact: true,
+        text: "the top of the stack where it stopped"}]'
+}
+
+@test "an abort, a corrupt heap and a handler that raises again yield their coverage" {
+    check_crash 'assert(!bad)' "${GCC[@]}"
+    check_crash 'assert(!bad)' "${LLVM[@]}"
+    check_crash 'memset(block, 255, 32), block = malloc(5000)' "${GCC[@]}"
+    check_crash 'signal(SIGSEGV, again), *nowhere = 1' "${GCC[@]}"
+}
+
+@test "a death in a sanitizer yields its coverage" {
+    check_crash 'block[24] = 1' "${GCC[@]}" -fsanitize=address
+    check_crash 'block[24] = 1' "${LLVM[@]}" -fsanitize=address
+    check_crash 'seen += 2147483647' "${GCC[@]}" -fsanitize=address,undefined \
+        -fno-sanitize-recover=all
+}
+
+@test "_exit and a stack overflow yield their coverage" {
+    for ending in '_exit(3)' 'deep(0)'; do
+        write_ending "$ending"
+        build "${GCC[@]}"
+        rm -rf "$T/runs"
+        record_each bad good
+        localize --json
+        assert_executed FAULT
+        assert_not_executed AFTER
+    done
+}
+
+@test "a hang yields its coverage" {
+    write_ending 'pause()'
+    build "${GCC[@]}"
+    record_each good
+    run -124 refail record -o "$T/runs/bad" --timeout 2 -- ./prog bad
+    localize --json
+    assert_first FAULT
+    assert_not_executed AFTER
+}
+
+@test "a crash in a shared library, behind a script, is found" {
+    write_ending '*nowhere = 1'
+    echo 'int start(int, char **); int main(int c, char **v) { return start(c, v); }' >main.c
+    script prog <<<'./real "$@"; exit $?'
+    for compiler in "${GCC[*]}" "${LLVM[*]}"; do
+        $compiler -g -w -shared -fPIC -Dmain=start -o libwork.so prog.c
+        $compiler -g -o real main.c -L. -lwork -Wl,-rpath,"$WORK"
+        rm -rf "$T/runs"
+        record_each bad good
+        localize --json
+        assert_first FAULT
+    done
+}
+
+@test "failures with different causes are ranked separately, or together on request" {
+    cat >prog.c <<'C'
+#include <assert.h>
+static void first(char c)
+{
+    assert(c != 'a'); /* FIRST */
+}
+static void second(char c)
+{
+    assert(c != 'b'); /* SECOND */
+}
+int main(int argc, char **argv)
+{
+    (*argv[1] == 'a' ? first : second)(*argv[1]);
+}
+C
+    build "${GCC[@]}"
+    record_each a1 b1 b2 c
+    localize --json
+    assert_json "[.causes[] | [(.records | length), .ranking[0].line, .ranking[0].nf]]
+        == [[2, $(line_of SECOND), 0], [1, $(line_of FIRST), 0]]"
+    localize
+    assert_output_has "Cause 2 of 2"
+    localize --json --together
+    assert_json '[.causes[].records | length] == [3]'
+}
+
+@test "wrong answers that read differently and share a rare line are one cause" {
+    write_wrong_answer
+    sed -i 's/    return twice(n) != .*/    if (twice(n) != 2 * n) return puts(argv[1] + 2), 1;/' prog.c
+    build "${GCC[@]}"
+    record_each 1 2 3 10apples 10pears 10plums
+    localize --json
+    assert_json '[.causes[].records | length] == [3] and .ranking[0].ef == 3'
+    localize
+    assert_output_has "takes in 2 other failures"
+}
+
+@test "the terminal shows the path from cause to symptom, the counts and the ties" {
+    write_wrong_answer
+    build "${GCC[@]}"
+    record_each 1 10
+    localize --top 3
+    assert_output_has "1 failing and 1 passing run, ranked by Ochiai"
+    assert_output_has "argument 1 is 10, not 1"
+    assert_output_has "prog.c:6 in twice"
+    assert_output_has "line 2: off by -2"
+    assert_output_has "1   1.000   1   0   0   1  prog.c:6   n--;"
+    assert_output_has "2-8   0.707"
+    assert_output_has "and 5 more with that score"
+}
+
+@test "the page loads nothing, and the source stays text in it" {
+    write_wrong_answer
+    build "${GCC[@]}"
+    record_each 1 10
+    localize --html "$T/page.html"
+    output=$(<"$T/page.html")
+    assert_output_has 'style="--heat: 1.00"'
+    assert_output_has 'FAULT &lt;b&gt;&amp;amp;'
+    assert_output_lacks 'FAULT <b>'
+    assert_output_lacks 'src='
+}
+
+@test "an injected fault's call path is evidence" {
+    cat >prog.c <<'C'
+#include <fcntl.h>
+static int load(void)
+{
+    return open("prog.c", O_RDONLY); /* CALL */
+}
+int main(void)
+{
+    return load() < 0;
+}
+C
+    build "${GCC[@]}"
+    record_each good
+    run -1 refail record -o "$T/runs/bad" --inject 'open:error=EIO:path=*prog.c' -- ./prog good
+    localize --json
+    assert_first CALL
+    assert_json '.ranking[0].evidence[0].kind == "injection" and any(.path[]; .kind == "injection")'
+}
+
+@test "a bisected commit is evidence, also after its lines have moved" {
+    commit() { clean git -c user.name=a -c user.email=a@example.org commit -qam "$1"; }
+    write_ending 'seen += 0'
+    sed -i 's/return 0;/return seen > 1;/' prog.c
+    clean git init -q && clean git add prog.c && commit "Start"
+    sed -i 's/seen += 0/seen += 1/' prog.c && commit "Count twice"
+    culprit=$(git rev-parse HEAD)
+    sed -i '1i /* two */\n/* lines */' prog.c && commit "Move everything"
+    build "${GCC[@]}"
+    record_each bad good
+    localize --json
+    assert_json '.ranking[0].last_rank == 3'
+
+    jq -n --arg commit "$culprit" --arg repository "$WORK" '$ARGS.named' >"$T/runs/bad/bisect.json"
+    localize --json
+    assert_first FAULT
+    assert_json '.path[0] | .kind == "commit" and (.text | endswith(" Count twice"))'
+    localize --json --spectrum-only
+    assert_json '.ranking[0].last_rank == 3'
+}
+
+@test "a build without coverage is told the flags, and rebuilding is enough" {
+    write_wrong_answer
+    build gcc
+    record_each 1 10
+    STATUS=2 localize
+    output=${stderr:?}
+    assert_output_has "--coverage"
+    assert_output_has "-fprofile-instr-generate -fcoverage-mapping"
+
+    build "${GCC[@]}"
+    localize --json
+    assert_first FAULT
+    assert_json '.current and (.warnings[0] | contains("today"))'
+}
+
+@test "the counters of two builds are never mixed" {
+    for compiler in "${GCC[*]}" "${LLVM[*]}"; do
+        write_wrong_answer
+        # shellcheck disable=SC2086
+        build $compiler
+        rm -rf "$T/runs"
+        record_each 1 10
+        sed -i '1i /* one more line */' prog.c
+        # shellcheck disable=SC2086
+        build $compiler
+        localize --json
+        assert_first FAULT
+        assert_json '.current and .passing == 1 and (.warnings[0] | contains("build"))'
+    done
+}
+
+@test "a run whose replay ends otherwise is left out, and with no failure left it is inconclusive" {
+    write_wrong_answer
+    build "${GCC[@]}"
+    record_each 1 10
+    sed -i 's/n--;/n += 0;/' prog.c
+    build "${GCC[@]}"
+    STATUS=3 localize --json --current
+    assert_json '.ranking == [] and (.left_out[0].reason | contains("passed"))'
+}
+
+@test "the workspace's own counters are left alone, and nothing stays behind" {
+    write_ending '*nowhere = 1'
+    build "${GCC[@]}"
+    record_each bad good
+    before=$(find "$WORK" "$T/runs" "$T/tmp" -type f -exec cksum {} + | sort)
+    localize -j 2
+    assert_equal "$(find "$WORK" "$T/runs" "$T/tmp" -type f -exec cksum {} + | sort)" "$before"
+    assert_equal "$(ls -A "$T/tmp")" ""
+}
+
+@test "lcov tracefiles are ranked by each formula" {
+    mkdir passes
+    printf 'SF:a.v\nDA:1,1\nDA:2,5\nDA:3,0\nend_of_record\nSF:gen/b.v\nDA:1,1\n' >fail.info
+    printf 'SF:a.v\r\nDA:1,1\r\nDA:2,0\r\nDA:3,1\r\n' | tee passes/1.info >passes/2.info
+    for expected in 'ochiai 577' 'tarantula 500' 'dstar 500'; do
+        run -0 refail localize --failing fail.info --passing passes --exclude gen --json \
+            --formula "${expected% *}"
+        assert_json "[.ranking[].line] == [2, 1] and .ranking[0].file == \"$WORK/a.v\"
+            and (.ranking[1].score * 1000 | round) == ${expected#* }"
+    done
+}
+
+@test "a tracefile that each run writes is read from its replay" {
+    script prog <<'SH'
+printf 'SF:rtl/alu.v\nDA:1,1\nDA:7,%d\n' "$1" >cov.info
+exit "$1"
+SH
+    record_each 0 1
+    localize --json --tracefile cov.info
+    assert_json '.ranking[0] | .line == 7 and .score == 1'
+    STATUS=2 localize --tracefile other.info
+}
+
+@test "bad input gets one line and exit 2" {
+    refused() {
+        run -2 refail localize "${@:2}"
+        assert_output_has "$1"
+        assert_equal "${#lines[@]}" 1
+    }
+    mkdir empty
+    echo hello >text.info
+    printf 'SF:a.c\nDA:one,1\n' >broken.info
+    refail record -o passed -- true
+    refused "needs RUN|ROOT"
+    refused "nowhere" nowhere
+    refused "holds no records" empty
+    refused "none of the runs failed" passed
+    refused "not an lcov tracefile" --failing text.info
+    refused "broken.info: line 2" --failing broken.info
+    refused "holds no *.info" --failing empty
+    refused "cannot write no/page.html" passed --html no/page.html
+    refused "ochiai" passed --formula best
+}
