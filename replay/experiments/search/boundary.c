@@ -4,9 +4,9 @@
 
 #define CONFIDENCE 0.99
 /* A test that does not fit the model at all must not keep the search going for ever. */
-#define MOST_PROBES 400
+#define MOST_PROBES 200
 /* A prior count of hits: on the passing side most tests never fail. */
-#define PASSING_SIDE_HITS 0.1
+#define PASSING_SIDE_HITS 0.02
 
 /* Neighbouring positions that no probe has told apart, and so are equally likely. */
 struct stretch {
@@ -24,24 +24,22 @@ static void belief_release(struct belief *belief)
 	vec_release(belief);
 }
 
-/* How well some one rate explains a side's trials, over all rates: the beta function. */
-static double log_evidence(const struct tally *side, double prior_hits)
-{
-	double hits = (double)side->hits + prior_hits;
-	double misses = (double)(tally_total(side) - side->hits) + 1;
-
-	return lgamma(hits) + lgamma(misses) - lgamma(hits + misses);
-}
-
 static double log_likelihood(const struct boundary *boundary, uint64_t first_failing)
 {
-	struct tally failing = boundary->noise->failing;
-	struct tally passing = boundary->noise->passing;
+	const struct tally *failing = &boundary->noise->failing;
+	const struct tally *passing = &boundary->noise->passing;
+	/* Neither rate is ever 0 or 1, so that no single answer is taken as proof. */
+	double high = ((double)failing->hits + 1) / ((double)tally_total(failing) + 3);
+	double low =
+		((double)passing->hits + PASSING_SIDE_HITS) / ((double)tally_total(passing) + 1);
+	double sum = 0;
 
-	vec_foreach(probe, boundary)
-		tally_add(probe->position >= first_failing ? &failing : &passing,
-			  probe->hit ? ANSWER_HIT : ANSWER_PASS);
-	return log_evidence(&failing, 1) + log_evidence(&passing, PASSING_SIDE_HITS);
+	vec_foreach(probe, boundary) {
+		double rate = probe->position >= first_failing ? high : low;
+
+		sum += log(probe->hit ? rate : 1 - rate);
+	}
+	return sum;
 }
 
 static void believe_flaky(const struct boundary *boundary, struct belief *belief)

@@ -7,10 +7,9 @@
 /* Trials of each run before both are said to fail every time. */
 #define LONG_LOOK 10
 #define MOST_EXPLANATIONS 8
-/* Chance can lead a search to a set that fresh trials then reject. */
 #define ATTEMPTS 3
 /* The chance of starting a search for nothing, and of confirming a difference that does nothing. */
-#define RISK_OF_SEARCH 0.05
+#define RISK_OF_SEARCH 0.01
 #define RISK_OF_ANSWER 0.01
 
 /* A test that was taken to be steady gave two answers to one question. */
@@ -291,6 +290,20 @@ static int sides_differ(struct search *search, struct error *err)
 	return contrast_run(oracle, failing, passing, ANSWER_HIT, RISK_OF_SEARCH, err);
 }
 
+/* Doubles the trials behind the rates that guide a search. */
+static int measure_sides_again(struct search *search, struct error *err)
+{
+	struct noise *noise = &search->out->noise;
+	cleanup_free bool *none = set_new(search, NULL);
+	size_t total = 2 * tally_total(&noise->failing);
+	int r = oracle_top_up(&search->oracle, search->pool, total, &noise->failing, err);
+
+	if (r == 0)
+		r = oracle_top_up(&search->oracle, none, total, &noise->passing, err);
+	noise->flaky |= tally_is_mixed(&noise->failing) || noise->passing.hits > 0;
+	return r;
+}
+
 static void forget_explanations(struct isolation *isolation)
 {
 	vec_foreach(explanation, isolation)
@@ -306,8 +319,13 @@ static int explain(struct search *search, struct error *err)
 
 	if (r != 1)
 		return r;
-	for (int attempt = 0; r >= 0 && search->out->count == 0 && attempt < ATTEMPTS; attempt++)
-		r = explain_once(search, err);
+	r = explain_once(search, err);
+	/* Chance can lead a search to a set that fresh trials then reject. */
+	for (int attempt = 1; r == 0 && search->out->count == 0 && attempt < ATTEMPTS; attempt++) {
+		r = measure_sides_again(search, err);
+		if (r == 0)
+			r = explain_once(search, err);
+	}
 	while (r == 1 && search->out->count < MOST_EXPLANATIONS)
 		r = explain_once(search, err);
 	return MIN_OF(r, 0);

@@ -1,6 +1,6 @@
 /*
  * What the searches in this folder know of a test: they put questions to an oracle, and each is
- * answered by one trial. What a question is depends on the search. trials.h has the real oracle.
+ * answered by one trial. What a question is depends on the search. experiment.h has the real one.
  */
 #pragma once
 

@@ -51,13 +51,13 @@ static int sweep(struct reduction *reduction, size_t length, size_t stride, stru
 		}
 		int r = first_hit(reduction, cuts, count, &hit, err);
 
+		if (hit < count) {
+			reduction->accept(reduction->context, cuts[hit]);
+			reduction->count -= cuts[hit].length;
+			end = MIN_OF(cuts[hit].start + overlap, reduction->count);
+		}
 		if (r < 0)
 			return r;
-		if (hit == count)
-			continue;
-		reduction->accept(reduction->context, cuts[hit]);
-		reduction->count -= cuts[hit].length;
-		end = MIN_OF(cuts[hit].start + overlap, reduction->count);
 	}
 	return 0;
 }
