@@ -129,6 +129,16 @@ json_t *secrets_names(const struct secrets *secrets)
 	return names;
 }
 
+void secrets_named_in(const char *text, struct strv *names)
+{
+	for (const char *at = text; (at = strstr(at, "<secret:"));) {
+		at = strchr(at, ':') + 1;
+		cleanup_free char *name = xstrndup(at, strcspn(at, ">"));
+
+		strv_push_unique(names, name);
+	}
+}
+
 void secrets_release(struct secrets *secrets)
 {
 	vec_foreach(secret, secrets) {

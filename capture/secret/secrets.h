@@ -32,6 +32,8 @@ void secrets_find(const struct strv *argv, const struct strv *env, const struct 
 void secrets_recover(const json_t *names, const struct strv *env, struct secrets *out,
 		     struct strv *missing);
 json_t *secrets_names(const struct secrets *secrets);
+/* Adds to `names` those that the placeholders in `text` stand for. */
+void secrets_named_in(const char *text, struct strv *names);
 void secrets_release(struct secrets *secrets);
 
 ALLOCATES char *secrets_hide(const struct secrets *secrets, const char *text);

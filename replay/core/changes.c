@@ -4,7 +4,9 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "capture/conditions/conditions.h"
+#include "capture/secret/secrets.h"
 #include "replay/core/today.h"
+#include "replay/sandbox/pins.h"
 
 /* Lists of [key, value] rather than objects, whose keys would have to be UTF-8. */
 static void add_pair(json_t *changes, const char *list, const char *key, const char *value)
@@ -35,6 +37,13 @@ void changes_set_file(json_t *changes, const char *path, const char *source)
 	add_pair(changes, "files", path, source);
 }
 
+void changes_set_mode(json_t *changes, const char *path, mode_t mode)
+{
+	cleanup_free char *octal = xasprintf("%o", mode);
+
+	add_pair(changes, "modes", path, octal);
+}
+
 void changes_set_stdin(json_t *changes, const char *source)
 {
 	json_set(changes, "stdin", json_bytes(source));
@@ -43,6 +52,11 @@ void changes_set_stdin(json_t *changes, const char *source)
 void changes_set_inject(json_t *changes, const struct strv *specs)
 {
 	json_set(changes, "inject", json_from_strv(specs));
+}
+
+void changes_pin(json_t *changes, const char *pin, const char *value)
+{
+	add_pair(changes, "pins", pin, value);
 }
 
 void changes_use_current(json_t *changes)
@@ -87,19 +101,36 @@ void changes_set_loose(json_t *changes)
 	json_set(changes, "loose", json_true());
 }
 
+void changes_trust_unkept(json_t *changes)
+{
+	json_set(changes, "trusted", json_true());
+}
+
 void changes_refuse_namespace(json_t *changes)
 {
 	json_set(changes, "plain", json_true());
+}
+
+static void list_secrets_in(struct record *record, const char *value)
+{
+	cleanup_strv struct strv names = { 0 };
+
+	json_to_strv(json_object_get(record->extra, "secrets"), &names);
+	secrets_named_in(value, &names);
+	if (names.count > 0)
+		json_set(record->extra, "secrets", json_from_strv(&names));
 }
 
 static int apply_env(struct record *record, const char *name, const char *value, struct error *err)
 {
 	if (!*name || strchr(name, '='))
 		return error_say(err, EINVAL, "'%s' is not the name of a variable", name);
-	if (value)
+	if (value) {
 		env_set(&record->env, name, value);
-	else
+		list_secrets_in(record, value);
+	} else {
 		env_unset(&record->env, name);
+	}
 	return 0;
 }
 
@@ -141,6 +172,25 @@ static int apply_file(struct record *record, const char *path, const char *sourc
 	return 0;
 }
 
+static int apply_mode(struct record *record, const char *path, const char *octal, struct error *err)
+{
+	struct entry *entry = manifest_find(&record->manifest, path);
+
+	if (!entry || !octal)
+		return error_say(err, ENOENT, "cannot change the mode of %s", path);
+	entry->mode = (mode_t)strtoul(octal, NULL, 8) & 0777;
+	return 0;
+}
+
+static int apply_pin(struct record *record, const char *pin, const char *value, struct error *err)
+{
+	(void)err;
+	if (!json_is_object(json_object_get(record->extra, RECORD_PINS)))
+		json_set(record->extra, RECORD_PINS, json_object());
+	json_set(json_object_get(record->extra, RECORD_PINS), pin, json_text(value));
+	return 0;
+}
+
 static int apply_map(struct record *record, const char *old, const char *replacement,
 		     struct error *err)
 {
@@ -171,10 +221,9 @@ static int apply_pairs(const json_t *changes, struct record *record, struct erro
 	static const struct {
 		const char *list;
 		int (*apply)(struct record *, const char *, const char *, struct error *);
-	} kinds[] = { { "env", apply_env },
-		      { "conditions", apply_condition },
-		      { "maps", apply_map },
-		      { "files", apply_file } };
+	} kinds[] = { { "env", apply_env },    { "conditions", apply_condition },
+		      { "maps", apply_map },   { "files", apply_file },
+		      { "modes", apply_mode }, { "pins", apply_pin } };
 	int r = 0;
 
 	array_foreach(kind, kinds) {

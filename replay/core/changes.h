@@ -7,17 +7,22 @@
 
 #include "capture/record/record.h"
 
-/* A NULL value unsets the variable. */
+/* A NULL value unsets the variable. A secret's placeholder is filled in as the record's are. */
 void changes_set_env(json_t *changes, const char *name, const char *value);
 void changes_set_argv(json_t *changes, const struct strv *argv);
 /* `path` and `value` are those of conditions_set. */
 void changes_set_condition(json_t *changes, const char *path, const char *value);
 /* The run sees the contents of `source` at the absolute `path`; with NULL, no file there. */
 void changes_set_file(json_t *changes, const char *path, const char *source);
+/* The permission bits of a file that changes_set_file supplies. */
+void changes_set_mode(json_t *changes, const char *path, mode_t mode);
 /* The run reads `source` in place of the recorded standard input. */
 void changes_set_stdin(json_t *changes, const char *source);
 /* Replaces the record's --inject rules. */
 void changes_set_inject(json_t *changes, const struct strv *specs);
+
+/* Holds the process id or the host name fixed; see replay/sandbox/pins.h. */
+void changes_pin(json_t *changes, const char *pin, const char *value);
 
 /* Today's files in place of the kept ones. */
 void changes_use_current(json_t *changes);
@@ -35,6 +40,8 @@ void changes_accept_drift(json_t *changes, const char *word);
 void changes_set_strict(json_t *changes);
 /* The same failure needs only the same cause: line numbers and values may have moved. */
 void changes_set_loose(json_t *changes);
+/* The unchanged record is known to reproduce, so a miss needs no inquiry into unkept files. */
+void changes_trust_unkept(json_t *changes);
 void changes_refuse_namespace(json_t *changes);
 
 /* Makes `record`, a copy of the original, into the record of the changed run. */

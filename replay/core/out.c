@@ -40,16 +40,31 @@ static const char *foreign_name(const struct strv *names)
 	return NULL;
 }
 
-static int clear(const char *out, const char *shown, struct error *err)
+int out_check(const struct subject *subject, const char *out, struct error *err)
 {
+	cleanup_free char *resolved = path_resolve(out);
+	cleanup_free char *source = path_resolve(subject->path);
 	cleanup_strv struct strv names = { 0 };
-	int r = dir_list(out, SIZE_MAX, &names, err);
+
+	if (path_under(source, resolved))
+		return error_say(err, EINVAL,
+				 "%s holds the record that is to be replayed; name another folder",
+				 out);
+	int r = file_exists(resolved) ? dir_list(resolved, SIZE_MAX, &names, err) : 0;
 
 	if (r == 0 && foreign_name(&names))
 		return error_say(
 			err, ENOTEMPTY,
 			"%s holds other files, such as %s, and only an earlier replay is replaced; name a new or empty folder",
-			shown, foreign_name(&names));
+			out, foreign_name(&names));
+	return r;
+}
+
+static int clear(const char *out, struct error *err)
+{
+	cleanup_strv struct strv names = { 0 };
+	int r = dir_list(out, SIZE_MAX, &names, err);
+
 	for (size_t i = 0; r == 0 && i < names.count; i++) {
 		cleanup_free char *path = path_join(out, names.items[i]);
 
@@ -64,15 +79,12 @@ int out_claim(const struct subject *subject, const char *out, struct error *err)
 	cleanup_free char *source = path_resolve(subject->path);
 	cleanup_free char *marker = path_join(resolved, MARKER);
 	cleanup_free char *line = xasprintf("%s\n", source);
-
-	if (path_under(source, resolved))
-		return error_say(err, EINVAL,
-				 "%s holds the record that is to be replayed; name another folder",
-				 out);
-	int r = dir_create(resolved, err);
+	int r = out_check(subject, out, err);
 
 	if (r == 0)
-		r = clear(resolved, out, err);
+		r = dir_create(resolved, err);
+	if (r == 0)
+		r = clear(resolved, err);
 	return r < 0 ? r : file_write(marker, line, strlen(line), err);
 }
 

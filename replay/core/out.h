@@ -5,6 +5,8 @@
 
 /* A new RUN/replays/N, or a new folder in the user's cache where RUN cannot be written. */
 int out_choose(const struct subject *subject, char **ret_out, struct error *err);
+/* Refuses what out_claim would, and changes nothing. */
+int out_check(const struct subject *subject, const char *out, struct error *err);
 /* Makes `out` an empty folder. It removes nothing but an earlier replay. */
 int out_claim(const struct subject *subject, const char *out, struct error *err);
 /* Removes a folder from out_choose in which no replay came about. */

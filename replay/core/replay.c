@@ -155,7 +155,7 @@ static void settle(const struct subject *subject, const struct replay_request *r
 		return;
 	/* An experiment has shown already that its unchanged record reproduces. */
 	if ((request->disposable && json_object_size(request->changes) > is_traced) ||
-	    !settle_is_needed(sandbox))
+	    json_get_bool(request->changes, "trusted") || !settle_is_needed(sandbox))
 		return;
 	replay->is_unsettled = true;
 	if (request->disposable && !is_traced)

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "replay/sandbox/layout.h"
 #include "replay/sandbox/namespace.h"
+#include "replay/sandbox/pins.h"
 #include "replay/sandbox/plain.h"
 #include "replay/sandbox/stage.h"
 #include "replay/sandbox/whiteout.h"
@@ -67,6 +68,7 @@ int sandbox_prepare(struct sandbox *sandbox, struct error *err)
 	r = stage_entries(sandbox, err);
 	if (r < 0 || !sandbox->is_plain)
 		return r;
+	pins_report_lost(json_object_get(sandbox->record->extra, RECORD_PINS), &sandbox->drift);
 	plain_fill(sandbox);
 	stage_seal_folders(sandbox);
 	return plain_check_evidence(sandbox, err);
@@ -81,6 +83,8 @@ int sandbox_enter(const struct sandbox *sandbox, struct error *err)
 
 	if (r == 0 && !sandbox->is_plain)
 		r = namespace_enter_view(sandbox, err);
+	if (r == 0 && !sandbox->is_plain)
+		r = pins_enter(json_object_get(sandbox->record->extra, RECORD_PINS), err);
 	if (r == 0 && chdir(cwd) < 0)
 		return error_set(err, errno, "cannot enter %s", cwd);
 	return r;

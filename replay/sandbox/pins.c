@@ -1,0 +1,82 @@
+#include "replay/sandbox/pins.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <sys/mount.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "replay/sandbox/namespace.h"
+
+static int pin_hostname(const char *name, struct error *err)
+{
+	if (unshare(CLONE_NEWUTS) < 0 || sethostname(name, strlen(name)) < 0)
+		return error_set(err, errno, "cannot set the host name");
+	return 0;
+}
+
+static _Noreturn void stand_in_for(pid_t child)
+{
+	sigset_t events;
+	int status = 0;
+
+	sigemptyset(&events);
+	sigaddset(&events, SIGCHLD);
+	sigaddset(&events, SIGTERM);
+	sigprocmask(SIG_BLOCK, &events, NULL);
+	while (waitpid(child, &status, WNOHANG) == 0)
+		if (sigwaitinfo(&events, NULL) == SIGTERM)
+			kill(child, SIGTERM);
+	_exit(WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILURE);
+}
+
+static int pin_pid(const char *text, struct error *err)
+{
+	long pid;
+
+	if (!parse_long(text, &pid) || pid < 2)
+		return error_say(err, EINVAL, "'%s' is not a process id to pin", text);
+	pid_t child = unshare(CLONE_NEWPID) < 0 ? -1 : fork();
+
+	if (child < 0)
+		return error_set(err, errno, "cannot create a pid namespace");
+	if (child > 0)
+		stand_in_for(child);
+	prctl(PR_SET_PDEATHSIG, SIGTERM);
+	if (mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) < 0)
+		return error_set(err, errno, "cannot mount /proc for a pid namespace");
+	cleanup_free char *last = xasprintf("%ld", pid - 1);
+
+	return file_write("/proc/sys/kernel/ns_last_pid", last, strlen(last), err);
+}
+
+int pins_enter(const json_t *pins, struct error *err)
+{
+	const char *hostname = json_get_string(pins, PIN_HOSTNAME);
+	const char *pid = json_get_string(pins, PIN_PID);
+	int r = hostname ? pin_hostname(hostname, err) : 0;
+
+	return r == 0 && pid ? pin_pid(pid, err) : r;
+}
+
+void pins_report_lost(json_t *pins, struct drift *drift)
+{
+	const char *pin;
+	json_t *value;
+
+	json_object_foreach(pins, pin, value)
+		drift_add(drift, SEVERITY_BLOCKING, pin, pin, json_string_value(value),
+			  "not pinned");
+}
+
+bool pins_are_possible(const json_t *pins)
+{
+	int status = EXIT_FAILURE;
+	pid_t child = fork();
+
+	if (child == 0)
+		_exit(namespace_create(NULL) < 0 || pins_enter(pins, NULL) < 0);
+	return child > 0 && TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child && status == 0;
+}
