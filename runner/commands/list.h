@@ -15,6 +15,8 @@ COMMAND(seal)
 COMMAND(prune)
 
 /* Find the cause */
+COMMAND(why)
+COMMAND(minimize)
 
 /* Find the line and the commit */
 COMMAND(localize)

@@ -230,7 +230,7 @@ static double fails_for_some_seeds(const struct simulation *test, const void *qu
 
 TEST(a_threshold_is_exact_in_either_direction)
 {
-	const struct noise steady = { 0 };
+	const struct rates steady = { 0 };
 
 	for (size_t edge = 1; edge < 300; edge++) {
 		struct simulation limit = simulation(fails_below_a, 0);
@@ -249,7 +249,7 @@ TEST(a_threshold_is_exact_in_either_direction)
 
 TEST(a_threshold_is_found_in_steps_and_through_noise)
 {
-	const struct noise flaky = { { .hits = 10, .passes = 10 }, { .passes = 20 }, true };
+	const struct rates flaky = { { .hits = 10, .passes = 10 }, { .passes = 20 }, true };
 	struct simulation test = simulation(fails_below_a, 0);
 	struct threshold found = { .fails = 1000, .passes = 8 * MIB };
 
@@ -261,7 +261,7 @@ TEST(a_threshold_is_found_in_steps_and_through_noise)
 
 TEST(scattered_failures_have_no_threshold)
 {
-	const struct noise steady = { 0 };
+	const struct rates steady = { 0 };
 	struct simulation test = simulation(fails_for_some_seeds, 0);
 	struct threshold found = { .fails = 1009 * 90, .passes = 1 };
 

@@ -26,8 +26,8 @@ static void belief_release(struct belief *belief)
 
 static double log_likelihood(const struct boundary *boundary, uint64_t first_failing)
 {
-	const struct tally *failing = &boundary->noise->failing;
-	const struct tally *passing = &boundary->noise->passing;
+	const struct tally *failing = &boundary->rates->failing;
+	const struct tally *passing = &boundary->rates->passing;
 	/* Neither rate is ever 0 or 1, so that no single answer is taken as proof. */
 	double high = ((double)failing->hits + 1) / ((double)tally_total(failing) + 3);
 	double low =
@@ -126,7 +126,7 @@ size_t boundary_propose(const struct boundary *boundary, uint64_t *positions, si
 {
 	cleanup(belief_release) struct belief belief = { 0 };
 
-	if (!boundary->noise->flaky)
+	if (!boundary->rates->flaky)
 		return propose_steady(boundary, positions, width);
 	believe_flaky(boundary, &belief);
 	if (likeliest(&belief).each >= CONFIDENCE || boundary->count >= MOST_PROBES)
@@ -156,7 +156,7 @@ uint64_t boundary_best(const struct boundary *boundary)
 	cleanup(belief_release) struct belief belief = { 0 };
 	struct stretch best = steady_stretch(boundary);
 
-	if (boundary->noise->flaky) {
+	if (boundary->rates->flaky) {
 		believe_flaky(boundary, &belief);
 		best = likeliest(&belief);
 	}

@@ -14,7 +14,7 @@
 #include "replay/experiments/search/oracle.h"
 
 /* What is known of a test's rates on the two sides of any boundary. */
-struct noise {
+struct rates {
 	struct tally failing;
 	struct tally passing;
 	bool flaky;
@@ -27,7 +27,7 @@ struct probe {
 
 struct boundary {
 	uint64_t top;
-	const struct noise *noise;
+	const struct rates *rates;
 	VEC_OF(struct probe); /* in order of position */
 };
 

@@ -4,8 +4,8 @@
 
 /* Trials of the passing run before a search that takes the test to be steady. */
 #define FIRST_LOOK 2
-/* Trials of each run before both are said to fail every time. */
-#define LONG_LOOK 10
+/* Trials before a failure that needs no difference is said to come every time. */
+#define LONG_LOOK 20
 #define MOST_EXPLANATIONS 8
 #define ATTEMPTS 3
 /* The chance of starting a search for nothing, and of confirming a difference that does nothing. */
@@ -86,7 +86,7 @@ static int shorten_prefix(struct search *search, const bool *held, size_t *lengt
 			  struct error *err)
 {
 	cleanup_boundary struct boundary boundary = { .top = *length,
-						      .noise = &search->out->noise };
+						      .rates = &search->out->rates };
 	cleanup_free uint64_t *positions = xcalloc(search->oracle.width, sizeof(*positions));
 	size_t count;
 	int r = 0;
@@ -121,7 +121,7 @@ static int find_enough(struct search *search, bool *held, struct error *err)
 static int fails_less(struct search *search, struct contrast_arm more, struct contrast_arm less,
 		      struct error *err)
 {
-	if (search->out->noise.flaky)
+	if (search->out->rates.flaky)
 		return contrast_run(&search->oracle, more, less, ANSWER_HIT, RISK_OF_ANSWER, err);
 
 	int r = oracle_top_up(&search->oracle, more.question, CONFIRMATIONS, more.tally, err);
@@ -213,7 +213,7 @@ static int confirm_lone_cause(struct search *search, const bool *set,
 	cleanup_free bool *rest = set_new(search, search->pool);
 	struct member member = { 0 };
 
-	if (set_size(set, search->count) != 1 || !tally_mostly_passes(&search->out->noise.passing))
+	if (set_size(set, search->count) != 1 || !tally_mostly_passes(&search->out->rates.passing))
 		return 0;
 	while (!set[member.difference])
 		member.difference++;
@@ -269,38 +269,38 @@ static int explain_once(struct search *search, struct error *err)
 /* Returns 1 if the passing run does fail less often than the failing one. */
 static int sides_differ(struct search *search, struct error *err)
 {
-	struct noise *noise = &search->out->noise;
+	struct rates *rates = &search->out->rates;
 	cleanup_free bool *none = set_new(search, NULL);
-	struct contrast_arm failing = { search->pool, &noise->failing };
-	struct contrast_arm passing = { none, &noise->passing };
+	struct contrast_arm failing = { search->pool, &rates->failing };
+	struct contrast_arm passing = { none, &rates->passing };
 	struct oracle *oracle = &search->oracle;
 	int r = 0;
 
 	if (search->count > 0)
-		r = oracle_top_up(oracle, none, FIRST_LOOK, &noise->passing, err);
-	if (r == 0 && (noise->passing.hits > 0 || search->count == 0))
-		r = oracle_top_up(oracle, search->pool, LONG_LOOK, &noise->failing, err);
-	if (r == 0 && noise->passing.hits > 0)
-		r = oracle_top_up(oracle, none, LONG_LOOK, &noise->passing, err);
-	noise->flaky |= tally_is_mixed(&noise->failing) || tally_is_mixed(&noise->passing);
+		r = oracle_top_up(oracle, none, FIRST_LOOK, &rates->passing, err);
+	if (r == 0 && (rates->passing.hits > 0 || search->count == 0))
+		r = oracle_top_up(oracle, search->pool, LONG_LOOK, &rates->failing, err);
+	if (r == 0 && rates->passing.hits > 0)
+		r = oracle_top_up(oracle, none, LONG_LOOK / 2, &rates->passing, err);
+	rates->flaky |= tally_is_mixed(&rates->failing) || tally_is_mixed(&rates->passing);
 	if (r < 0 || search->count == 0)
 		return r;
-	if (!noise->flaky)
-		return noise->passing.hits == 0;
+	if (!rates->flaky)
+		return rates->passing.hits == 0;
 	return contrast_run(oracle, failing, passing, ANSWER_HIT, RISK_OF_SEARCH, err);
 }
 
 /* Doubles the trials behind the rates that guide a search. */
 static int measure_sides_again(struct search *search, struct error *err)
 {
-	struct noise *noise = &search->out->noise;
+	struct rates *rates = &search->out->rates;
 	cleanup_free bool *none = set_new(search, NULL);
-	size_t total = 2 * tally_total(&noise->failing);
-	int r = oracle_top_up(&search->oracle, search->pool, total, &noise->failing, err);
+	size_t total = 2 * tally_total(&rates->failing);
+	int r = oracle_top_up(&search->oracle, search->pool, total, &rates->failing, err);
 
 	if (r == 0)
-		r = oracle_top_up(&search->oracle, none, total, &noise->passing, err);
-	noise->flaky |= tally_is_mixed(&noise->failing) || noise->passing.hits > 0;
+		r = oracle_top_up(&search->oracle, none, total, &rates->passing, err);
+	rates->flaky |= tally_is_mixed(&rates->failing) || rates->passing.hits > 0;
 	return r;
 }
 
@@ -343,13 +343,13 @@ int isolate(struct oracle *oracle, size_t differences, const struct tally *basel
 	cleanup_free bool *pool = set_new(&search, NULL);
 
 	search.pool = pool;
-	*out = (struct isolation){ .noise.failing = *baseline, .suspects = set_new(&search, NULL) };
+	*out = (struct isolation){ .rates.failing = *baseline, .suspects = set_new(&search, NULL) };
 	set_fill(out->suspects, differences);
 	int r = explain(&search, err);
 
-	if (r != NOT_STEADY || out->noise.flaky)
+	if (r != NOT_STEADY || out->rates.flaky)
 		return r;
-	out->noise.flaky = true;
+	out->rates.flaky = true;
 	return explain(&search, err);
 }
 

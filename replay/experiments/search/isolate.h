@@ -26,7 +26,7 @@ struct explanation {
 
 struct isolation {
 	VEC_OF(struct explanation); /* several if the failure has separate causes */
-	struct noise noise;	    /* the failing and the passing run as they are */
+	struct rates rates;	    /* the failing and the passing run as they are */
 	/* The fewest differences that gave the failure in any trial: the answer if time runs out.
 	 */
 	bool *suspects;

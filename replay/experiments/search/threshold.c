@@ -47,11 +47,11 @@ static uint64_t scale_value(const struct scale *scale, uint64_t position)
 	return scale->step ? index * scale->step : UINT64_C(1) << index;
 }
 
-static int narrow(struct oracle *oracle, const struct noise *noise, uint64_t step,
+static int narrow(struct oracle *oracle, const struct rates *rates, uint64_t step,
 		  struct threshold *threshold, struct error *err)
 {
 	struct scale scale = scale_between(threshold, step);
-	cleanup_boundary struct boundary boundary = { .top = scale.count + 1, .noise = noise };
+	cleanup_boundary struct boundary boundary = { .top = scale.count + 1, .rates = rates };
 	cleanup_free uint64_t *positions = xcalloc(oracle->width, sizeof(*positions));
 	cleanup_free uint64_t *values = xcalloc(oracle->width, sizeof(*values));
 	cleanup_free const void **questions = xcalloc(oracle->width, sizeof(*questions));
@@ -78,13 +78,13 @@ static int narrow(struct oracle *oracle, const struct noise *noise, uint64_t ste
 	return 0;
 }
 
-static int confirm(struct oracle *oracle, const struct noise *noise, struct threshold *threshold,
+static int confirm(struct oracle *oracle, const struct rates *rates, struct threshold *threshold,
 		   struct error *err)
 {
 	struct contrast_arm fails = { &threshold->fails, &threshold->at_fails };
 	struct contrast_arm passes = { &threshold->passes, &threshold->at_passes };
 
-	if (noise->flaky)
+	if (rates->flaky)
 		return contrast_run(oracle, fails, passes, ANSWER_HIT, RISK, err);
 	int r = oracle_top_up(oracle, fails.question, CONFIRMATIONS, fails.tally, err);
 
@@ -113,24 +113,24 @@ static int spot_check(struct oracle *oracle, uint64_t near, uint64_t far, struct
 	return r;
 }
 
-int threshold_find(struct oracle *oracle, const struct noise *noise, uint64_t step,
+int threshold_find(struct oracle *oracle, const struct rates *rates, uint64_t step,
 		   struct threshold *threshold, struct error *err)
 {
 	struct threshold ends = *threshold;
 	struct tally failing = { 0 };
 	struct tally passing = { 0 };
 	/* The order of magnitude comes first, since a limit may be anything up to "unlimited". */
-	int r = narrow(oracle, noise, 0, threshold, err);
+	int r = narrow(oracle, rates, 0, threshold, err);
 
 	if (r == 0)
-		r = narrow(oracle, noise, step, threshold, err);
+		r = narrow(oracle, rates, step, threshold, err);
 	if (r == 0)
 		r = spot_check(oracle, threshold->fails, ends.fails, &failing, err);
 	if (r == 0)
 		r = spot_check(oracle, threshold->passes, ends.passes, &passing, err);
 	if (r < 0)
 		return r;
-	if ((passing.hits > 0 && noise->passing.hits == 0) || (failing.passes > 0 && !noise->flaky))
+	if ((passing.hits > 0 && rates->passing.hits == 0) || (failing.passes > 0 && !rates->flaky))
 		return 0;
-	return confirm(oracle, noise, threshold, err);
+	return confirm(oracle, rates, threshold, err);
 }

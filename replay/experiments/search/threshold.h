@@ -17,5 +17,5 @@ struct threshold {
  * Moves `fails` and `passes` towards each other, in multiples of `step`. Returns 1 if fresh trials
  * confirm the result, and 0 if failures and passes are scattered, as they are for a seed.
  */
-int threshold_find(struct oracle *oracle, const struct noise *noise, uint64_t step,
+int threshold_find(struct oracle *oracle, const struct rates *rates, uint64_t step,
 		   struct threshold *threshold, struct error *err);

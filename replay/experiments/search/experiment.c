@@ -1,0 +1,272 @@
+#include "replay/experiments/search/experiment.h"
+
+#include <fnmatch.h>
+
+#include "base/clock.h"
+#include "base/dir.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "replay/core/out.h"
+
+#define BASELINE_TRIALS 3
+/* A changed run may hang. It is ended once it has taken this much longer than an unchanged one. */
+#define TIMEOUT_FACTOR 10
+#define TIMEOUT_MARGIN 10.0
+
+struct batch {
+	VEC_OF(struct trial);
+	struct strv outs;
+};
+
+static void batch_release(struct batch *batch)
+{
+	vec_foreach(trial, batch)
+		trial_release(trial);
+	strv_foreach(out, &batch->outs)
+		tree_remove(out, NULL);
+	strv_release(&batch->outs);
+	vec_release(batch);
+}
+
+static const char *new_scratch_name(struct experiment *experiment, struct strv *names)
+{
+	strv_push_owned(names, xasprintf("%s/experiment-%zu", experiment->lab->scratch,
+					 ++experiment->serial));
+	return names->items[names->count - 1];
+}
+
+const char *experiment_batch_file(struct experiment *experiment)
+{
+	return new_scratch_name(experiment, &experiment->batch_files);
+}
+
+static json_t *batch_add(struct batch *batch, struct experiment *experiment)
+{
+	struct trial trial = { .subject = experiment->subject, .changes = json_object() };
+
+	if (experiment->options->loose)
+		changes_set_loose(trial.changes);
+	if (experiment->options->no_namespace)
+		changes_refuse_namespace(trial.changes);
+	if (experiment->timeout > 0)
+		changes_set_timeout(trial.changes, experiment->timeout);
+	if (experiment->baseline.hits > 0)
+		changes_trust_unkept(trial.changes);
+	if (experiment->keep_hits)
+		trial.out = new_scratch_name(experiment, &batch->outs);
+	return vec_push(batch, trial)->changes;
+}
+
+/*
+ * A pass counts even if drift made it inconclusive: the unchanged record reproduces under that same
+ * drift, or the experiment would not have begun.
+ */
+static enum answer answer_of(const struct trial *trial)
+{
+	if (!trial->done)
+		return ANSWER_OTHER;
+	if (trial->verdict == VERDICT_REPRODUCED)
+		return ANSWER_HIT;
+	return trial->failed ? ANSWER_OTHER : ANSWER_PASS;
+}
+
+static void keep_first_hit(struct batch *batch, struct experiment *experiment)
+{
+	for (size_t i = 0; i < batch->outs.count; i++) {
+		if (answer_of(&batch->items[i]) != ANSWER_HIT)
+			continue;
+		tree_discard(&experiment->latest_hit);
+		experiment->latest_hit = xstrdup(batch->outs.items[i]);
+		batch->items[i].out = experiment->latest_hit;
+		strv_remove(&batch->outs, i);
+		return;
+	}
+}
+
+/* A search cannot know how long it will take, so its progress is a count and not a bar. */
+static int run_counting(struct lab *lab, struct batch *batch, struct error *err)
+{
+	void (*progress)(size_t, size_t, const char *) = take_ptr(lab->options.progress);
+
+	if (progress)
+		progress(lab->replays, 0, lab->activity);
+	int r = lab_run(lab, batch->items, batch->count, err);
+
+	lab->options.progress = progress;
+	return r;
+}
+
+/* Until the record has reproduced, trouble is the user's to hear of. Later it is one answer. */
+static int batch_run(struct batch *batch, struct experiment *experiment, struct error *err)
+{
+	int r = run_counting(experiment->lab, batch, err);
+
+	if (r < 0 && (experiment->baseline.hits == 0 || !batch->items[0].trouble))
+		return r;
+	vec_foreach(trial, batch) {
+		if (!trial->done && lab_is_over(experiment->lab))
+			return error_say(err, ECANCELED, "the time is up");
+		if (!trial->done && !experiment->troubled)
+			experiment_note(experiment, "a trial could not be run: %s", trial->trouble);
+		experiment->troubled |= !trial->done;
+		if (trial->done && experiment->baseline.hits == 0 &&
+		    (!experiment->report || answer_of(trial) == ANSWER_HIT)) {
+			json_decref(experiment->report);
+			experiment->report = json_incref(trial->report);
+		}
+	}
+	keep_first_hit(batch, experiment);
+	return 0;
+}
+
+static int ask_by_replay(struct oracle *self, const void *const *questions, size_t count,
+			 enum answer *answers, struct error *err)
+{
+	struct replayer *replayer = (struct replayer *)self;
+	struct experiment *experiment = replayer->experiment;
+	cleanup(batch_release) struct batch batch = { 0 };
+	int r = 0;
+
+	for (size_t i = 0; r == 0 && i < count; i++) {
+		json_t *changes = batch_add(&batch, experiment);
+
+		if (replayer->describe)
+			r = replayer->describe(replayer->context, questions[i], changes, err);
+	}
+	if (r == 0)
+		r = batch_run(&batch, experiment, err);
+	for (size_t i = 0; r == 0 && i < count; i++)
+		answers[i] = answer_of(&batch.items[i]);
+	strv_foreach(path, &experiment->batch_files)
+		unlink(path);
+	strv_release(&experiment->batch_files);
+	return r;
+}
+
+struct replayer replayer_for(struct experiment *experiment,
+			     int (*describe)(const void *, const void *, json_t *, struct error *),
+			     const void *context)
+{
+	size_t width = (size_t)MAX_OF(experiment->lab->options.jobs, 1);
+
+	return (struct replayer){ { ask_by_replay, width }, experiment, describe, context };
+}
+
+static bool replay_was_inconclusive(const struct experiment *experiment)
+{
+	return str_equal(json_get_string(experiment->report, "verdict"),
+			 verdict_name(VERDICT_INCONCLUSIVE));
+}
+
+int experiment_begin(struct experiment *experiment, struct error *err)
+{
+	const struct record *record = &experiment->subject->record;
+	struct replayer unchanged = replayer_for(experiment, NULL, NULL);
+	struct tally *baseline = &experiment->baseline;
+	size_t tries = (size_t)experiment->options->tries ?: EXPERIMENT_TRIES;
+	const char *out = experiment->options->out;
+	double started = clock_seconds();
+
+	if (!experiment->subject->analysis.failed)
+		return error_say(err, EINVAL, "%s did not fail; name the record of a failure",
+				 experiment->subject->path);
+	int r = out ? out_check(experiment->subject, out, err) : 0;
+
+	if (r < 0)
+		return r;
+	experiment->lab->activity = "reproducing the failure";
+	r = oracle_top_up(&unchanged.oracle, NULL, MIN_OF(tries, BASELINE_TRIALS), baseline, err);
+
+	if (record->settings.timeout == 0 && !outcome_was_cut_short(&record->outcome))
+		experiment->timeout =
+			TIMEOUT_MARGIN +
+			TIMEOUT_FACTOR * MAX_OF(record->duration, clock_seconds() - started);
+	if (r == 0)
+		r = oracle_seek_hit(&unchanged.oracle, NULL, tries, baseline, err);
+	if (baseline->hits > 0)
+		experiment->standing = STANDING_REPRODUCED;
+	else if (r == 0 && !replay_was_inconclusive(experiment))
+		experiment->standing = STANDING_NOT_REPRODUCED;
+	if (baseline->hits > 0 &&
+	    str_equal(json_get_string(experiment->report, "basis"), basis_name(BASIS_STATUS)))
+		experiment_note(experiment, "only the exit status tells this failure from another");
+	return experiment_settle(experiment, r);
+}
+
+int experiment_settle(struct experiment *experiment, int result)
+{
+	experiment->cut_short |= result == -ECANCELED;
+	return result == -ECANCELED ? 0 : result;
+}
+
+void experiment_release(struct experiment *experiment)
+{
+	json_release(&experiment->report);
+	strv_release(&experiment->notes);
+	tree_discard(&experiment->latest_hit);
+}
+
+bool experiment_holds(const struct experiment *experiment, const char *name)
+{
+	strv_foreach(pattern, &experiment->options->hold)
+		if (str_equal(pattern, name) || fnmatch(pattern, name, 0) == 0)
+			return true;
+	return false;
+}
+
+void experiment_note(struct experiment *experiment, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	cleanup_free char *note = xvasprintf(format, arguments);
+	va_end(arguments);
+	strv_push_unique(&experiment->notes, note);
+}
+
+/* The record names its own folder, and holds a timeout that was only the experiment's. */
+static int detach_record(const struct experiment *experiment, const char *dir, struct error *err)
+{
+	cleanup_free char *path = path_join(dir, RECORD_REPORT);
+	cleanup_record struct record record = { 0 };
+	cleanup_json json_t *report = NULL;
+	int r = record_load(dir, &record, err);
+
+	record.settings.timeout = experiment->subject->record.settings.timeout;
+	if (r == 0)
+		r = record_publish(&record, err);
+	if (r == 0)
+		r = json_read_file(path, SIZE_MAX, &report, err);
+	if (r < 0)
+		return r;
+	json_set(report, "out", json_text(dir));
+	return json_publish_file(path, report, err);
+}
+
+int experiment_publish_hit(struct experiment *experiment, char **ret_dir, struct error *err)
+{
+	cleanup_free char *out = xstrdup_or_null(experiment->options->out);
+	cleanup_strv struct strv names = { 0 };
+	int r = out ? 0 : out_choose(experiment->subject, &out, err);
+
+	if (r == 0)
+		r = out_claim(experiment->subject, out, err);
+	if (r == 0)
+		r = dir_list(experiment->latest_hit, SIZE_MAX, &names, err);
+	if (r < 0)
+		return r;
+	cleanup_free char *dir = path_resolve(out);
+
+	for (size_t i = 0; r == 0 && i < names.count; i++) {
+		cleanup_free char *from = path_join(experiment->latest_hit, names.items[i]);
+		cleanup_free char *to = path_join(dir, names.items[i]);
+
+		unlink(to);
+		r = tree_move(from, to, err);
+	}
+	if (r == 0)
+		r = detach_record(experiment, dir, err);
+	if (r == 0)
+		*ret_dir = take_ptr(dir);
+	return r;
+}

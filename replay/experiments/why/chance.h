@@ -1,0 +1,29 @@
+/* Looks for what makes a flaky record flaky, by holding one source of chance still at a time. */
+#pragma once
+
+#include "replay/experiments/search/experiment.h"
+#include "replay/experiments/search/screen.h"
+#include "replay/experiments/why/sources.h"
+
+struct chance_result {
+	const struct chance_source *source;
+	char *change;	     /* what was done: "address randomization off" */
+	const char *skipped; /* why it was not tried, or NULL */
+	struct tally tally;
+	enum effect effect;
+};
+
+struct chance {
+	VEC_OF(struct chance_result); /* the largest effect first, and the skipped last */
+	struct tally unchanged;
+
+	/* The record that fails most reliably, if one fails more often than the original. */
+	char *best_dir;
+	char *best_change;
+	struct tally best;
+};
+
+/* `baseline` holds earlier replays of the record. */
+int chance_find(struct experiment *experiment, const struct tally *baseline, struct chance *chance,
+		struct error *err);
+void chance_release(struct chance *chance);

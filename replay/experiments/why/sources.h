@@ -1,0 +1,20 @@
+/* The sources of chance that a replay can control. */
+#pragma once
+
+#include "replay/experiments/search/experiment.h"
+
+struct chance_source {
+	const char *factor;
+	const char *name;
+	/* Why it cannot be varied for this record on this machine, or NULL. May itself be NULL. */
+	const char *(*obstacle)(const struct experiment *experiment);
+	/* Adds the changes, and says what they are. */
+	char *(*vary)(const struct record *record, unsigned value, json_t *changes);
+	/* It is held at one of many values, and another `value` gives another run. */
+	bool has_values;
+	/* It is not a change to the run but to the machine, so no record can hold it. */
+	bool is_load;
+};
+
+extern const struct chance_source chance_sources[];
+extern const size_t chance_source_count;

@@ -1,0 +1,87 @@
+#include "replay/experiments/why/why.h"
+
+struct comparison_context {
+	const struct record *failing;
+	const struct factors *factors;
+};
+
+static int describe_mixture(const void *context, const void *question, json_t *changes,
+			    struct error *err)
+{
+	const struct comparison_context *runs = context;
+
+	(void)err;
+	factors_apply(runs->factors, runs->failing, question, changes);
+	return 0;
+}
+
+static int find_edges(struct experiment *experiment, struct diagnosis *diagnosis,
+		      const struct explanation *explanation, struct error *err)
+{
+	vec_foreach(member, explanation) {
+		struct edge edge = { .factor = member->difference };
+
+		if (member->prerequisite)
+			continue;
+		int r = numbers_find_threshold(experiment, &diagnosis->factors,
+					       &diagnosis->isolation.rates, explanation,
+					       edge.factor, &edge.threshold, err);
+
+		if (r < 0)
+			return r;
+		if (r == 1)
+			vec_push(&diagnosis->edges, edge);
+	}
+	return 0;
+}
+
+int why_diagnose(struct experiment *experiment, const struct counterpart *counterpart,
+		 struct diagnosis *diagnosis, struct error *err)
+{
+	struct comparison_context context = { &experiment->subject->record, &diagnosis->factors };
+	struct replayer replayer = replayer_for(experiment, describe_mixture, &context);
+	struct isolation *isolation = &diagnosis->isolation;
+	int r = experiment_begin(experiment, err);
+
+	if (r < 0 || experiment->standing != STANDING_REPRODUCED)
+		return r;
+	factors_collect(experiment, counterpart, &diagnosis->factors);
+	experiment->lab->activity = "narrowing down the differences";
+	r = isolate(&replayer.oracle, diagnosis->factors.count, &experiment->baseline, isolation,
+		    err);
+	diagnosis->has_suspects = r == -ECANCELED && isolation->count == 0;
+	vec_foreach(explanation, isolation)
+		if (r == 0)
+			r = find_edges(experiment, diagnosis, explanation, err);
+	if (r == 0 && isolation->rates.flaky)
+		r = chance_find(experiment, &isolation->rates.failing, &diagnosis->chance, err);
+	return experiment_settle(experiment, r);
+}
+
+void diagnosis_release(struct diagnosis *diagnosis)
+{
+	factors_release(&diagnosis->factors);
+	isolation_release(&diagnosis->isolation);
+	vec_release(&diagnosis->edges);
+	chance_release(&diagnosis->chance);
+}
+
+size_t diagnosis_count_causes(const struct diagnosis *diagnosis)
+{
+	size_t count = 0;
+
+	vec_foreach(explanation, &diagnosis->isolation)
+		vec_foreach(member, explanation)
+			count += !member->prerequisite;
+	vec_foreach(result, &diagnosis->chance)
+		count += result->effect != EFFECT_NONE;
+	return count;
+}
+
+const struct threshold *diagnosis_threshold(const struct diagnosis *diagnosis, size_t factor)
+{
+	vec_foreach(edge, &diagnosis->edges)
+		if (edge->factor == factor)
+			return &edge->threshold;
+	return NULL;
+}

@@ -1,0 +1,69 @@
+#include "runner/cli/command.h"
+#include "runner/cli/experiment_options.h"
+#include "runner/cli/lab_options.h"
+#include "runner/cli/terminal.h"
+#include "runner/view/minimum.h"
+
+struct options {
+	struct minimize_request request;
+	struct experiment_options experiment;
+	bool json;
+};
+
+static const struct option_spec option_specs[] = {
+	OPTION(LIST, struct options, request.files, 0, "file", "PATH",
+	       "also shorten this input file; - is standard input"),
+	OPTION(FLAG, struct options, request.whole_lines, 0, "whole-lines", NULL,
+	       "cut lines from a file, but nothing within a line"),
+	OPTION(STRING, struct options, experiment.out, 'o', "out", "OUT",
+	       "the new record (default: RUN/replays/N)"),
+	OPTION_INCLUDE(struct options, experiment, experiment_option_specs),
+	OPTION_JSON(struct options),
+	{ 0 },
+};
+
+static int run(const void *values, const struct strv *operands, struct error *err)
+{
+	const struct options *options = values;
+	cleanup_subject struct subject subject = { 0 };
+	cleanup_lab struct lab lab = { 0 };
+	cleanup_experiment struct experiment experiment = { .lab = &lab,
+							    .subject = &subject,
+							    .options = &options->experiment };
+	cleanup_minimum struct minimum minimum = { 0 };
+	int r = subject_open(operands->items[0], &subject, err);
+
+	if (r == 0)
+		r = lab_open_with_progress(&options->experiment.lab, subject.record.dir, &lab, err);
+	if (r == 0)
+		r = minimize(&experiment, &options->request, &minimum, err);
+	if (r < 0)
+		return r;
+	if (options->json) {
+		cleanup_json json_t *json = minimum_to_json(&experiment, &minimum);
+
+		terminal_print_json(json);
+	} else {
+		view_minimum(&experiment, &minimum);
+	}
+	return minimum.dir ? EXIT_YES : experiment_exit_code(&experiment);
+}
+
+const struct command command_minimize = {
+	.name = "minimize",
+	.summary = "cut arguments, variables and input down to what the failure needs",
+	.operands = "RUN",
+	.description =
+		"Writes a new record with the fewest arguments and variables, and with --file the\n"
+		"fewest lines and then bytes, that still fail in the same way. Ctrl-C or a spent\n"
+		"time budget leaves the smallest record so far. The command is run with parts\n"
+		"missing: use --hold for an argument or a variable that keeps it harmless.\n"
+		"Exit 0 a record was written, 1 RUN does not reproduce, 3 inconclusive.",
+	.example = "refail minimize run --file big.sql -o small\n"
+		   "refail minimize run --hold=--dry-run -j 8 --time-budget 10m",
+	.least_operands = 1,
+	.most_operands = 1,
+	.options = option_specs,
+	.options_size = sizeof(struct options),
+	.run = run,
+};

@@ -1,0 +1,301 @@
+#!/usr/bin/env bats
+load lib/common
+
+# check CONDITION: writes ./t, which fails if the shell condition holds.
+check() {
+    script t <<END
+if $1; then echo 'TEST FAILED: the planted bug'; exit 1; fi
+echo TEST PASSED
+END
+}
+
+# night [NAME=value...] [WRAPPER...] -- COMMAND...: records a failure as $T/run.
+night() {
+    local prefix=()
+    while [[ $1 != -- ]]; do prefix+=("$1") && shift; done
+    run ! clean "${prefix[@]}" "$REFAIL" record -o "$T/run" "$@" </dev/null
+}
+
+# why [NAME=value...] [WRAPPER...] [-- OPTION...]: asks about $T/run, and leaves JSON in $output.
+why() {
+    local prefix=()
+    while (($#)) && [[ $1 != -- ]]; do prefix+=("$1") && shift; done
+    run --separate-stderr clean "${prefix[@]}" "$REFAIL" why "$T/run" --json "${@:2}" </dev/null
+}
+
+# assert_causes FACTOR:NAME...: exactly these, in alphabetical order.
+assert_causes() {
+    assert_equal "$(jq -r '[.causes[] | .factor + ":" + .name] | sort | join(" ")' <<<"$output")" "$*"
+}
+
+# A flaky test whose chance repeats: it counts its runs outside the workspace.
+turn() { echo "\$(echo >>$T/home/runs; wc -l <$T/home/runs)"; }
+
+noise() { printf "NOISE_%03d=$1\n" {1..200}; }
+
+@test "one cause among 200 variables takes at most 25 replays" {
+    check "[ $(turn) -gt 0 ] && [ \$NOISE_137 = night ]"
+    mapfile -t night < <(noise night)
+    mapfile -t day < <(noise day)
+    night "${night[@]}" -- ./t
+    why "${day[@]}"
+    assert_equal "$status" 0
+    assert_causes env:NOISE_137
+    assert_json '.differences >= 200 and .replays <= 25 and .verdict == "explained"'
+    assert_json '.causes[0] | .failing == "night" and .passing == "day"
+        and .with.reproduced == 5 and .without.passed == 5'
+    assert_json ".replays == $(wc -l <"$T/home/runs") - 1"
+}
+
+@test "two causes that act together are found together, and one may be an absence" {
+    check '[ "$NOISE_020" ] && [ -z "$WORKAROUND" ]'
+    mapfile -t night < <(noise night)
+    night "${night[@]}" -- ./t
+    why WORKAROUND=1 -- -j 3
+    assert_causes env:NOISE_020 env:WORKAROUND
+    assert_json '[.causes[].set] == [1, 1] and .causes[1].failing == null'
+}
+
+@test "the answer reads as a counterfactual" {
+    check '[ "$LC_ALL" = tr_TR.UTF-8 ] && [ "$(ulimit -n)" -lt 300 ]'
+    night LC_ALL=tr_TR.UTF-8 prlimit --nofile=256 -- ./t
+    run -0 clean prlimit --nofile=512 "$REFAIL" why "$T/run"
+    assert_output_has 'fails with   LC_ALL=tr_TR.UTF-8 and nofile limit 256  (5 of 5)'
+    assert_output_has 'passes with  LC_ALL unset  (0 of 5)'
+    assert_output_has 'or with      nofile limit 512  (0 of 5)'
+    assert_output_has 'fails at 299 and below (5 of 5), not at 300 (0 of 5)'
+}
+
+@test "causes that are each enough are in separate sets" {
+    check '[ "$A$B" ]'
+    night A=1 B=1 C=1 -- ./t
+    why
+    assert_causes env:A env:B
+    assert_json '[.causes[].set] == [1, 2]'
+}
+
+@test "what only keeps the run from failing in another way is no cause" {
+    check '{ [ "$LICENCE" ] || exit 9; } && [ "$MODE" ]'
+    night LICENCE=1 MODE=ecc -- ./t
+    why
+    assert_causes env:MODE
+    assert_json '[.prerequisites[].name] == ["LICENCE"]'
+}
+
+@test "another PATH finds another program" {
+    check true
+    mkdir "$T/v1" && mv t "$T/v1/simulate"
+    echo 'echo TEST PASSED' | script "$T/v2/simulate"
+    night "PATH=$T/v1:/usr/bin:/bin" -- simulate
+    why "PATH=$T/v2:/usr/bin:/bin"
+    assert_causes env:PATH
+}
+
+@test "the umask is a cause" {
+    check '[ "$(umask)" = 0077 ]'
+    umask 077 && night -- ./t && umask 022
+    why
+    assert_causes umask:umask
+}
+
+@test "an ignored signal is a cause" {
+    check '[ "$({ yes | head -n 1 >/dev/null; } 2>&1)" ]'
+    night env --ignore-signal=PIPE -- ./t
+    why
+    assert_causes signal:PIPE
+}
+
+@test "the number of CPUs is a cause" {
+    (($(nproc) > 1)) || skip "needs two CPUs"
+    check '[ "$(nproc)" = 1 ]'
+    night taskset -c "$(sed -n 's/^Cpus_allowed_list:\s*\([0-9]*\).*/\1/p' /proc/self/status)" -- ./t
+    why
+    assert_causes cpus:cpus
+}
+
+@test "a limit has its threshold, also when the passing side has none" {
+    check '! head -c 300001 /dev/zero >wave.bin'
+    night prlimit --fsize=100000: -- ./t
+    why
+    assert_causes limit:fsize
+    assert_json '.causes[0].threshold == {fails: 300000, passes: 300001}'
+}
+
+@test "a limit that cannot be restored is named as untested" {
+    local drop=()
+    ((EUID != 0)) || drop=(setpriv --bounding-set=-sys_resource)
+    check '[ "$(ulimit -n)" -ge 400 ]'
+    night prlimit --nofile=512 -- ./t
+    why prlimit --nofile=128 "${drop[@]}"
+    assert_equal "$status" 3
+    assert_causes limit:nofile
+    assert_json '.verdict == "inconclusive" and .causes[0].kind == "untested"'
+}
+
+@test "a file that has changed since is a cause" {
+    check 'grep -q fast app.conf'
+    echo fast >app.conf && echo old >other
+    night -- ./t
+    echo slow >app.conf && echo new >other
+    why
+    assert_causes "file:$WORK/app.conf"
+}
+
+@test "a file that the failing run lacked is a cause, and so is one that is gone" {
+    check '[ ! -e cache/index ] && [ -e stale.lock ]'
+    : >stale.lock
+    night -- ./t
+    mkdir cache && : >cache/index && rm stale.lock
+    why
+    assert_causes "file:$WORK/cache/index" "file:$WORK/stale.lock"
+}
+
+@test "a rebuilt library is told from a rebuilt program" {
+    program libv.so -shared -fPIC <<<'int version(void) { return 1; }'
+    program t -L. -lv "-Wl,-rpath,$WORK" <<<'int version(void); int main(void) { return version(); }'
+    night -- ./t
+    program libv.so -shared -fPIC <<<'int version(void) { return 0; }'
+    program t -L. -lv "-Wl,-rpath,$WORK" <<<'int version(void); int main(void) { return 0 + !!version(); }'
+    why
+    assert_causes "file:$WORK/libv.so"
+}
+
+@test "--checkout takes today's files from another folder" {
+    check 'grep -q fast app.conf'
+    echo fast >app.conf
+    night -- ./t
+    cd "$T" && mv "$WORK" mine && echo slow >mine/app.conf
+    why
+    assert_json '.causes == [] and any(.notes[]; contains("--checkout"))'
+    why -- --checkout mine
+    assert_causes "file:$WORK/app.conf"
+}
+
+@test "--passing compares arguments, and finds the threshold of a number" {
+    check '[ "${2#--depth=}" -gt 700 ]'
+    refail record -o "$T/good" ./t --seed=1 --depth=8 </dev/null
+    night -- ./t --seed=2 --depth=5000 --verbose
+    why -- --passing "$T/good"
+    assert_causes arg:--depth=5000
+    assert_json '.causes[0].threshold == {fails: 701, passes: 700}'
+    assert_json 'any(.notes[]; contains("--keep always"))'
+}
+
+@test "--passing compares kept files and standard input, across checkouts" {
+    check 'grep -q fast app.conf && grep -q boom'
+    cp -r "$WORK" "$T/other" && echo slow >"$T/other/app.conf" && echo fast >app.conf
+    (cd "$T/other" && refail record -o "$T/good" --keep always "$T/other/t" <<<calm)
+    rm -r "$T/other"
+    run -1 refail record -o "$T/run" "$WORK/t" <<<boom
+    why -- --passing "$T/good"
+    assert_causes "file:$WORK/app.conf" stdin:stdin
+}
+
+@test "the caller's standard input is not read" {
+    check '[ "$A" ] || { cat >/dev/null; false; }'
+    night A=1 -- ./t
+    run -0 clean sh -c 'echo mine | { "$0" why "$1" >/dev/null && cat; }' "$REFAIL" "$T/run"
+    assert_equal "$output" mine
+}
+
+@test "a secret can be the cause without being shown" {
+    check '[ "${#API_TOKEN}" != 19 ] || [ -z "${API_TOKEN##<*}" ]'
+    night -- ./t
+    why API_TOKEN=canary-4f9a2c7e1b3d
+    assert_causes env:API_TOKEN
+    assert_output_lacks canary
+    run -0 clean API_TOKEN=canary-4f9a2c7e1b3d "$REFAIL" why "$T/run"
+    assert_output_lacks canary
+}
+
+@test "--hold keeps a difference out of the search" {
+    check '[ "$A" ]'
+    night A=1 -- ./t
+    why -- --hold 'A*'
+    assert_equal "$status" 1
+    assert_json '.verdict == "unexplained" and .causes == [] and (.flaky | not)'
+}
+
+@test "a cause that acts only half of the time is found, and no source of chance is invented" {
+    check "[ \"\$NOISE_077\" ] && [ \$(($(turn) % 2)) = 1 ]"
+    mapfile -t night < <(noise night)
+    night "${night[@]}" -- ./t
+    why -- --hold load
+    assert_causes env:NOISE_077
+    assert_json '.flaky and .record == null and any(.chance[]; .factor == "aslr")'
+}
+
+# flake: compiles the C expression on standard input into a test, and records its failure.
+flake() {
+    program t <<END
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/random.h>
+#include <unistd.h>
+int main(void) { unsigned n = 0; return ($(cat)) && puts("TEST FAILED: flake"); }
+END
+    wait_until fails_once
+}
+
+fails_once() { rm -rf "$T/run" && ! refail record -o "$T/run" ./t </dev/null >/dev/null 2>&1; }
+
+# assert_pinned FACTOR: why names it, and writes a record that always fails.
+assert_pinned() {
+    why -- --hold load --hold clock --tries 60 -j 2 -o "$T/best"
+    if jq -e --arg f "$1" 'any(.chance[]; .factor == $f and .skipped)' <<<"$output"; then
+        skip "$1 cannot be varied here"
+    fi
+    assert_json "any(.causes[]; .factor == \"$1\" and .kind == \"chance\") and .record == \"$T/best\""
+    run -0 refail stability "$T/best" -n 10
+}
+
+@test "address randomization is named, whether it is good or bad to turn it off" {
+    [[ $(</proc/sys/kernel/randomize_va_space) != 0 ]] || skip "addresses are never random here"
+    for bit in 0 1; do
+        flake <<<"((uintptr_t)&n >> 4 & 1) == $bit"
+        assert_pinned aslr
+    done
+}
+
+@test "getrandom is named" {
+    flake <<<'getrandom(&n, sizeof n, 0) > 0 && n % 2'
+    assert_pinned getrandom
+}
+
+@test "the process id is named" {
+    flake <<<'(n = getpid() * 2654435761u) >> 13 & 1'
+    assert_pinned pid
+}
+
+@test "a record that does not reproduce stops the search" {
+    check "[ $(turn) = 1 ]"
+    night -- ./t
+    why -- --tries 4
+    assert_equal "$status" 1
+    assert_json '.verdict == "not-reproduced" and .replays == 4 and .causes == []'
+}
+
+@test "Ctrl-C gives the suspects so far, and leaves nothing behind" {
+    check "{ [ $(turn) -lt 10 ] || { : >$T/home/stuck; sleep 600; }; } && [ \"\$NOISE_001\" ]"
+    mapfile -t night < <(noise night)
+    night "${night[@]}" -- ./t
+    "${CLEAN_ENV[@]}" "$REFAIL" why "$T/run" --json >"$T/json" 3>&- </dev/null &
+    wait_until test -e "$T/home/stuck"
+    kill -INT $!
+    wait $! || status=$?
+    assert_equal "$status" 3
+    assert_json '(.complete | not) and .causes == [] and (.suspects | length) < 30
+        and any(.suspects[]; .name == "NOISE_001")' "$T/json"
+    assert_equal "$(ls -A "$T/tmp")" ''
+}
+
+@test "the wrong kind of record is refused" {
+    check '[ "$A" ]'
+    refail record -o "$T/good" ./t
+    night A=1 -- ./t
+    run -2 refail why "$T/good"
+    assert_output_has 'did not fail'
+    run -2 refail why "$T/run" --passing "$T/run"
+    assert_output_has 'takes the record of a pass'
+}
