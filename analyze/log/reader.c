@@ -181,6 +181,7 @@ size_t count_newlines(const char *start, const char *end)
 		size_t rounds = MIN_OF((size_t)(end - start) / sizeof(bytes), UINT8_MAX);
 		bytes counts = { 0 };
 
+#pragma GCC unroll 4
 		for (; rounds; rounds--, start += sizeof(bytes)) {
 			bytes some;
 

@@ -3,7 +3,7 @@
 #include <assert.h>
 
 #define WINDOW 5
-#define STEP 32 /* bytes looked at between two branches */
+#define STEP 16 /* bytes looked at between two branches */
 #define SIEVE_BITS 16
 #define SIEVE_SIZE ((size_t)1 << SIEVE_BITS)
 
@@ -103,7 +103,7 @@ static const char *skip_quiet_steps(const struct prefilter *filter, const char *
 	for (; sieve && at < end; at += STEP) {
 		uint8_t hits = 0;
 
-#pragma GCC unroll 16
+#pragma GCC unroll 8
 		for (size_t i = 0; i < STEP; i += 2)
 			hits |= sieve[hash_run(at + i)];
 		if (hits)
