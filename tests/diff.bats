@@ -126,10 +126,10 @@ legacy() {
 @test "failures without a finding are titled and grouped by their last words" {
     legacy one 2 'cannot open /ci/7/in.dat: bad magic 0x1f\ncleaning up'
     legacy two 2 'start\ncannot open /ci/8/in.dat: bad magic 0x2e\nmake: *** [all] Error 2'
-    legacy three 2 'cannot reach the board\ncleaning up'
+    legacy three 2 'cannot reach the board\n0 errors so far'
     run -1 refail diff --json one two
     assert_json '.a.group == .b.group and .a.signature != .b.signature
         and .a.title == "exit 2: cannot open /ci/7/in.dat: bad magic 0x1f"'
     run -1 refail diff --json one three
-    assert_json '.a.group != .b.group'
+    assert_json '.a.group != .b.group and .b.title == "exit 2: cannot reach the board"'
 }

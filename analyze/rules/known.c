@@ -126,6 +126,21 @@ char *seed_chosen_in(const char *text)
 	return xasprintf("%s=%.*s", known->tool, (int)(end - value), value);
 }
 
+/* "0 errors", "no errors", "Errors: 0", "FAIL=0" */
+static bool is_denied(const char *text, const char *word)
+{
+	const char *after = word;
+
+	if (word - text >= 2 && str_starts(word - 2, "0 ") && (word - text == 2 || !is_digit(word[-3])))
+		return true;
+	if (word - text >= 3 && !strncasecmp(word - 3, "no ", 3))
+		return true;
+	while (is_letter(*after))
+		after++;
+	after = shape_skip(after, "_:_0") ?: shape_skip(after, "_=_0");
+	return after && !is_alnum(*after);
+}
+
 bool line_complains(const char *text)
 {
 	static const char *const words[] = {
@@ -136,7 +151,8 @@ bool line_complains(const char *text)
 	};
 
 	array_foreach (word, words)
-		if (strcasestr(text, *word))
-			return true;
+		for (const char *at = text; (at = strcasestr(at, *word)); at++)
+			if (!is_denied(text, at))
+				return true;
 	return false;
 }

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#define REALIGN_REACH 100
+
 static void add_if_different(struct differences *out, const char *what, const char *name,
 			     const char *a, const char *b)
 {
@@ -14,10 +16,11 @@ static void add_if_different(struct differences *out, const char *what, const ch
 						   .severity = SEVERITY_BLOCKING });
 }
 
+/* Whether the token, or the same option with another value, comes at `from` or later. */
 static bool holds_from(const struct strv *argv, size_t from, const char *token)
 {
-	for (size_t i = from; i < argv->count; i++)
-		if (str_equal(argv->items[i], token))
+	for (size_t i = from; token && i < MIN_OF(argv->count, from + REALIGN_REACH); i++)
+		if (!strncmp(argv->items[i], token, strcspn(token, "=") + 1))
 			return true;
 	return false;
 }

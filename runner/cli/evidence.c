@@ -36,17 +36,6 @@ static int copy_pipe(const char *path, struct evidence *evidence, struct error *
 	return 0;
 }
 
-static int open_record(const char *path, const struct analysis_options *options,
-		       struct subject *subject, struct error *err)
-{
-	int r;
-
-	if ((r = record_load(path, &subject->record, err)) < 0 ||
-	    (r = record_load_manifest(&subject->record, err)) < 0)
-		return r;
-	return analysis_of_record(&subject->record, options, &subject->analysis, err);
-}
-
 static int open_log(const char *path, const struct analysis_options *options, bool rereadable,
 		    struct evidence *evidence, struct error *err)
 {
@@ -73,7 +62,7 @@ int evidence_open(const char *path, const struct evidence_options *options, bool
 		if (access(symbols, R_OK) < 0)
 			return error_set(err, errno, "--symbols: cannot read %s", symbols);
 	evidence->is_record = file_is_directory(path);
-	r = evidence->is_record ? open_record(path, &analysis, &evidence->subject, err) :
+	r = evidence->is_record ? subject_open_with(path, &analysis, &evidence->subject, err) :
 				  open_log(path, &analysis, rereadable, evidence, err);
 	if (r < 0)
 		return r;
@@ -91,8 +80,7 @@ struct compared_run evidence_as_run(const struct evidence *evidence)
 
 void evidence_release(struct evidence *evidence)
 {
-	record_release(&evidence->subject.record);
-	analysis_release(&evidence->subject.analysis);
+	subject_release(&evidence->subject);
 	if (evidence->copy)
 		fclose(evidence->copy);
 	free(evidence->log);
