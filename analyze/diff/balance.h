@@ -7,8 +7,8 @@
 #define BALANCE_LIMIT (3 * MIB)
 
 struct balance_entry {
-	uint64_t hash; /* 0 in a free slot */
-	int64_t surplus; /* positive if A has had more */
+	uint64_t hash;	   /* 0 in a free slot */
+	int64_t surplus;   /* positive if A has had more */
 	uint64_t position; /* of the first of them, in the console that has more */
 };
 

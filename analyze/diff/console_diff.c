@@ -4,8 +4,8 @@
  */
 #include "analyze/diff/console_diff.h"
 
-#include "analyze/diff/cursor.h"
 #include "analyze/diff/balance.h"
+#include "analyze/diff/cursor.h"
 #include "analyze/diff/words.h"
 #include "analyze/rules/known.h"
 #include "base/text.h"
@@ -29,14 +29,17 @@ struct leftovers {
 
 static bool same_line(struct cursor *a, struct cursor *b)
 {
-	bool same_source = (!a->line.source[0] && !b->line.source[0]) || str_equal(a->line.source, b->line.source);
+	bool same_source = (!a->line.source[0] && !b->line.source[0]) ||
+			   str_equal(a->line.source, b->line.source);
 
-	if (same_source && a->line.length == b->line.length && !memcmp(a->line.text, b->line.text, a->line.length))
+	if (same_source && a->line.length == b->line.length &&
+	    !memcmp(a->line.text, b->line.text, a->line.length))
 		return true;
 	return cursor_hash(a) == cursor_hash(b);
 }
 
-static int count_lines(struct cursor *a, struct cursor *b, struct balance *balance, bool for_show, struct console_diff *diff, struct error *err)
+static int count_lines(struct cursor *a, struct cursor *b, struct balance *balance, bool for_show,
+		       struct console_diff *diff, struct error *err)
 {
 	for (bool move_a = true, move_b = true;;) {
 		int r;
@@ -57,10 +60,13 @@ static int count_lines(struct cursor *a, struct cursor *b, struct balance *balan
 			cursors_skip_same(a, b);
 			continue;
 		}
-		/* A seed's line is dropped, because a replay that is given the seed words it otherwise. */
-		if (move_a && (seed_line_of(a->line.text) || balance_cancel(balance, cursor_hash(a), 1))) {
+		/* A seed's line is dropped, because a replay that is given the seed words it
+		 * otherwise. */
+		if (move_a &&
+		    (seed_line_of(a->line.text) || balance_cancel(balance, cursor_hash(a), 1))) {
 			move_b = false;
-		} else if (move_b && (seed_line_of(b->line.text) || balance_cancel(balance, cursor_hash(b), -1))) {
+		} else if (move_b && (seed_line_of(b->line.text) ||
+				      balance_cancel(balance, cursor_hash(b), -1))) {
 			move_a = false;
 		} else {
 			if (move_a)
@@ -88,9 +94,9 @@ static struct diff_line line_at(struct cursor *cursor, uint64_t count)
 	const struct log_line *line = &cursor->line;
 
 	cursor_hash(cursor);
-	return (struct diff_line){ .text = cursor_source_counts(cursor) ?
-						   xasprintf("%s: %s", line->source, line->text) :
-						   xstrdup(line->text),
+	return (struct diff_line){ .text = cursor_source_counts(cursor)
+						   ? xasprintf("%s: %s", line->source, line->text)
+						   : xstrdup(line->text),
 				   .masked = xstrdup(buf_str(&cursor->masked)),
 				   .number = line->number,
 				   .count = count };
@@ -105,7 +111,8 @@ static void diff_line_release(struct diff_line *line)
 /* The pieces of a long line share a position, so the hash has to fit too. */
 static bool fetch_if_left_over(struct cursor *cursor, struct leftovers *leftovers, size_t first)
 {
-	for (size_t i = first; i < leftovers->count && leftovers->entries[i].position == cursor->position; i++) {
+	for (size_t i = first;
+	     i < leftovers->count && leftovers->entries[i].position == cursor->position; i++) {
 		struct balance_entry entry = leftovers->entries[i];
 
 		if (entry.hash != cursor_hash(cursor))
@@ -118,7 +125,8 @@ static bool fetch_if_left_over(struct cursor *cursor, struct leftovers *leftover
 	return false;
 }
 
-static int fetch_lines(const struct console *console, struct leftovers *leftovers, struct error *err)
+static int fetch_lines(const struct console *console, struct leftovers *leftovers,
+		       struct error *err)
 {
 	cleanup_cursor struct cursor cursor = { .console = console };
 
@@ -135,7 +143,8 @@ static int fetch_lines(const struct console *console, struct leftovers *leftover
 			leftovers->count = i; /* the log has changed meanwhile */
 		} else if (fetch_if_left_over(&cursor, leftovers, i)) {
 			i++;
-		} else if (i == 0 && cursor.position < wanted && cursor.position + CONTEXT_REACH >= wanted) {
+		} else if (i == 0 && cursor.position < wanted &&
+			   cursor.position + CONTEXT_REACH >= wanted) {
 			diff_line_release(&leftovers->context);
 			leftovers->context = line_at(&cursor, 1);
 		}
@@ -153,7 +162,8 @@ static size_t find_partner(const struct diff_line *line, const struct leftovers 
 		double likeness = words_likeness(line->masked, b->lines[i].masked);
 
 		if (likeness > best_likeness) {
-			/* A later line has to be clearly better, or rows of numbers would pair at random. */
+			/* A later line has to be clearly better, or rows of numbers would pair at
+			 * random. */
 			best_likeness = likeness + 0.25;
 			best = i;
 		}
@@ -170,8 +180,11 @@ static void pair_lines(struct leftovers *a, struct leftovers *b, struct diff_row
 		size_t partner = find_partner(&a->lines[i], b, next_b);
 		struct diff_row row = { .a = a->lines[i] };
 
-		while (next_b < partner && (partner < b->count || (b->entries[next_b].position < a->entries[i].position &&
-				(i + 1 == a->count || find_partner(&a->lines[i + 1], b, next_b) != next_b))))
+		while (next_b < partner &&
+		       (partner < b->count ||
+			(b->entries[next_b].position < a->entries[i].position &&
+			 (i + 1 == a->count ||
+			  find_partner(&a->lines[i + 1], b, next_b) != next_b))))
 			vec_push(rows, (struct diff_row){ .b = b->lines[next_b++] });
 		if (partner < b->count)
 			row.b = b->lines[next_b++];
@@ -193,7 +206,8 @@ static int describe(const struct console *a, const struct console *b, const stru
 
 		if (!entry->hash)
 			continue;
-		*(entry->surplus > 0 ? &diff->only_a : &diff->only_b) += (uint64_t)llabs(entry->surplus);
+		*(entry->surplus > 0 ? &diff->only_a : &diff->only_b) +=
+			(uint64_t)llabs(entry->surplus);
 		keep_if_early(&sides[entry->surplus < 0], entry);
 	}
 	diff->approximate |= balance->untracked[0] || balance->untracked[1];
@@ -211,8 +225,8 @@ static int describe(const struct console *a, const struct console *b, const stru
 	return r;
 }
 
-static int compute(const struct console *a, const struct console *b, bool for_show, struct console_diff *ret,
-			 struct error *err)
+static int compute(const struct console *a, const struct console *b, bool for_show,
+		   struct console_diff *ret, struct error *err)
 {
 	cleanup_cursor struct cursor cursor_a = { .console = a };
 	cleanup_cursor struct cursor cursor_b = { .console = b };
@@ -240,7 +254,7 @@ int console_diff_preview(const struct console *a, const struct console *b, struc
 
 void console_diff_release(struct console_diff *diff)
 {
-	vec_foreach (row, &diff->rows) {
+	vec_foreach(row, &diff->rows) {
 		diff_line_release(&row->a);
 		diff_line_release(&row->b);
 	}
@@ -253,8 +267,8 @@ static json_t *line_to_json(const struct diff_line *line)
 {
 	if (!line->text)
 		return json_null();
-	return json_pack("{sIsosI}", "line", (json_int_t)line->number, "text", json_text(line->text),
-			 "count", (json_int_t)line->count);
+	return json_pack("{sIsosI}", "line", (json_int_t)line->number, "text",
+			 json_text(line->text), "count", (json_int_t)line->count);
 }
 
 json_t *console_diff_to_json(const struct console_diff *diff)
@@ -264,9 +278,10 @@ json_t *console_diff_to_json(const struct console_diff *diff)
 	if (!diff->compared)
 		return json_null();
 	rows = json_array();
-	vec_foreach (row, &diff->rows)
+	vec_foreach(row, &diff->rows)
 		json_append(rows, json_pack("{soso}", "a", line_to_json(&row->a), "b",
 					    line_to_json(&row->b)));
 	return json_pack("{sbsIsIsbso}", "equal", diff->equal, "only_a", (json_int_t)diff->only_a,
-			 "only_b", (json_int_t)diff->only_b, "approximate", diff->approximate, "rows", rows);
+			 "only_b", (json_int_t)diff->only_b, "approximate", diff->approximate,
+			 "rows", rows);
 }

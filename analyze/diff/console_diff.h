@@ -13,7 +13,8 @@ struct diff_line {
 	uint64_t count; /* how many more times this console has it than the other */
 };
 
-/* A line that only A has, one that only B has, or two that are alike enough to be shown together. */
+/* A line that only A has, one that only B has, or two that are alike enough to be shown together.
+ */
 struct diff_row {
 	struct diff_line a;
 	struct diff_line b;
@@ -29,7 +30,8 @@ struct console_diff {
 	bool empty; /* neither console has a line that counts */
 	uint64_t only_a;
 	uint64_t only_b;
-	bool approximate;	  /* too many lines differ to follow: the two counts are at least so large */
+	bool approximate; /* too many lines differ to follow: the two counts are at least so large
+			   */
 	struct diff_line context; /* the line of A before the first departure, if any */
 	struct diff_rows rows;	  /* the first differences, in order */
 };
@@ -44,7 +46,8 @@ struct console {
 
 int console_diff_compute(const struct console *a, const struct console *b, struct console_diff *ret,
 			 struct error *err);
-/* For a diff that is only shown: it stops early, as `approximate`, if the two have parted for good. */
+/* For a diff that is only shown: it stops early, as `approximate`, if the two have parted for good.
+ */
 int console_diff_preview(const struct console *a, const struct console *b, struct console_diff *ret,
 			 struct error *err);
 void console_diff_release(struct console_diff *diff);

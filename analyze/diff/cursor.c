@@ -18,7 +18,8 @@ static int next_line(struct cursor *cursor, struct error *err)
 	const struct strv *paths = cursor->console->paths;
 
 	for (;;) {
-		int r = cursor->reader.input ? reader_next_line(&cursor->reader, &cursor->line, err) : 0;
+		int r = cursor->reader.input ? reader_next_line(&cursor->reader, &cursor->line, err)
+					     : 0;
 
 		if (r != 0 || cursor->next_path == paths->count)
 			return r;
@@ -40,7 +41,8 @@ int cursor_advance(struct cursor *cursor, struct error *err)
 
 	do
 		r = next_line(cursor, err);
-	while (r > 0 && (!line->length || is_unwinders_guess(line) || rules_ignore_line(cursor->console->rules, line)));
+	while (r > 0 && (!line->length || is_unwinders_guess(line) ||
+			 rules_ignore_line(cursor->console->rules, line)));
 	cursor->at_end = r <= 0;
 	cursor->position = (uint64_t)(cursor->next_path - 1) << LINE_BITS | line->number;
 	cursor->hash = 0;
@@ -54,7 +56,8 @@ int cursor_approach(struct cursor *cursor, uint64_t position, struct error *err)
 
 	if (r < 0 || index + 1 < cursor->next_path)
 		return r;
-	return reader_skip_towards(&cursor->reader, position & ((UINT64_C(1) << LINE_BITS) - 1), err);
+	return reader_skip_towards(&cursor->reader, position & ((UINT64_C(1) << LINE_BITS) - 1),
+				   err);
 }
 
 static size_t count_equal_bytes(const char *a, const char *b, size_t limit)

@@ -30,6 +30,7 @@ void cursors_skip_same(struct cursor *a, struct cursor *b);
 
 /* Masks the line, and returns a hash of that and its source which is never 0. */
 uint64_t cursor_hash(struct cursor *cursor);
-/* Whether the source is part of what the line says: a service or "150:" is, a pid or a task is not. */
+/* Whether the source is part of what the line says: a service or "150:" is, a pid or a task is not.
+ */
 bool cursor_source_counts(const struct cursor *cursor);
 void cursor_release(struct cursor *cursor);

@@ -54,7 +54,8 @@ static void align(const char *a, const char *b, struct alignment *to)
 			else if (same_word(&to->a.items[i], &to->b.items[j]))
 				to->common[i][j] = to->common[i + 1][j + 1] + 1;
 			else
-				to->common[i][j] = MAX_OF(to->common[i + 1][j], to->common[i][j + 1]);
+				to->common[i][j] =
+					MAX_OF(to->common[i + 1][j], to->common[i][j + 1]);
 		}
 	}
 }
@@ -64,7 +65,8 @@ double words_likeness(const char *a, const char *b)
 	struct alignment alignment;
 
 	align(a, b, &alignment);
-	return 2.0 * alignment.common[0][0] / (double)MAX_OF(alignment.a.count + alignment.b.count, 1);
+	return 2.0 * alignment.common[0][0] /
+	       (double)MAX_OF(alignment.a.count + alignment.b.count, 1);
 }
 
 bool *words_changed(const char *text, const char *other)

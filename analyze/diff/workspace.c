@@ -46,7 +46,7 @@ static char *fit_line(const struct log_line *line, struct noise noise, const str
 
 static bool begins_like_any(const char *text, const struct strv *templates)
 {
-	strv_foreach (template, templates)
+	strv_foreach(template, templates)
 		if (!strncmp(text, template, strcspn(template, "<")))
 			return true;
 	return false;

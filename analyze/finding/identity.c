@@ -15,7 +15,7 @@ struct top_frames stack_top_frames(const struct stack *stack, size_t depth, bool
 	bool has_user_code = stack_user_frame(stack);
 	struct top_frames top = { 0 };
 
-	vec_foreach (frame, stack) {
+	vec_foreach(frame, stack) {
 		if (!depth || top.count == ARRAY_SIZE(top.items))
 			break;
 		if ((has_user_code ? !frame_is_user(frame) : frame->unreliable) ||
@@ -23,7 +23,8 @@ struct top_frames stack_top_frames(const struct stack *stack, size_t depth, bool
 		    !(frame->function || frame->module || frame->file))
 			continue;
 		top.items[top.count++] = frame;
-		/* A frame without a name may be a static runtime's, so it does not use up the depth. */
+		/* A frame without a name may be a static runtime's, so it does not use up the
+		 * depth. */
 		depth -= frame->function || frame->file;
 	}
 	return top;
@@ -34,7 +35,7 @@ char *stack_recursion(const struct stack *stack)
 	cleanup_strv struct strv names = { 0 };
 	cleanup_strv struct strv recurring = { 0 };
 
-	vec_foreach (frame, stack)
+	vec_foreach(frame, stack)
 		if (frame_is_user(frame))
 			strv_push_owned(&names, frame_name(frame));
 	strv_sort(&names);
@@ -60,9 +61,11 @@ static bool line_counts(const struct finding *finding, const char *function, enu
 	return level == KEY_SITE || !function || is_ubsan;
 }
 
-static char *stack_key(const struct finding *finding, const struct stack *stack, enum key_level level)
+static char *stack_key(const struct finding *finding, const struct stack *stack,
+		       enum key_level level)
 {
-	struct top_frames top = stack_top_frames(stack, level == KEY_GROUP ? 1 : IDENTITY_DEPTH, true);
+	struct top_frames top =
+		stack_top_frames(stack, level == KEY_GROUP ? 1 : IDENTITY_DEPTH, true);
 	char *recursion = finding->match & MATCH_RECURSION ? stack_recursion(stack) : NULL;
 	struct buf key = { 0 };
 
@@ -72,7 +75,8 @@ static char *stack_key(const struct finding *finding, const struct stack *stack,
 		const struct frame *frame = top.items[i];
 		cleanup_free char *name = frame_name(frame);
 
-		add_field(&key, !frame->function && frame->file ? path_basename(frame->file) : name);
+		add_field(&key,
+			  !frame->function && frame->file ? path_basename(frame->file) : name);
 		/* A kernel's frame is known by its offset, with or without symbols for its line. */
 		if (finding->match & MATCH_OFFSET && level != KEY_GROUP && frame->symbol_size)
 			buf_printf(&key, "+%" PRIx64 "\n", frame->symbol_offset);
@@ -87,7 +91,7 @@ static bool add_stacks(const struct finding *finding, enum key_level level, stru
 {
 	cleanup_strv struct strv keys = { 0 };
 
-	vec_foreach (stack, &finding->stacks) {
+	vec_foreach(stack, &finding->stacks) {
 		char *text = stack->identifies ? stack_key(finding, stack, level) : NULL;
 
 		if (text)
@@ -95,7 +99,7 @@ static bool add_stacks(const struct finding *finding, enum key_level level, stru
 	}
 	if (finding->match & MATCH_UNORDERED)
 		strv_sort(&keys);
-	strv_foreach (text, &keys)
+	strv_foreach(text, &keys)
 		add_field(key, text);
 	return keys.count;
 }

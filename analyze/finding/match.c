@@ -4,7 +4,7 @@
 #include "base/path.h"
 #include "base/text.h"
 
-#define PAGE_OFFSET(address) ((address) & 0xfff)
+#define PAGE_OFFSET(address) ((address)&0xfff)
 
 static const char other_function[] = "is in another function";
 static const char other_line[] = "is on another line";
@@ -35,7 +35,8 @@ static bool same_function(const struct frame *a, const struct frame *b)
 {
 	if (a->function && b->function)
 		return same_name(a->function, b->function) &&
-		       (!a->line || !b->line || !a->file || !b->file || same_basename(a->file, b->file));
+		       (!a->line || !b->line || !a->file || !b->file ||
+			same_basename(a->file, b->file));
 	if (a->file && b->file)
 		return same_basename(a->file, b->file) && a->line == b->line;
 	/* valgrind gives no offset, but loads a program at the same address each time. */
@@ -53,12 +54,14 @@ static uint64_t code_position(const struct frame *frame)
 static bool moved_together(const struct frame *top_a, const struct frame *top_b,
 			   const struct frame *caller_a, const struct frame *caller_b)
 {
-	/* Only some compilers give columns. The code of two compilers cannot be laid side by side. */
+	/* Only some compilers give columns. The code of two compilers cannot be laid side by side.
+	 */
 	bool one_compiler = !top_a->column == !top_b->column;
 
 	return caller_b->line - caller_a->line == top_b->line - top_a->line &&
-	       (!one_compiler || PAGE_OFFSET(code_position(caller_a) - code_position(top_a)) ==
-					 PAGE_OFFSET(code_position(caller_b) - code_position(top_b)));
+	       (!one_compiler ||
+		PAGE_OFFSET(code_position(caller_a) - code_position(top_a)) ==
+			PAGE_OFFSET(code_position(caller_b) - code_position(top_b)));
 }
 
 /*
@@ -90,7 +93,7 @@ static bool edit_explains(const struct top_frames *a, const struct top_frames *b
 
 static bool shows_lines(const struct stack *stack)
 {
-	vec_foreach (frame, stack)
+	vec_foreach(frame, stack)
 		if (frame->line && frame_is_user(frame))
 			return true;
 	return false;
@@ -100,10 +103,12 @@ static bool shows_lines(const struct stack *stack)
 static const char *offset_mismatch(const struct top_frames *a, const struct top_frames *b)
 {
 	for (size_t i = 0; i < MIN_OF(a->count, b->count); i++) {
-		if (!a->items[i]->symbol_size || a->items[i]->symbol_size != b->items[i]->symbol_size)
+		if (!a->items[i]->symbol_size ||
+		    a->items[i]->symbol_size != b->items[i]->symbol_size)
 			break;
 		if (a->items[i]->symbol_offset != b->items[i]->symbol_offset)
-			return i ? "is reached through another call" : "is at another place in the function";
+			return i ? "is reached through another call"
+				 : "is at another place in the function";
 	}
 	return NULL;
 }
@@ -177,7 +182,7 @@ static size_t count_stacks(const struct finding *finding)
 {
 	size_t count = 0;
 
-	vec_foreach (stack, &finding->stacks)
+	vec_foreach(stack, &finding->stacks)
 		count += counts(stack);
 	return count;
 }
@@ -188,7 +193,7 @@ static const char *unordered_mismatch(const struct finding *fewer, const struct 
 {
 	bool taken[FINDING_STACK_LIMIT] = { 0 };
 
-	vec_foreach (stack, &fewer->stacks) {
+	vec_foreach(stack, &fewer->stacks) {
 		bool found = !counts(stack);
 
 		for (size_t i = 0; !found && i < MIN_OF(more->stacks.count, ARRAY_SIZE(taken)); i++)
@@ -207,13 +212,14 @@ static const char *ordered_mismatch(const struct finding *a, const struct findin
 {
 	size_t next = 0;
 
-	vec_foreach (stack, &a->stacks) {
+	vec_foreach(stack, &a->stacks) {
 		for (size_t i = next; counts(stack) && i < b->stacks.count; i++) {
 			const struct stack *partner = &b->stacks.items[i];
 			bool both_first = i == 0 && stack == a->stacks.items;
 			const char *why;
 
-			if (!counts(partner) || (!both_first && !str_equal(stack->role, partner->role)))
+			if (!counts(partner) ||
+			    (!both_first && !str_equal(stack->role, partner->role)))
 				continue;
 			if ((why = stack_mismatch(stack, partner, comparing)))
 				return next ? "has another history" : why;

@@ -14,9 +14,10 @@ static bool is_ignored(const struct patterns *ignored, const char *text)
 
 static void ignore_frames(struct finding *finding, const struct patterns *ignored)
 {
-	vec_foreach (stack, &finding->stacks) {
-		vec_foreach (frame, stack) {
-			if (!is_ignored(ignored, frame->function) && !is_ignored(ignored, frame->file) &&
+	vec_foreach(stack, &finding->stacks) {
+		vec_foreach(frame, stack) {
+			if (!is_ignored(ignored, frame->function) &&
+			    !is_ignored(ignored, frame->file) &&
 			    !is_ignored(ignored, frame->module))
 				continue;
 			frame->library = true;
@@ -46,7 +47,8 @@ static void locate(struct finding *finding)
 	}
 }
 
-/* What the title quotes: the message, unless it is a tool's long account and the frames say it all. */
+/* What the title quotes: the message, unless it is a tool's long account and the frames say it all.
+ */
 static char *title_text(const struct finding *finding, bool is_placed)
 {
 	const char *text = finding->message ?: finding->check;
@@ -56,8 +58,9 @@ static char *title_text(const struct finding *finding, bool is_placed)
 	if (!text || str_equal(text, finding->type))
 		return NULL;
 	first = xstrndup(text, strcspn(text, "\n"));
-	if (is_placed && !str_equal(finding->kind, "ubsan") && (!finding->check || (finding->type && str_starts(first, finding->type)) ||
-			  (finding->stacks.count > 1 && !strstr(first, finding->check))))
+	if (is_placed && !str_equal(finding->kind, "ubsan") &&
+	    (!finding->check || (finding->type && str_starts(first, finding->type)) ||
+	     (finding->stacks.count > 1 && !strstr(first, finding->check))))
 		return NULL;
 	if (!str_ends(first, ":"))
 		return str_trimmed(first);
@@ -97,7 +100,8 @@ static char *compose_title(const struct finding *finding)
 	return buf_take(&title);
 }
 
-static char *digest_at(const struct finding *finding, enum key_level level, const struct noise *noise)
+static char *digest_at(const struct finding *finding, enum key_level level,
+		       const struct noise *noise)
 {
 	cleanup_buf struct buf key = { 0 };
 

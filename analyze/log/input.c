@@ -227,12 +227,14 @@ static int add_decompressor(struct input **top, struct error *err)
 
 static int add_layers(struct input **top, struct error *err)
 {
-	static const char *const unread_formats[] = { "\xfd" "7zXZ", "BZh91AY", "PK\x03\x04" };
+	static const char *const unread_formats[] = { "\xfd"
+						      "7zXZ",
+						      "BZh91AY", "PK\x03\x04" };
 	int r = sniff(*top);
 
 	if (r < 0)
 		return error_set(err, -r, "cannot read %s", (*top)->path);
-	array_foreach (magic, unread_formats)
+	array_foreach(magic, unread_formats)
 		if (begins_with(*top, *magic))
 			return error_say(err, EINVAL,
 					 "%s is packed with xz, bzip2 or zip; unpack it first",
@@ -251,8 +253,8 @@ static int add_layers(struct input **top, struct error *err)
 int input_open(const char *path, struct input **ret, struct error *err)
 {
 	bool standard = str_equal(path, "-");
-	int fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3) :
-			    open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	int fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)
+			  : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	struct input *input;
 	int r;
 

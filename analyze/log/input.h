@@ -1,4 +1,5 @@
-/* The bytes of a log, whatever it is wrapped in: gzip and zstd are unpacked, UTF-16 becomes UTF-8. */
+/* The bytes of a log, whatever it is wrapped in: gzip and zstd are unpacked, UTF-16 becomes UTF-8.
+ */
 #pragma once
 
 #include <sys/types.h>

@@ -87,7 +87,9 @@ static const char *skip_logcat(const char *at, struct log_line *line)
 /* "F/libc    ( 7215): " */
 static const char *skip_brief_logcat(const char *at, struct log_line *line)
 {
-	const char *pid = at[1] == '/' ? shape_skip(shape_skip(at, "a/*(") ?: shape_skip(at, "a/* _("), "_") : NULL;
+	const char *pid =
+		at[1] == '/' ? shape_skip(shape_skip(at, "a/*(") ?: shape_skip(at, "a/* _("), "_")
+			     : NULL;
 	const char *end = skip_separator(shape_skip(pid, "#):"));
 
 	if (end)

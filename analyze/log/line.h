@@ -16,7 +16,7 @@ struct log_line {
 	const char *text;
 	size_t length;
 	const char *whole; /* the same line with its prefixes */
-	uint64_t number; /* from 1 */
+	uint64_t number;   /* from 1 */
 
 	/*
 	 * Who printed it, where a prefix tells: a compose service, ctest's test number, logcat's
@@ -28,7 +28,7 @@ struct log_line {
 };
 
 /*
- * Copies at most LINE_LIMIT bytes to `storage`, which holds one more, and fills in all of `line` but
- * its number.
+ * Copies at most LINE_LIMIT bytes to `storage`, which holds one more, and fills in all of `line`
+ * but its number.
  */
 void line_parse(struct log_line *line, char *storage, const char *bytes, size_t length);

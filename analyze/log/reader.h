@@ -32,7 +32,8 @@ struct reader {
 int reader_open(struct reader *reader, const char *path, struct error *err);
 void reader_release(struct reader *reader);
 
-/* Both return 1, or 0 at the end. What they give lasts until the next call. Use only one of them. */
+/* Both return 1, or 0 at the end. What they give lasts until the next call. Use only one of them.
+ */
 int reader_next_block(struct reader *reader, struct block *ret, struct error *err);
 /*
  * Of a line with carriage returns it gives the last part, which is what stays on a terminal. A line

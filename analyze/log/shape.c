@@ -49,7 +49,8 @@ const char *shape_skip_slowly(const char *at, const char *shape)
 	return at;
 }
 
-/* Two digits, after `separator` unless that is 0. Most lines begin with a time, so this is by hand. */
+/* Two digits, after `separator` unless that is 0. Most lines begin with a time, so this is by hand.
+ */
 static const char *skip_pair(const char *at, char separator)
 {
 	if (!at || (separator && *at++ != separator))
@@ -73,7 +74,8 @@ const char *shape_skip_time(const char *at)
 
 const char *shape_skip_date(const char *at)
 {
-	if (!at || !is_digit(*at) || !(at = skip_pair(skip_pair(at, 0), 0)) || (*at != '-' && *at != '/'))
+	if (!at || !is_digit(*at) || !(at = skip_pair(skip_pair(at, 0), 0)) ||
+	    (*at != '-' && *at != '/'))
 		return NULL;
 	at = skip_pair(skip_pair(at, *at), *at);
 	if (!at || is_digit(*at))

@@ -34,11 +34,12 @@ static inline bool is_hex(char c)
 }
 
 /*
- * Just past the text at `at` that has the given shape, or NULL. A NULL `at` gives NULL, so that calls
- * can be chained. In a shape,
+ * Just past the text at `at` that has the given shape, or NULL. A NULL `at` gives NULL, so that
+ *calls can be chained. In a shape,
  *
  *	9  is a digit      #  one digit or more     f  a hexadecimal digit
- *	a  is a letter     _  any number of spaces  *  one or more bytes up to a space or the next byte
+ *	a  is a letter     _  any number of spaces  *  one or more bytes up to a space or the next
+ *byte
  *
  * and any other byte, or one after a backslash, is itself.
  */
@@ -46,9 +47,11 @@ const char *shape_skip_slowly(const char *at, const char *shape);
 
 static inline const char *shape_skip(const char *at, const char *shape)
 {
-	/* Most calls fail at the first byte, and for a literal shape this test is one comparison. */
-	if (!at || (*shape == '9' || *shape == '#' ? !is_digit(*at) :
-		    !__builtin_strchr("fa*_\\", *shape) && *at != *shape))
+	/* Most calls fail at the first byte, and for a literal shape this test is one comparison.
+	 */
+	if (!at ||
+	    (*shape == '9' || *shape == '#' ? !is_digit(*at)
+					    : !__builtin_strchr("fa*_\\", *shape) && *at != *shape))
 		return NULL;
 	return shape_skip_slowly(at, shape);
 }

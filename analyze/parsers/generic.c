@@ -11,13 +11,15 @@ struct state {
 	bool in_ctest;
 };
 
-/* Past a time or a tag before the message: "[150]", "@150", "150 ns:", "t=150", "tb.dut:", "***". */
+/* Past a time or a tag before the message: "[150]", "@150", "150 ns:", "t=150", "tb.dut:", "***".
+ */
 static const char *skip_lead_word(const char *at)
 {
 	const char *end = at + strcspn(at, " \t");
 
 	if (*at == '[' || *at == '(')
-		return (end = strchr(at, *at == '[' ? ']' : ')')) ? end + 1 + (end[1] == ':') : NULL;
+		return (end = strchr(at, *at == '[' ? ']' : ')')) ? end + 1 + (end[1] == ':')
+								  : NULL;
 	if (strchr("*!=-#>", *at))
 		return at + strspn(at, "*!=-#>");
 	if (is_digit(*at) || *at == '@' || shape_skip(at, "*=#"))
@@ -32,7 +34,7 @@ static const char *severity_of(const char *at)
 
 	for (int words = 0; at && *at && words <= LEAD_IN_WORDS; words++, at = skip_lead_word(at)) {
 		at += strspn(at, " \t");
-		array_foreach (severity, severities) {
+		array_foreach(severity, severities) {
 			const char *rest = str_after(at, *severity);
 
 			rest = rest ? shape_skip(rest, " ERROR") ?: rest : NULL;
@@ -53,11 +55,13 @@ static bool says_test_failed(const char *text)
 	const char *at = strstr(text, "TEST FAILED");
 	const char *before = at;
 
-	if (!at || is_alnum(at[strlen("TEST FAILED")]) || shape_skip(at, "TEST FAILED_:_0") == strchr(at, '\0'))
+	if (!at || is_alnum(at[strlen("TEST FAILED")]) ||
+	    shape_skip(at, "TEST FAILED_:_0") == strchr(at, '\0'))
 		return false;
 	while (before > text && before[-1] == ' ')
 		before--;
-	/* Not "0 TEST FAILED", "NO TEST FAILED", nor a command or a pattern that quotes the words. */
+	/* Not "0 TEST FAILED", "NO TEST FAILED", nor a command or a pattern that quotes the words.
+	 */
 	return (at == text || (!is_alnum(at[-1]) && !strchr("\"'`^|", at[-1]))) &&
 	       !str_starts(text, "+ ") && !(before - text >= 2 && str_starts(before - 2, "NO ")) &&
 	       !(before > text && before[-1] == '0' && (before - 1 == text || before[-2] == ' '));
@@ -81,7 +85,8 @@ static enum parse_result feed(void *opaque, const struct log_line *line, struct 
 	}
 	finding_add_message(&finding, text);
 	/* Outside ctest, "150: ERROR: …" begins with the simulated time. */
-	if (!state->in_ctest && is_digit(line->source[0]) && shape_skip(line->whole, "#: ") == line->text)
+	if (!state->in_ctest && is_digit(line->source[0]) &&
+	    shape_skip(line->whole, "#: ") == line->text)
 		str_replace(&finding.message, xasprintf("%s: %s", line->source, finding.message));
 	finding.check = xstrdup(finding.message);
 	finding.title = text_clipped(finding.message, TITLE_WIDTH);
@@ -90,8 +95,8 @@ static enum parse_result feed(void *opaque, const struct log_line *line, struct 
 }
 
 const struct parser parser_generic = {
-	.triggers = TRIGGERS("ERROR:", "ERROR at time", "ERROR @", "FATAL:", "FATAL at time", "FATAL @",
-			     "TEST FAILED", "Test timeout computed"),
+	.triggers = TRIGGERS("ERROR:", "ERROR at time", "ERROR @", "FATAL:", "FATAL at time",
+			     "FATAL @", "TEST FAILED", "Test timeout computed"),
 	.state_size = sizeof(struct state),
 	.all_sources = true,
 	.feed = feed,

@@ -87,18 +87,20 @@ static int read_string(struct config *config, const json_t *value, const char *k
 
 static int set_meaning(struct line_rule *rule, const char *name, struct error *err)
 {
-	array_foreach (known, meaning_names) {
+	array_foreach(known, meaning_names) {
 		if (str_equal(*known, name)) {
 			rule->meaning = (enum meaning)(known - meaning_names);
 			return 0;
 		}
 	}
-	return error_say(err, EINVAL,
-			 "\"means\" is \"%.40s\"; use failure, pass, ignore, infrastructure or diagnosis",
-			 name);
+	return error_say(
+		err, EINVAL,
+		"\"means\" is \"%.40s\"; use failure, pass, ignore, infrastructure or diagnosis",
+		name);
 }
 
-static int set_rule_key(struct line_rule *rule, const char *key, const char *text, struct error *err)
+static int set_rule_key(struct line_rule *rule, const char *key, const char *text,
+			struct error *err)
 {
 	if (str_equal(key, "match"))
 		return pattern_compile(text, &rule->pattern, err);
@@ -109,8 +111,9 @@ static int set_rule_key(struct line_rule *rule, const char *key, const char *tex
 	else if (str_equal(key, "advice"))
 		rule->advice = xstrdup(text);
 	else
-		return error_say(err, EINVAL,
-				 "unknown key \"%.40s\"; a pattern has match, means, name and advice", key);
+		return error_say(
+			err, EINVAL,
+			"unknown key \"%.40s\"; a pattern has match, means, name and advice", key);
 	return 0;
 }
 
@@ -122,8 +125,10 @@ static int read_pattern(struct config *config, json_t *object, struct error *err
 	int r;
 
 	if (!json_is_object(object))
-		return error_say(err, EINVAL, "each of \"patterns\" is an object, such as {\"match\": \"^BAD\"}");
-	json_object_foreach (object, key, value) {
+		return error_say(
+			err, EINVAL,
+			"each of \"patterns\" is an object, such as {\"match\": \"^BAD\"}");
+	json_object_foreach(object, key, value) {
 		pass_string(config);
 		if ((r = read_string(config, value, key, &text, err)) < 0 ||
 		    (r = set_rule_key(rule, key, text, err)) < 0)
@@ -148,21 +153,24 @@ static int read_expression(struct config *config, const json_t *value, const cha
 
 static int read_list(struct config *config, const char *key, json_t *list, struct error *err)
 {
-	struct patterns *expressions = str_equal(key, "noise") ? &config->rules->noise.masks :
-				       str_equal(key, "ignore_frames") ? &config->rules->ignored_frames :
-									 NULL;
+	struct patterns *expressions = str_equal(key, "noise") ? &config->rules->noise.masks
+				       : str_equal(key, "ignore_frames")
+					       ? &config->rules->ignored_frames
+					       : NULL;
 	json_t *item;
 	size_t index;
 
 	if (!expressions && !str_equal(key, "patterns"))
-		return error_say(err, EINVAL,
-				 "unknown key \"%.40s\"; the keys are patterns, noise and ignore_frames", key);
+		return error_say(
+			err, EINVAL,
+			"unknown key \"%.40s\"; the keys are patterns, noise and ignore_frames",
+			key);
 	if (!json_is_array(list) || json_array_size(list) > CONFIG_LIST_LIMIT)
-		return error_say(err, EINVAL, "\"%s\" takes a list in [ ], of at most %d items", key,
-				 CONFIG_LIST_LIMIT);
-	json_array_foreach (list, index, item) {
-		int r = expressions ? read_expression(config, item, key, expressions, err) :
-				      read_pattern(config, item, err);
+		return error_say(err, EINVAL, "\"%s\" takes a list in [ ], of at most %d items",
+				 key, CONFIG_LIST_LIMIT);
+	json_array_foreach(list, index, item) {
+		int r = expressions ? read_expression(config, item, key, expressions, err)
+				    : read_pattern(config, item, err);
 
 		if (r < 0)
 			return r;
@@ -187,11 +195,13 @@ int config_load(struct rules *rules, const char *path, struct error *err)
 	config.at = config.text = buf_str(&contents) + bom;
 	json = json_loadb(config.text, contents.length - bom, JSON_REJECT_DUPLICATES, &fault);
 	if (!json)
-		return error_say(err, EINVAL, "%s: line %d: %s%s", path, MAX_OF(fault.line, 1), fault.text,
-				 strstr(fault.text, "invalid escape") ? "; in JSON, write \\d as \\\\d" : "");
+		return error_say(
+			err, EINVAL, "%s: line %d: %s%s", path, MAX_OF(fault.line, 1), fault.text,
+			strstr(fault.text, "invalid escape") ? "; in JSON, write \\d as \\\\d"
+							     : "");
 	if (!json_is_object(json))
 		return error_say(err, EINVAL, "%s: line 1: it must hold one object, in { }", path);
-	json_object_foreach (json, key, value) {
+	json_object_foreach(json, key, value) {
 		pass_string(&config);
 		if ((r = read_list(&config, key, value, err)) < 0)
 			return error_wrap(err, r, "%s: line %zu", path,

@@ -5,7 +5,8 @@
 
 #define NO_ROOT                                                                                    \
 	.name = "no root file system",                                                             \
-	.advice = "check root=, the initrd, and that the disk's driver and file system are built in"
+	.advice =                                                                                  \
+		"check root=, the initrd, and that the disk's driver and file system are built in"
 #define DHCP                                                                                       \
 	.name = "DHCP timeout", .infrastructure = true,                                            \
 	.advice = "no DHCP server answered; check the lab's network and the cable"
@@ -14,7 +15,8 @@
 	.advice = "the machine or the job ran out of memory; ask for more, or run fewer at once"
 #define REFUSED_MEMORY                                                                             \
 	.name = "out of memory", .harmless_too = true,                                             \
-	.advice = "an allocation was refused; check the memory limits, and the size that was asked for"
+	.advice =                                                                                  \
+		"an allocation was refused; check the memory limits, and the size that was asked for"
 #define DISK_FULL                                                                                  \
 	.name = "disk full", .infrastructure = true, .harmless_too = true,                         \
 	.advice = "free some space, or raise the quota"
@@ -98,8 +100,10 @@ const struct seed_line *seed_line_of(const char *text)
 {
 	const char *d = text;
 
-	/* Every trigger holds "eed" or "EED", and this runs for each line in which two consoles differ. */
-	while ((d = strpbrk(d, "dD")) && !(d - text >= 2 && (d[-1] | 0x20) == 'e' && d[-2] == d[-1]))
+	/* Every trigger holds "eed" or "EED", and this runs for each line in which two consoles
+	 * differ. */
+	while ((d = strpbrk(d, "dD")) &&
+	       !(d - text >= 2 && (d[-1] | 0x20) == 'e' && d[-2] == d[-1]))
 		d++;
 	if (!d)
 		return NULL;
@@ -131,7 +135,8 @@ static bool is_denied(const char *text, const char *word)
 {
 	const char *after = word;
 
-	if (word - text >= 2 && str_starts(word - 2, "0 ") && (word - text == 2 || !is_digit(word[-3])))
+	if (word - text >= 2 && str_starts(word - 2, "0 ") &&
+	    (word - text == 2 || !is_digit(word[-3])))
 		return true;
 	if (word - text >= 3 && !strncasecmp(word - 3, "no ", 3))
 		return true;
@@ -144,13 +149,13 @@ static bool is_denied(const char *text, const char *word)
 bool line_complains(const char *text)
 {
 	static const char *const words[] = {
-		"error",  "fail",    "fatal",	 "mismatch", "expected", "timeout", "timed out",
-		"assert", "abort",   " fault",	 "wrong",    "cannot",	 "can't",   "could not",
-		"unable", "invalid", "no such",	 "denied",   "not found", "corrupt", "overflow",
-		"underflow", "deadlock", "violat", "missing", "refused",
+		"error",     "fail",	 "fatal",   "mismatch", "expected",  "timeout", "timed out",
+		"assert",    "abort",	 " fault",  "wrong",	"cannot",    "can't",	"could not",
+		"unable",    "invalid",	 "no such", "denied",	"not found", "corrupt", "overflow",
+		"underflow", "deadlock", "violat",  "missing",	"refused",
 	};
 
-	array_foreach (word, words)
+	array_foreach(word, words)
 		for (const char *at = text; (at = strcasestr(at, *word)); at++)
 			if (!is_denied(text, at))
 				return true;

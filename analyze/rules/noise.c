@@ -20,7 +20,8 @@ struct rewrite {
 	struct buf current;
 };
 
-static void rewrite_span(struct rewrite *rewrite, const char *start, const char *end, const char *with)
+static void rewrite_span(struct rewrite *rewrite, const char *start, const char *end,
+			 const char *with)
 {
 	buf_add(&rewrite->next, rewrite->copied, (size_t)(start - rewrite->copied));
 	buf_add_str(&rewrite->next, with);
@@ -70,7 +71,8 @@ static void replace_test_name(struct rewrite *rewrite, const char *name)
 		bool introduced = strchr("[(='\"", *before) ||
 				  (at - rewrite->text >= 5 && !strncasecmp(at - 5, "test ", 5));
 
-		if (!is_name_byte(*before) && !is_name_byte(at[length]) && (introduced || at[length] == ':'))
+		if (!is_name_byte(*before) && !is_name_byte(at[length]) &&
+		    (introduced || at[length] == ':'))
 			rewrite_span(rewrite, at, at + length, "<test>");
 	}
 	rewrite_finish_step(rewrite);
@@ -80,11 +82,13 @@ static void apply_mask(struct rewrite *rewrite, struct pattern *mask)
 {
 	size_t start, end;
 
-	for (size_t from = 0; from < rewrite->length &&
-			      pattern_find(mask, rewrite->text, rewrite->length, from, &start, &end);
+	for (size_t from = 0;
+	     from < rewrite->length &&
+	     pattern_find(mask, rewrite->text, rewrite->length, from, &start, &end);
 	     from = MAX_OF(end, from + 1))
 		if (end > start && start >= from)
-			rewrite_span(rewrite, rewrite->text + start, rewrite->text + end, "<masked>");
+			rewrite_span(rewrite, rewrite->text + start, rewrite->text + end,
+				     "<masked>");
 	rewrite_finish_step(rewrite);
 }
 
@@ -110,7 +114,8 @@ static const char *mask_random_parts(struct rewrite *rewrite, const char *name)
 
 		while (is_alnum(*end))
 			end++;
-		if (looks_random(name, end, !is_name_byte(*end) || (*end == '.' && !is_alnum(end[1]))))
+		if (looks_random(name, end,
+				 !is_name_byte(*end) || (*end == '.' && !is_alnum(end[1]))))
 			rewrite_span(rewrite, name, end, TEMPORARY_MASK);
 		name = end + (end == name);
 	}
@@ -147,7 +152,8 @@ static void mask_temporary_names(struct rewrite *rewrite)
 		if ((end = skip_temporary_name(rewrite->text, at))) {
 			rewrite_span(rewrite, at + 3, end, TEMPORARY_MASK);
 		} else if (at[3] == '/' && at > rewrite->text && at[-1] == '/' &&
-			   !skip_temporary_name(rewrite->text, str_starts(at + 4, "tmp") ? at + 4 : at)) {
+			   !skip_temporary_name(rewrite->text,
+						str_starts(at + 4, "tmp") ? at + 4 : at)) {
 			const char *counter;
 
 			end = mask_random_parts(rewrite, at + 4);
@@ -195,7 +201,7 @@ static void mask(const struct noise *noise, const char *text, size_t length, boo
 {
 	struct rewrite rewrite = { .text = text, .length = length, .copied = text };
 
-	vec_foreach (pattern, &noise->masks)
+	vec_foreach(pattern, &noise->masks)
 		apply_mask(&rewrite, *pattern);
 	if (memchr(rewrite.text, '/', rewrite.length)) {
 		replace_name(&rewrite, noise->relocated_to, noise->relocated_from);
@@ -204,7 +210,7 @@ static void mask(const struct noise *noise, const char *text, size_t length, boo
 	}
 	mask_temporary_names(&rewrite);
 	if (with_test_names)
-		strv_foreach (name, &noise->test_names)
+		strv_foreach(name, &noise->test_names)
 			replace_test_name(&rewrite, name);
 	mask_numbers(rewrite.text, rewrite.length, out);
 	buf_release(&rewrite.current);
@@ -223,7 +229,8 @@ static const char *skip_any_number(const char *text, const char *at)
 	bool has_digit = false;
 
 	if (starts_word && (is_digit(*end) || shape_skip(end, "'hf"))) {
-		while (is_alnum(*end) || ((*end == '.' || *end == '_' || *end == ',') && is_digit(end[1])) ||
+		while (is_alnum(*end) ||
+		       ((*end == '.' || *end == '_' || *end == ',') && is_digit(end[1])) ||
 		       (*end == '\'' && end[1] && strchr("bodh", end[1])))
 			end++;
 		return end;
@@ -237,9 +244,9 @@ static const char *skip_any_number(const char *text, const char *at)
 	/* "ff" is a number where a value is due. */
 	return has_digit || end - at >= 8 || (at > text && at[-1] == '=') ||
 			       (at - text >= 4 && str_starts(at - 4, "got ")) ||
-			       (at - text >= 9 && str_starts(at - 9, "expected ")) ?
-		       end :
-		       at;
+			       (at - text >= 9 && str_starts(at - 9, "expected "))
+		       ? end
+		       : at;
 }
 
 /* Past the folders of the absolute path at `at`; or `at` itself. */

@@ -9,8 +9,8 @@
 
 /* What one run adds to the built-in masks. A zeroed one is valid. */
 struct noise {
-	struct patterns masks;	/* the project's */
-	char *relocated_from;	/* see struct record */
+	struct patterns masks; /* the project's */
+	char *relocated_from;  /* see struct record */
 	char *relocated_to;
 	char *workspace;	/* shown as WORKSPACE_MASK */
 	char *temporary_dir;	/* $TMPDIR */

@@ -3,7 +3,8 @@
 #include "analyze/log/shape.h"
 #include "base/text.h"
 
-#define WORDS(...) (const char *const[]){ __VA_ARGS__ }, ARRAY_SIZE(((const char *const[]){ __VA_ARGS__ }))
+#define WORDS(...)                                                                                 \
+	(const char *const[]){ __VA_ARGS__ }, ARRAY_SIZE(((const char *const[]){ __VA_ARGS__ }))
 #define FIRST_EPHEMERAL_PORT 32768
 
 struct word {
@@ -49,8 +50,8 @@ static inline struct word word_at(const char *text, size_t length)
 }
 
 /* Inlined and unrolled, so that the compiler turns each of `words` into constants. */
-static inline __attribute__((always_inline)) bool word_in(struct word word, const char *const *words,
-							  size_t count)
+static inline __attribute__((always_inline)) bool word_in(struct word word,
+							  const char *const *words, size_t count)
 {
 #pragma GCC unroll 16
 	for (size_t i = 0; i < count; i++)
@@ -93,19 +94,21 @@ static bool is_address(const struct number *number)
 		digits++;
 	length = (size_t)(number->end - digits);
 	/* A row of a memory dump, such as ASan's shadow bytes. */
-	if (prefixed && number->length == 14 && shape_skip(number->end, ": ff") )
+	if (prefixed && number->length == 14 && shape_skip(number->end, ": ff"))
 		return true;
 	if (length == 16)
 		return str_starts(digits, "ffff") && !str_starts(digits, "fffffffff");
 	if (length == 12 && !prefixed)
 		return (str_starts(digits, "7f") || str_starts(digits, "55") ||
-			str_starts(digits, "56")) && strspn(digits, "0123456789") < length;
+			str_starts(digits, "56")) &&
+		       strspn(digits, "0123456789") < length;
 	if (!prefixed)
 		return false;
 	if (labelled(number, WORDS("got", "expected", "exp", "actual", "data", "value")))
 		return false;
 	if (length == 12)
-		return strchr("567", *digits) || str_starts(digits, "aaa") || str_starts(digits, "fff");
+		return strchr("567", *digits) || str_starts(digits, "aaa") ||
+		       str_starts(digits, "fff");
 	if (length == 10 && str_starts(digits, "c00")) /* Go's heap */
 		return true;
 	return length >= 6 && (labelled(number, WORDS("ptr", "pointer", "this")) ||
@@ -134,23 +137,26 @@ static bool is_pid(const struct number *number)
 
 	if (labelled(number, WORDS("pid", "ppid", "tid", "tgid", "pgid", "lwp", "goroutine")))
 		return true;
-	if (number->length >= 3 && (labelled(number, WORDS("process", "child")) ||
-				    (labelled(number, WORDS("id")) &&
-				     label_follows(number, WORDS("process", "thread")))))
+	if (number->length >= 3 &&
+	    (labelled(number, WORDS("process", "child")) ||
+	     (labelled(number, WORDS("id")) && label_follows(number, WORDS("process", "thread")))))
 		return true;
 	if (number->length >= 4 && labelled(number, WORDS("thread")))
 		return true;
 	switch (*after) {
 	case '=':
-		return after[1] == '=' && (preceded_by(number, "==") || str_starts(number->line, "=="));
+		return after[1] == '=' &&
+		       (preceded_by(number, "==") || str_starts(number->line, "=="));
 	case ' ': /* the kernel's "CPU: 1 PID: 26" */
-		return str_starts(after, " PID: ") || str_starts(after, " UID: ") || is_in_job_report(number);
+		return str_starts(after, " PID: ") || str_starts(after, " UID: ") ||
+		       is_in_job_report(number);
 	case '-':
 		return after[1] == '-' && preceded_by(number, "--");
 	case '/':
 		return preceded_by(number, "/proc/");
 	case ')': /* GLib's "(name:1234): " and Rust's "(1234) panicked" */
-		return (after[1] == ':' && preceded_by(number, ":") && number->line[strspn(number->line, "* ")] == '(') ||
+		return (after[1] == ':' && preceded_by(number, ":") &&
+			number->line[strspn(number->line, "* ")] == '(') ||
 		       str_starts(after, ") panicked");
 	default:
 		return false;
@@ -210,7 +216,7 @@ static const char *skip_duration(const struct number *number)
 	if (end[0] == '/' && end[1] == 's' && (!is_alnum(end[2]) || str_starts(end, "/sec")))
 		return end;
 	if (word_in(unit_word, WORDS("s", "ms", "sec", "secs", "second", "seconds", "msec", "msecs",
-					"millis", "milliseconds", "min", "minutes")))
+				     "millis", "milliseconds", "min", "minutes")))
 		return is_simulated_time_label(number) ? NULL : end;
 	if (word_in(unit_word, WORDS("us", "µs", "usec", "microseconds")))
 		return is_wall_time_label(number) || labelled(number, WORDS("in")) ? end : NULL;
@@ -273,13 +279,15 @@ static struct noisy_span classify_decimal(const struct number *number)
 		return (struct noisy_span){ number->start, number->end, "<pid>" };
 	if (is_ephemeral_port(number))
 		return (struct noisy_span){ number->start, number->end, "<port>" };
-	return number->length <= 2 && *number->end == ' ' ? spelled_date(number) :
-							    (struct noisy_span){ 0 };
+	return number->length <= 2 && *number->end == ' ' ? spelled_date(number)
+							  : (struct noisy_span){ 0 };
 }
 
 struct noisy_span number_classify(const char *line, const char *word, const char *word_end)
 {
-	struct number number = { line, word, word_end, (size_t)(word_end - word), word, NULL, { 0 } };
+	struct number number = {
+		line, word, word_end, (size_t)(word_end - word), word, NULL, { 0 }
+	};
 	size_t label_length;
 	struct noisy_span span = { 0 };
 	const char *end = word;
@@ -328,8 +336,8 @@ bool skip_noisy_numbers(const char *line_a, const char **a, const char *line_b, 
 	struct noisy_span span_a = span_around(line_a, *a);
 	struct noisy_span span_b = span_a.mask ? span_around(line_b, *b) : span_a;
 
-	if (!span_a.mask || !str_equal(span_a.mask, span_b.mask) || *a - span_a.start != *b - span_b.start ||
-	    (span_a.end == *a && span_b.end == *b))
+	if (!span_a.mask || !str_equal(span_a.mask, span_b.mask) ||
+	    *a - span_a.start != *b - span_b.start || (span_a.end == *a && span_b.end == *b))
 		return false;
 	*a = span_a.end;
 	*b = span_b.end;

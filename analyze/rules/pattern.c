@@ -6,10 +6,11 @@
 #include "base/dynlib.h"
 
 #define PCRE_FUNCTIONS(F)                                                                          \
-	F(pcre2_compile_8) F(pcre2_jit_compile_8) F(pcre2_code_free_8) F(pcre2_match_8)            \
-	F(pcre2_match_data_create_8) F(pcre2_match_data_free_8) F(pcre2_get_ovector_pointer_8)     \
-	F(pcre2_match_context_create_8) F(pcre2_match_context_free_8) F(pcre2_set_match_limit_8)   \
-	F(pcre2_get_error_message_8)
+	F(pcre2_compile_8)                                                                         \
+	F(pcre2_jit_compile_8) F(pcre2_code_free_8) F(pcre2_match_8) F(pcre2_match_data_create_8)  \
+		F(pcre2_match_data_free_8) F(pcre2_get_ovector_pointer_8)                          \
+			F(pcre2_match_context_create_8) F(pcre2_match_context_free_8)              \
+				F(pcre2_set_match_limit_8) F(pcre2_get_error_message_8)
 DYNLIB_DECLARE(pcre, PCRE_FUNCTIONS);
 DYNLIB_DEFINE(pcre, PCRE_FUNCTIONS, "libpcre2-8.so.0", "libpcre2-8-0")
 
@@ -42,7 +43,8 @@ int pattern_compile(const char *expression, struct pattern **ret, struct error *
 		PCRE2_UCHAR why[200];
 
 		pcre.pcre2_get_error_message_8(r, why, sizeof(why));
-		return error_say(err, EINVAL, "'%.200s' is not a regular expression: %s at offset %zu",
+		return error_say(err, EINVAL,
+				 "'%.200s' is not a regular expression: %s at offset %zu",
 				 expression, (const char *)why, (size_t)offset);
 	}
 	/* Where this fails, matching is merely slower. */
@@ -110,7 +112,7 @@ bool pattern_gave_up(const struct pattern *pattern)
 
 int patterns_compile(struct patterns *patterns, const struct strv *expressions, struct error *err)
 {
-	strv_foreach (expression, expressions) {
+	strv_foreach(expression, expressions) {
 		struct pattern *pattern;
 		int r = pattern_compile(expression, &pattern, err);
 
@@ -123,7 +125,7 @@ int patterns_compile(struct patterns *patterns, const struct strv *expressions, 
 
 bool patterns_match(const struct patterns *patterns, const char *text, size_t length)
 {
-	vec_foreach (pattern, patterns)
+	vec_foreach(pattern, patterns)
 		if (pattern_matches(*pattern, text, length))
 			return true;
 	return false;
@@ -131,7 +133,7 @@ bool patterns_match(const struct patterns *patterns, const char *text, size_t le
 
 void patterns_release(struct patterns *patterns)
 {
-	vec_foreach (pattern, patterns)
+	vec_foreach(pattern, patterns)
 		pattern_free(*pattern);
 	vec_release(patterns);
 }

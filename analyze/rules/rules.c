@@ -18,8 +18,8 @@ int rules_add_settings(struct rules *rules, const struct settings *settings, str
 		{ &settings->fail_patterns, "--fail-pattern", MEANS_FAILURE },
 	};
 
-	array_foreach (list, lists) {
-		strv_foreach (expression, list->expressions) {
+	array_foreach(list, lists) {
+		strv_foreach(expression, list->expressions) {
 			struct line_rule rule = { .meaning = list->meaning };
 			int r = pattern_compile(expression, &rule.pattern, err);
 
@@ -87,7 +87,7 @@ int rules_load(struct rules *rules, const struct record *record, const char *con
 
 void rules_release(struct rules *rules)
 {
-	vec_foreach (rule, &rules->lines) {
+	vec_foreach(rule, &rules->lines) {
 		pattern_free(rule->pattern);
 		free(rule->name);
 		free(rule->advice);
@@ -108,7 +108,7 @@ bool line_rule_matches(const struct line_rule *rule, const struct log_line *line
 
 bool rules_ignore_line(const struct rules *rules, const struct log_line *line)
 {
-	vec_foreach (rule, &rules->lines)
+	vec_foreach(rule, &rules->lines)
 		if (rule->meaning == MEANS_IGNORE && line_rule_matches(rule, line))
 			return true;
 	return false;

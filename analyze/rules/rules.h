@@ -49,7 +49,8 @@ bool rules_ignore_line(const struct rules *rules, const struct log_line *line);
 /*
  * The refail.json that applies, or NULL: the nearest from the record's directory up to its
  * workspace, else from the caller's directory upward, else the copy inside the record. `record` may
- * be NULL. A file that belongs to another user and lies above the caller's directory is passed over.
+ * be NULL. A file that belongs to another user and lies above the caller's directory is passed
+ * over.
  */
 char *config_find(const struct record *record);
 /* An error gives the file, the line and the cause. */

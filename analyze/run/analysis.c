@@ -15,7 +15,7 @@
 
 struct reading {
 	struct rules rules;
-	struct buf tail; /* of the last log that the run itself wrote anything to */
+	struct buf tail;  /* of the last log that the run itself wrote anything to */
 	struct map sites; /* from a finding's KEY_SITE to its index, across the logs */
 };
 
@@ -42,10 +42,11 @@ static void adopt_finding(struct reading *reading, struct finding *finding, cons
 	if (log && (site = map_find(&reading->sites, buf_str(&key)))) {
 		struct finding *earlier = &analysis->findings.items[site->index];
 
-		earlier->count = earlier->log ? earlier->count + finding->count :
-						MAX_OF(earlier->count, finding->count);
+		earlier->count = earlier->log ? earlier->count + finding->count
+					      : MAX_OF(earlier->count, finding->count);
 	} else if (analysis->findings.count >= RECORD_FINDING_LIMIT) {
-		strv_push_unique(&analysis->warnings, "cut: the further logs hold too many findings");
+		strv_push_unique(&analysis->warnings,
+				 "cut: the further logs hold too many findings");
 	} else {
 		map_add(&reading->sites, buf_str(&key), NULL)->index = analysis->findings.count;
 		finding->log = xstrdup_or_null(log);
@@ -63,11 +64,11 @@ static int read_log(struct reading *reading, const char *path, const char *name,
 
 	if (r < 0)
 		return r;
-	vec_foreach (finding, &result.findings)
+	vec_foreach(finding, &result.findings)
 		adopt_finding(reading, finding, name, analysis);
-	strv_foreach (seed, &result.seeds)
+	strv_foreach(seed, &result.seeds)
 		strv_push_unique(&analysis->seeds, seed);
-	strv_foreach (warning, &result.warnings)
+	strv_foreach(warning, &result.warnings)
 		strv_push_unique(&analysis->warnings, warning);
 	if (!reading->tail.length && !(name && log_is_own(name)))
 		buf_add_str(&reading->tail, buf_str(&result.tail));
@@ -87,13 +88,15 @@ static int symbolize(const struct record *record, const struct analysis_options 
 
 static void conclude(struct reading *reading, struct analysis *analysis)
 {
-	vec_foreach (finding, &analysis->findings)
+	vec_foreach(finding, &analysis->findings)
 		finding_settle(finding, &reading->rules);
-	vec_foreach (rule, &reading->rules.lines)
+	vec_foreach(rule, &reading->rules.lines)
 		if (pattern_gave_up(rule->pattern))
-			strv_push_owned(&analysis->warnings,
-					xasprintf("the pattern '%s' backtracks too much, so lines were passed over",
-						  pattern_expression(rule->pattern)));
+			strv_push_owned(
+				&analysis->warnings,
+				xasprintf(
+					"the pattern '%s' backtracks too much, so lines were passed over",
+					pattern_expression(rule->pattern)));
 	analysis_judge(analysis, &reading->rules, buf_str(&reading->tail));
 }
 
@@ -112,8 +115,10 @@ int analysis_of_record(const struct record *record, const struct analysis_option
 		const char *path = paths.items[i];
 
 		if (!file_is_regular(path))
-			strv_push_owned(&analysis.warnings, xasprintf("%s is missing, or not a file", path));
-		else if ((r = read_log(&reading, path, i ? path_basename(path) : NULL, &analysis, err)) < 0)
+			strv_push_owned(&analysis.warnings,
+					xasprintf("%s is missing, or not a file", path));
+		else if ((r = read_log(&reading, path, i ? path_basename(path) : NULL, &analysis,
+				       err)) < 0)
 			return r;
 	}
 	if ((r = symbolize(record, options, &analysis, err)) < 0)
@@ -176,7 +181,7 @@ json_t *analysis_summary(const struct analysis *analysis)
 	const struct finding *diagnosis = analysis->infrastructure;
 	json_t *json = json_object();
 
-	vec_foreach (finding, &analysis->findings)
+	vec_foreach(finding, &analysis->findings)
 		if (!diagnosis && str_equal(finding->kind, KIND_DIAGNOSIS))
 			diagnosis = finding;
 	json_set(json, "failed", json_boolean(analysis->failed));
@@ -198,5 +203,6 @@ int analysis_check_patterns(const struct settings *settings, struct error *err)
 	cleanup_rules struct rules rules = { 0 };
 	int r = patterns_compile(&stop, &settings->stop_patterns, err);
 
-	return r < 0 ? error_wrap(err, r, "--stop-pattern") : rules_add_settings(&rules, settings, err);
+	return r < 0 ? error_wrap(err, r, "--stop-pattern")
+		     : rules_add_settings(&rules, settings, err);
 }

@@ -41,7 +41,7 @@ static int side_load(struct side *side, const struct compared_run *run, const ch
 		record_list_logs(run->record, &logs);
 	else
 		strv_push(&side->paths, run->log);
-	strv_foreach (path, &logs)
+	strv_foreach(path, &logs)
 		if (!log_is_own(path) && file_is_regular(path))
 			strv_push(&side->paths, path);
 	return rules_load(&side->rules, run->record, config, err);
@@ -50,7 +50,8 @@ static int side_load(struct side *side, const struct compared_run *run, const ch
 static void share_workspace(struct side *unknown, const struct side *known)
 {
 	if (!unknown->rules.noise.workspace && known->rules.noise.workspace)
-		unknown->rules.noise.workspace = workspace_infer(&unknown->console, &known->console);
+		unknown->rules.noise.workspace =
+			workspace_infer(&unknown->console, &known->console);
 }
 
 PRINTF_LIKE(4, 5)
@@ -79,9 +80,10 @@ static bool has_twin(const struct contest *contest, const struct side *side,
 {
 	bool is_a = side == &contest->a;
 
-	vec_foreach (other, &(is_a ? &contest->b : &contest->a)->analysis->findings)
-		if (contest->options->loose ? str_equal(finding->group, other->group) :
-					      !mismatch(contest, is_a ? finding : other, is_a ? other : finding))
+	vec_foreach(other, &(is_a ? &contest->b : &contest->a)->analysis->findings)
+		if (contest->options->loose
+			    ? str_equal(finding->group, other->group)
+			    : !mismatch(contest, is_a ? finding : other, is_a ? other : finding))
 			return true;
 	return false;
 }
@@ -90,7 +92,7 @@ static json_t *list_injections(struct contest *contest, const struct side *side)
 {
 	json_t *list = json_array();
 
-	vec_foreach (finding, &side->analysis->findings) {
+	vec_foreach(finding, &side->analysis->findings) {
 		bool shared;
 
 		if (!str_equal(finding->kind, KIND_INJECTION))
@@ -98,9 +100,10 @@ static json_t *list_injections(struct contest *contest, const struct side *side)
 		shared = has_twin(contest, side, finding);
 		contest->result.injections_differ |= !shared;
 		contest->result.injection_missed |= !shared && side == &contest->a;
-		json_append(list, json_pack("{sosososIsb}", "title", json_text(finding->title), "type",
-					    json_text(finding->type), "function", json_text(finding->function),
-					    "count", (json_int_t)finding->count, "in_both", shared));
+		json_append(list, json_pack("{sosososIsb}", "title", json_text(finding->title),
+					    "type", json_text(finding->type), "function",
+					    json_text(finding->function), "count",
+					    (json_int_t)finding->count, "in_both", shared));
 	}
 	return list;
 }
@@ -111,9 +114,9 @@ static void compare_injections(struct contest *contest)
 	cleanup_json json_t *b = list_injections(contest, &contest->b);
 
 	if (json_array_size(a) || json_array_size(b))
-		contest->result.injections =
-			json_pack("{sOsOsbsb}", "a", a, "b", b, "differ", contest->result.injections_differ,
-				  "missed", contest->result.injection_missed);
+		contest->result.injections = json_pack("{sOsOsbsb}", "a", a, "b", b, "differ",
+						       contest->result.injections_differ, "missed",
+						       contest->result.injection_missed);
 }
 
 static bool is_cause(const struct finding *finding)
@@ -126,9 +129,10 @@ static bool is_fatal_cause(const struct finding *finding)
 	return is_cause(finding) && finding->fatal;
 }
 
-static const struct finding *first_that(const struct side *side, bool (*holds)(const struct finding *))
+static const struct finding *first_that(const struct side *side,
+					bool (*holds)(const struct finding *))
 {
-	vec_foreach (finding, &side->analysis->findings)
+	vec_foreach(finding, &side->analysis->findings)
 		if (holds(finding))
 			return finding;
 	return NULL;
@@ -158,8 +162,8 @@ static bool differ_in(struct contest *contest, const char *part, const struct fi
 		conclude(contest, false, BASIS_FINDING, "the %s %s", part,
 			 mismatch(contest, a, b) ?: "is another");
 	else
-		conclude(contest, false, BASIS_FINDING, "only the %s run reports %s", a ? "first" : "second",
-			 (a ?: b)->title);
+		conclude(contest, false, BASIS_FINDING, "only the %s run reports %s",
+			 a ? "first" : "second", (a ?: b)->title);
 	return true;
 }
 
@@ -189,8 +193,8 @@ static bool endings_differ(struct contest *contest)
 	cleanup_free char *ending_b = outcome_describe(&b->outcome);
 
 	if (!outcome_same(&a->outcome, &b->outcome))
-		conclude(contest, false, BASIS_STATUS, "the runs ended differently: %s, then %s", ending_a,
-			 ending_b);
+		conclude(contest, false, BASIS_STATUS, "the runs ended differently: %s, then %s",
+			 ending_a, ending_b);
 	else if (ended_knowably(contest) && a->failed != b->failed)
 		conclude(contest, false, BASIS_CONSOLE, "only the %s run failed: %s",
 			 a->failed ? "first" : "second", (a->failed ? a : b)->title);
@@ -215,12 +219,13 @@ static bool complains(const struct diff_line *line)
 /* "TEST FAILED" fits any failure, so what the consoles complain of has to agree as well. */
 static int check_bare_verdict(struct contest *contest, struct error *err)
 {
-	const char *words_a = contest->a.analysis->last_words, *words_b = contest->b.analysis->last_words;
+	const char *words_a = contest->a.analysis->last_words,
+		   *words_b = contest->b.analysis->last_words;
 	int r = need_diff(contest, false, err);
 	bool differ = contest->result.diff.rows.count >= DIFF_LINE_LIMIT && (words_a || words_b) &&
 		      !str_equal(contest->a.analysis->signature, contest->b.analysis->signature);
 
-	vec_foreach (row, &contest->result.diff.rows)
+	vec_foreach(row, &contest->result.diff.rows)
 		differ |= complains(&row->a) || complains(&row->b);
 	if (differ)
 		conclude(contest, false, BASIS_CONSOLE,
@@ -237,9 +242,11 @@ static int judge_by_console(struct contest *contest, struct error *err)
 		conclude(contest, true, BASIS_STATUS,
 			 "neither run printed anything, so only the way they ended agrees");
 	else if (diff->equal)
-		conclude(contest, true, BASIS_CONSOLE, "there is no finding, and the consoles agree");
+		conclude(contest, true, BASIS_CONSOLE,
+			 "there is no finding, and the consoles agree");
 	else
-		conclude(contest, false, BASIS_CONSOLE, "there is no finding, and the consoles differ");
+		conclude(contest, false, BASIS_CONSOLE,
+			 "there is no finding, and the consoles differ");
 	return r;
 }
 
@@ -267,21 +274,23 @@ static void judge_loosely(struct contest *contest)
 	const struct finding *primary_b = reported_primary(&contest->b);
 	bool both_have_stacks =
 		finding_is_taken_crash(a->primary) && finding_is_taken_crash(b->primary);
-	enum basis basis = primary_a || primary_b || both_have_stacks ? BASIS_FINDING :
-			   a->last_words || b->last_words		 ? BASIS_CONSOLE :
-									   BASIS_STATUS;
+	enum basis basis = primary_a || primary_b || both_have_stacks ? BASIS_FINDING
+			   : a->last_words || b->last_words	      ? BASIS_CONSOLE
+								      : BASIS_STATUS;
 	bool same = a->failed == b->failed &&
-		    (both_have_stacks ? str_equal(a->group, b->group) :
-					str_equal(a->console_group, b->console_group));
+		    (both_have_stacks ? str_equal(a->group, b->group)
+				      : str_equal(a->console_group, b->console_group));
 
 	/* One cause may be reported with more or less detail, or after another. */
 	if (!same && primary_a && primary_b && !finding_is_bare_verdict(primary_a))
 		same = !mismatch(contest, primary_a, primary_b) ||
-		       (has_twin(contest, &contest->a, primary_a) && has_twin(contest, &contest->b, primary_b));
+		       (has_twin(contest, &contest->a, primary_a) &&
+			has_twin(contest, &contest->b, primary_b));
 	if (same)
 		conclude(contest, true, basis, "both runs: %s", a->title);
 	else
-		conclude(contest, false, basis, "the first run: %s; the second: %s", a->title, b->title);
+		conclude(contest, false, basis, "the first run: %s; the second: %s", a->title,
+			 b->title);
 }
 
 int compare_runs(const struct compared_run *a, const struct compared_run *b,
@@ -294,7 +303,8 @@ int compare_runs(const struct compared_run *a, const struct compared_run *b,
 	struct comparison *result = &contest.result;
 	int r;
 
-	if ((r = side_load(&contest.a, a, config, err)) < 0 || (r = side_load(&contest.b, b, config, err)) < 0)
+	if ((r = side_load(&contest.a, a, config, err)) < 0 ||
+	    (r = side_load(&contest.b, b, config, err)) < 0)
 		return r;
 	share_workspace(&contest.a, &contest.b);
 	share_workspace(&contest.b, &contest.a);
@@ -305,11 +315,13 @@ int compare_runs(const struct compared_run *a, const struct compared_run *b,
 		judge_loosely(&contest);
 	else if ((r = judge_strictly(&contest, err)) < 0)
 		return r;
-	if ((result->same ? options->strict : options->want_diff) && (r = need_diff(&contest, !result->same, err)) < 0)
+	if ((result->same ? options->strict : options->want_diff) &&
+	    (r = need_diff(&contest, !result->same, err)) < 0)
 		return r;
 	if (result->same && options->strict && !result->diff.equal)
-		conclude(&contest, false, BASIS_CONSOLE,
-			 "the outcome is the same, but the consoles differ, which --strict forbids");
+		conclude(
+			&contest, false, BASIS_CONSOLE,
+			"the outcome is the same, but the consoles differ, which --strict forbids");
 	*ret = *result;
 	*result = (struct comparison){ 0 };
 	return 0;

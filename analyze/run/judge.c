@@ -45,7 +45,7 @@ static const struct finding *choose_primary(const struct findings *findings, boo
 {
 	const struct finding *best = NULL;
 
-	vec_foreach (finding, findings) {
+	vec_foreach(finding, findings) {
 		if (!rank(finding) || (!with_own && !finding_is_reported_failure(finding)))
 			continue;
 		if (best && str_equal(best->kind, KIND_ERROR) && str_equal(finding->kind, "hdl"))
@@ -59,12 +59,16 @@ static const struct finding *choose_primary(const struct findings *findings, boo
 /* What shells, make and simulators print after any failure. */
 static bool is_boilerplate(const char *text)
 {
-	static const char *const phrases[] = { "TEST FAILED", "make: ***", "]: ***",
-					       "Leaving directory", "$finish", "ninja: build stopped",
+	static const char *const phrases[] = { "TEST FAILED",
+					       "make: ***",
+					       "]: ***",
+					       "Leaving directory",
+					       "$finish",
+					       "ninja: build stopped",
 					       "Process completed with exit code" };
 	bool has_word = false;
 
-	array_foreach (phrase, phrases)
+	array_foreach(phrase, phrases)
 		if (strstr(text, *phrase))
 			return true;
 	for (const char *at = text; *at && !has_word; at++)
@@ -109,7 +113,8 @@ static char *digest_of_failure(const struct analysis *analysis, const struct fin
 	else if (outcome_was_cut_short(outcome))
 		buf_add_str(&key, "cut short\n");
 	else
-		buf_printf(&key, "status %d %s\n", outcome->status, analysis->missing_pattern ?: "");
+		buf_printf(&key, "status %d %s\n", outcome->status,
+			   analysis->missing_pattern ?: "");
 	if (level == KEY_GROUP && analysis->infrastructure) {
 		buf_set_length(&key, 0);
 		buf_add_str(&key, analysis->infrastructure->group);
@@ -128,9 +133,9 @@ static char *compose_title(const struct analysis *analysis)
 	cleanup_free char *words = NULL;
 
 	if (!analysis->failed)
-		return xstrdup(analysis->skipped			    ? "skipped" :
-			       analysis->outcome.ending == ENDING_UNKNOWN ? "no failure found" :
-									    "passed");
+		return xstrdup(analysis->skipped			    ? "skipped"
+			       : analysis->outcome.ending == ENDING_UNKNOWN ? "no failure found"
+									    : "passed");
 	if (primary && !finding_is_bare_verdict(primary))
 		return xstrdup(primary->title);
 	if (primary)
@@ -151,7 +156,7 @@ static void drop_idle_diagnoses(struct analysis *analysis, const char *tail)
 	struct findings *findings = &analysis->findings;
 	size_t kept = 0;
 
-	vec_foreach (finding, findings) {
+	vec_foreach(finding, findings) {
 		bool idle = str_equal(finding->kind, KIND_DIAGNOSIS);
 
 		if (idle && analysis->outcome.ending == ENDING_UNKNOWN) {
@@ -174,9 +179,9 @@ static const struct finding *find_infrastructure(struct findings *findings)
 	const struct finding *found = NULL;
 	bool injected = false;
 
-	vec_foreach (finding, findings)
+	vec_foreach(finding, findings)
 		injected |= str_equal(finding->kind, KIND_INJECTION);
-	vec_foreach (finding, findings) {
+	vec_foreach(finding, findings) {
 		const struct diagnosis *known =
 			finding->infrastructure ? diagnosis_of_line(finding->message) : NULL;
 
@@ -194,12 +199,12 @@ static void decide(struct analysis *analysis, const struct rules *rules)
 	const struct outcome *outcome = &analysis->outcome;
 	bool skip_status = outcome->ending == ENDING_EXIT && outcome->status == STATUS_SKIPPED;
 
-	vec_foreach (rule, &rules->lines)
+	vec_foreach(rule, &rules->lines)
 		if (rule->meaning == MEANS_PASS && !rule->matched && !skip_status &&
 		    !analysis->missing_pattern)
 			analysis->missing_pattern = xstrdup(pattern_expression(rule->pattern));
 	analysis->failed = outcome_is_failure(outcome) || analysis->missing_pattern;
-	vec_foreach (finding, &analysis->findings)
+	vec_foreach(finding, &analysis->findings)
 		analysis->failed |= finding_fails(finding);
 	analysis->skipped = skip_status && !analysis->failed;
 }

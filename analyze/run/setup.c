@@ -33,9 +33,11 @@ static void compare_argv(const struct strv *a, const struct strv *b, struct diff
 		const char *token_b = j < b->count ? b->items[j] : NULL;
 		cleanup_free char *position = NULL;
 
-		if (!str_equal(token_a, token_b) && a->count - i > b->count - j && holds_from(a, i, token_b))
+		if (!str_equal(token_a, token_b) && a->count - i > b->count - j &&
+		    holds_from(a, i, token_b))
 			token_b = NULL;
-		else if (!str_equal(token_a, token_b) && a->count - i < b->count - j && holds_from(b, j, token_a))
+		else if (!str_equal(token_a, token_b) && a->count - i < b->count - j &&
+			 holds_from(b, j, token_a))
 			token_a = NULL;
 		position = xasprintf("%zu", token_a ? i : j);
 		add_if_different(out, "arg", position, token_a, token_b);
@@ -48,9 +50,9 @@ static void compare_env(const struct strv *a, const struct strv *b, struct diffe
 {
 	cleanup_strv struct strv names = { 0 };
 
-	strv_foreach (entry, a)
+	strv_foreach(entry, a)
 		strv_push_owned(&names, env_entry_name(entry));
-	strv_foreach (entry, b)
+	strv_foreach(entry, b)
 		strv_push_owned(&names, env_entry_name(entry));
 	strv_sort(&names);
 	for (size_t i = 0; i < names.count; i++) {
@@ -68,7 +70,8 @@ void setup_compare(const struct record *a, const struct record *b, struct differ
 		return;
 	add_if_different(out, "program", "path", a->program.path, b->program.path);
 	if (digest_known(&a->program.digest) && digest_known(&b->program.digest))
-		add_if_different(out, "program", "sha256", a->program.digest.hex, b->program.digest.hex);
+		add_if_different(out, "program", "sha256", a->program.digest.hex,
+				 b->program.digest.hex);
 	add_if_different(out, "commit", "commit", a->commit, b->commit);
 	add_if_different(out, "cwd", "cwd", a->cwd, b->cwd);
 	conditions_compare(a->conditions, b->conditions, out);
@@ -79,9 +82,10 @@ json_t *differences_to_json(const struct differences *differences)
 {
 	json_t *json = json_array();
 
-	vec_foreach (difference, differences)
-		json_append(json, json_pack("{sosososo}", "what", json_text(difference->what), "name",
-					    json_text(difference->name), "a", json_text(difference->a),
-					    "b", json_text(difference->b)));
+	vec_foreach(difference, differences)
+		json_append(json,
+			    json_pack("{sosososo}", "what", json_text(difference->what), "name",
+				      json_text(difference->name), "a", json_text(difference->a),
+				      "b", json_text(difference->b)));
 	return json;
 }

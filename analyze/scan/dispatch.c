@@ -26,7 +26,7 @@ static void sessions_remove(struct sessions *sessions, const struct session *ses
 {
 	size_t kept = 0;
 
-	vec_foreach (other, sessions)
+	vec_foreach(other, sessions)
 		if (*other != session)
 			sessions->items[kept++] = *other;
 	sessions->count = kept;
@@ -66,11 +66,12 @@ static struct session *session_for(struct scan *scan, const struct parser *parse
 {
 	struct session *session, *idlest = NULL;
 
-	vec_foreach (known, &scan->sessions) {
+	vec_foreach(known, &scan->sessions) {
 		session = *known;
 		if (session->parser == parser && hears(session, line))
 			return session;
-		if (!session->parser->all_sources && (!idlest || session->asked_at < idlest->asked_at))
+		if (!session->parser->all_sources &&
+		    (!idlest || session->asked_at < idlest->asked_at))
 			idlest = session;
 	}
 	if (scan->sessions.count >= SESSION_LIMIT && idlest)

@@ -20,10 +20,10 @@ static size_t finding_size(const struct finding *finding)
 	size_t size = sizeof(*finding) + text_size(finding->message) + text_size(finding->check) +
 		      text_size(finding->title) + text_size(finding->function);
 
-	vec_foreach (stack, &finding->stacks)
-		vec_foreach (frame, stack)
-			size += sizeof(*frame) + text_size(frame->function) + text_size(frame->file) +
-				text_size(frame->module);
+	vec_foreach(stack, &finding->stacks)
+		vec_foreach(frame, stack)
+			size += sizeof(*frame) + text_size(frame->function) +
+				text_size(frame->file) + text_size(frame->module);
 	return size;
 }
 
@@ -130,14 +130,15 @@ static bool is_redundant(const struct finding *finding, const struct findings *f
 
 	if (!is_pattern && !str_equal(finding->kind, KIND_ERROR))
 		return false;
-	vec_foreach (other, findings) {
-		if (other == finding || !finding_fails(other) || other->first_line > finding->first_line ||
+	vec_foreach(other, findings) {
+		if (other == finding || !finding_fails(other) ||
+		    other->first_line > finding->first_line ||
 		    other->last_line < finding->first_line)
 			continue;
 		/* But a project's name for an "ERROR:" line says more than ours. */
 		if (is_pattern ? !str_equal(other->kind, KIND_PATTERN) &&
-					 !(finding->type && str_equal(other->kind, KIND_ERROR)) :
-				 str_equal(other->kind, KIND_PATTERN) && other->type)
+					 !(finding->type && str_equal(other->kind, KIND_ERROR))
+			       : str_equal(other->kind, KIND_PATTERN) && other->type)
 			return true;
 	}
 	return false;
@@ -161,11 +162,12 @@ static void drop_redundant(struct findings *findings)
 void emit_finish(struct scan *scan)
 {
 	if (scan->dropped)
-		strv_push_owned(&scan->result->warnings,
-				xasprintf("cut: only the first %zu distinct findings are kept; %" PRIu64
-					  " more report%s left out",
-					  scan->result->findings.count, scan->dropped,
-					  scan->dropped == 1 ? " was" : "s were"));
+		strv_push_owned(
+			&scan->result->warnings,
+			xasprintf("cut: only the first %zu distinct findings are kept; %" PRIu64
+				  " more report%s left out",
+				  scan->result->findings.count, scan->dropped,
+				  scan->dropped == 1 ? " was" : "s were"));
 	if (scan->rules->lines.count)
 		drop_redundant(&scan->result->findings);
 	sort_by_line(&scan->result->findings);

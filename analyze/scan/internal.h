@@ -17,8 +17,8 @@ struct session {
 	void *state;
 	char source[LINE_SOURCE_SIZE];
 	bool open;
-	unsigned ignored;   /* lines of its source, since it last took one */
-	uint64_t asked_at;  /* the turn in which it last saw a line */
+	unsigned ignored;  /* lines of its source, since it last took one */
+	uint64_t asked_at; /* the turn in which it last saw a line */
 	uint64_t first_line;
 	uint64_t last_line;
 };
@@ -53,7 +53,8 @@ void dispatch_line(struct scan *scan, const struct log_line *line, uint64_t owne
 /* Closes and frees every session. */
 void dispatch_finish(struct scan *scan);
 
-/* The user's patterns, diagnoses and seeds. They leave the line to the parsers, unless it is false. */
+/* The user's patterns, diagnoses and seeds. They leave the line to the parsers, unless it is false.
+ */
 void watch_add_triggers(struct prefilter *filter);
 bool watch_line(struct scan *scan, const struct log_line *line, uint64_t owners);
 

@@ -51,7 +51,7 @@ void prefilter_tune(struct prefilter *filter, const char *start, const char *end
 	memset(filter->buckets, 0, sizeof(filter->buckets));
 	free(filter->sieve);
 	filter->sieve = xcalloc(SIEVE_SIZE, 1);
-	vec_foreach (word, filter) {
+	vec_foreach(word, filter) {
 		uint32_t least = UINT32_MAX;
 
 		for (uint16_t at = 0; at + WINDOW <= word->length; at++) {
@@ -75,7 +75,7 @@ void prefilter_release(struct prefilter *filter)
 
 /* The owners of the words that have one of their runs at `at`. */
 static inline uint64_t owners_at(const struct prefilter *filter, const char *start, const char *at,
-			  const char *end)
+				 const char *end)
 {
 	uint32_t hash = hash_run(at);
 	uint64_t owners = 0;

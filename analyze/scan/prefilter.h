@@ -14,7 +14,7 @@
 struct prefilter_word {
 	const char *text;
 	uint16_t length;
-	uint16_t window; /* where its five bytes start */
+	uint16_t window;  /* where its five bytes start */
 	uint16_t next[2]; /* for each of its two runs, 1 + the next run in the bucket */
 	uint8_t owner;
 };
@@ -22,7 +22,8 @@ struct prefilter_word {
 struct prefilter {
 	VEC_OF(struct prefilter_word);
 	uint16_t buckets[PREFILTER_BUCKETS];
-	uint8_t *sieve; /* finer than the buckets, and too costly for a small log: NULL until tuned */
+	uint8_t *sieve; /* finer than the buckets, and too costly for a small log: NULL until tuned
+			 */
 };
 
 /* `text` has at least five bytes and outlives the filter. `owner` is below 64. */

@@ -9,7 +9,8 @@
 #define TAIL_SIZE (4 * KIB)
 /* Of a line that is too long, this much is kept before the trigger. */
 #define LEAD_IN KIB
-/* The prefilter is tuned to the second block, which small logs never reach, and now and then again. */
+/* The prefilter is tuned to the second block, which small logs never reach, and now and then again.
+ */
 #define TUNE_INTERVAL 512
 
 struct pass {

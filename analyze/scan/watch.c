@@ -42,14 +42,16 @@ static void emit_diagnosis(struct scan *scan, const struct diagnosis *known,
 static void apply_rule(struct scan *scan, const struct line_rule *rule, const struct log_line *line)
 {
 	if (rule->meaning == MEANS_FAILURE) {
-		struct finding finding = finding_of_line(KIND_PATTERN, rule->name, rule->advice, line);
+		struct finding finding =
+			finding_of_line(KIND_PATTERN, rule->name, rule->advice, line);
 
 		finding.check = xstrdup(finding.message);
 		scan_emit(scan, &finding);
 	} else if (rule->meaning != MEANS_PASS) {
 		struct diagnosis known = { .name = rule->name ?: pattern_expression(rule->pattern),
 					   .advice = rule->advice,
-					   .infrastructure = rule->meaning == MEANS_INFRASTRUCTURE };
+					   .infrastructure =
+						   rule->meaning == MEANS_INFRASTRUCTURE };
 
 		emit_diagnosis(scan, &known, line);
 	}
@@ -62,9 +64,10 @@ bool watch_line(struct scan *scan, const struct log_line *line, uint64_t owners)
 
 	if (rules_ignore_line(scan->rules, line))
 		return false;
-	vec_foreach (rule, &scan->rules->lines) {
+	vec_foreach(rule, &scan->rules->lines) {
 		if (rule->meaning == MEANS_IGNORE || (rule->meaning == MEANS_FAILURE && failed) ||
-		    (rule->meaning == MEANS_PASS && rule->matched) || !line_rule_matches(rule, line))
+		    (rule->meaning == MEANS_PASS && rule->matched) ||
+		    !line_rule_matches(rule, line))
 			continue;
 		rule->matched = true;
 		failed |= rule->meaning == MEANS_FAILURE;

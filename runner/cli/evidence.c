@@ -19,7 +19,8 @@ const struct option_spec evidence_option_specs[] = {
 /* The copy has no name, so nothing is left behind however the command ends. */
 static int copy_pipe(const char *path, struct evidence *evidence, struct error *err)
 {
-	cleanup_fd int from = str_equal(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+	cleanup_fd int from =
+		str_equal(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
 	char chunk[64 * KIB];
 	ssize_t got;
 
@@ -42,7 +43,8 @@ static int open_log(const char *path, const struct analysis_options *options, bo
 	int r;
 
 	if (str_equal(path, "-") && isatty(STDIN_FILENO))
-		return error_say(err, EINVAL, "standard input is a terminal; pipe a log in, or name one");
+		return error_say(err, EINVAL,
+				 "standard input is a terminal; pipe a log in, or name one");
 	if (!rereadable || (!str_equal(path, "-") && file_is_regular(path)))
 		evidence->log = xstrdup(path);
 	else if ((r = copy_pipe(path, evidence, err)) < 0)
@@ -58,22 +60,23 @@ int evidence_open(const char *path, const struct evidence_options *options, bool
 					     .symbolize = true };
 	int r;
 
-	strv_foreach (symbols, &options->symbols)
+	strv_foreach(symbols, &options->symbols)
 		if (access(symbols, R_OK) < 0)
 			return error_set(err, errno, "--symbols: cannot read %s", symbols);
 	evidence->is_record = file_is_directory(path);
-	r = evidence->is_record ? subject_open_with(path, &analysis, &evidence->subject, err) :
-				  open_log(path, &analysis, rereadable, evidence, err);
+	r = evidence->is_record ? subject_open_with(path, &analysis, &evidence->subject, err)
+				: open_log(path, &analysis, rereadable, evidence, err);
 	if (r < 0)
 		return r;
-	strv_foreach (warning, &evidence->subject.analysis.warnings)
+	strv_foreach(warning, &evidence->subject.analysis.warnings)
 		terminal_warn("%s: %s", path, warning);
 	return 0;
 }
 
 struct compared_run evidence_as_run(const struct evidence *evidence)
 {
-	return (struct compared_run){ .record = evidence->is_record ? &evidence->subject.record : NULL,
+	return (struct compared_run){ .record = evidence->is_record ? &evidence->subject.record
+								    : NULL,
 				      .log = evidence->log,
 				      .analysis = &evidence->subject.analysis };
 }

@@ -50,7 +50,8 @@ static void show(const struct result *result, const char *name_a, const char *na
 {
 	const struct comparison *comparison = &result->comparison;
 
-	say(comparison->same ? STYLE_GOOD : STYLE_BAD, "%s", comparison->same ? "same" : "different");
+	say(comparison->same ? STYLE_GOOD : STYLE_BAD, "%s",
+	    comparison->same ? "same" : "different");
 	say(STYLE_PLAIN, ": %s\n", comparison->reason);
 	view_failures(name_a, &result->a.subject.analysis, name_b, &result->b.subject.analysis,
 		      comparison);

@@ -30,7 +30,7 @@ static void show(const struct analysis *analysis, bool all)
 		    analysis->failed ? "" : ", but no failure");
 		(all ? view_findings_in_full : view_findings)(analysis);
 	}
-	strv_foreach (seed, &analysis->seeds)
+	strv_foreach(seed, &analysis->seeds)
 		say_field("seed", "%s", seed);
 }
 

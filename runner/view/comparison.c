@@ -43,7 +43,8 @@ static void show_cells(const char *label, const char *a, const char *b, enum sty
 		cleanup_free char *right = take_line(&rest_b, width, i == CELL_LINES);
 
 		say(STYLE_DIM, "  %-*s", LABEL_WIDTH, label);
-		say(style, "%s%*s%s\n", left, *right ? (int)(width + 2 - text_width(left)) : 0, "", right);
+		say(style, "%s%*s%s\n", left, *right ? (int)(width + 2 - text_width(left)) : 0, "",
+		    right);
 	}
 }
 
@@ -57,7 +58,8 @@ static void show_row(const char *label, char *a, char *b)
 
 static char *describe_ending(const struct analysis *analysis)
 {
-	return analysis->outcome.ending == ENDING_UNKNOWN ? NULL : outcome_describe(&analysis->outcome);
+	return analysis->outcome.ending == ENDING_UNKNOWN ? NULL
+							  : outcome_describe(&analysis->outcome);
 }
 
 static char *describe_failure(const struct analysis *analysis, const struct finding *finding)
@@ -77,9 +79,10 @@ static char *describe_frame(const struct finding *finding, size_t stack_index, s
 	if (!finding || (!finding->stacks.count && depth))
 		return NULL;
 	if (stack_index >= finding->stacks.count)
-		return finding->file && !stack_index ? view_place(path_basename(finding->file), finding->line) :
-						       NULL;
-	vec_foreach (frame, &finding->stacks.items[stack_index]) {
+		return finding->file && !stack_index
+			       ? view_place(path_basename(finding->file), finding->line)
+			       : NULL;
+	vec_foreach(frame, &finding->stacks.items[stack_index]) {
 		cleanup_free char *name = NULL;
 		cleanup_free char *place = NULL;
 
@@ -97,17 +100,19 @@ static char *describe_frame(const struct finding *finding, size_t stack_index, s
 
 static const struct stack *identifying_stack(const struct finding *finding, size_t index)
 {
-	return finding && index < finding->stacks.count && finding->stacks.items[index].identifies ?
-		       &finding->stacks.items[index] :
-		       NULL;
+	return finding && index < finding->stacks.count && finding->stacks.items[index].identifies
+		       ? &finding->stacks.items[index]
+		       : NULL;
 }
 
 static void show_stacks(const struct finding *a, const struct finding *b)
 {
 	for (size_t depth = 0; depth < FRAMES_SHOWN; depth++)
-		show_row(depth ? "" : "at", describe_frame(a, 0, depth), describe_frame(b, 0, depth));
+		show_row(depth ? "" : "at", describe_frame(a, 0, depth),
+			 describe_frame(b, 0, depth));
 	for (size_t index = 1; index < 4; index++) {
-		const struct stack *stack = identifying_stack(a, index) ?: identifying_stack(b, index);
+		const struct stack *stack =
+			identifying_stack(a, index) ?: identifying_stack(b, index);
 		cleanup_free char *role = stack ? text_clipped(stack->role, LABEL_WIDTH - 1) : NULL;
 
 		if (stack)
@@ -149,9 +154,9 @@ static char *describe_infrastructure(const struct analysis *analysis)
 /* The end of a path tells two runs apart better than its beginning. */
 static const char *shortened(const char *name)
 {
-	return text_width(name) > terminal_width() / 2 - LABEL_WIDTH && strchr(name + 1, '/') ?
-		       shortened(strchr(name + 1, '/') + 1) :
-		       name;
+	return text_width(name) > terminal_width() / 2 - LABEL_WIDTH && strchr(name + 1, '/')
+		       ? shortened(strchr(name + 1, '/') + 1)
+		       : name;
 }
 
 void view_failures(const char *name_a, const struct analysis *a, const char *name_b,
@@ -201,5 +206,6 @@ void view_differences(const struct differences *differences)
 			 describe_setting(difference, difference->b));
 	}
 	if (differences->count > DIFFERENCES_SHOWN)
-		say(STYLE_DIM, "  … %zu more; --json lists them\n", differences->count - DIFFERENCES_SHOWN);
+		say(STYLE_DIM, "  … %zu more; --json lists them\n",
+		    differences->count - DIFFERENCES_SHOWN);
 }

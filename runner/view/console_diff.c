@@ -131,7 +131,8 @@ static struct layout lay_out(const struct console_diff *diff)
 	uint64_t highest = 0;
 
 	for (size_t i = 0; i < MIN_OF(diff->rows.count, LINES_SHOWN); i++)
-		highest = MAX_OF(highest, MAX_OF(diff->rows.items[i].a.number, diff->rows.items[i].b.number));
+		highest = MAX_OF(highest, MAX_OF(diff->rows.items[i].a.number,
+						 diff->rows.items[i].b.number));
 	for (; highest >= 10; highest /= 10)
 		layout.number_width++;
 	layout.text_width = MAX_OF(terminal_width(), 70) - (size_t)layout.number_width - 7;
@@ -154,14 +155,18 @@ void view_console_diff(const char *name_a, const char *name_b, const struct cons
 		cleanup_free char *text = printable(diff->context.text);
 		cleanup_free char *clipped = text_clipped(text, layout.text_width);
 
-		say(STYLE_DIM, "  %*" PRIu64 "   %s\n", layout.number_width, diff->context.number, clipped);
+		say(STYLE_DIM, "  %*" PRIu64 "   %s\n", layout.number_width, diff->context.number,
+		    clipped);
 	}
 	for (size_t i = 0; i < diff->rows.count && printed < LINES_SHOWN; i++) {
 		printed += show_row(&diff->rows.items[i], &layout);
 		left -= diff->rows.items[i].a.count + diff->rows.items[i].b.count;
 	}
 	if (diff->approximate)
-		say(STYLE_DIM, "  … cut: some %" PRIu64 " more lines differ, or stand far from their twins\n", left);
+		say(STYLE_DIM,
+		    "  … cut: some %" PRIu64 " more lines differ, or stand far from their twins\n",
+		    left);
 	else if (left)
-		say(STYLE_DIM, "  … %" PRIu64 " more line%s\n", left, left == 1 ? " differs" : "s differ");
+		say(STYLE_DIM, "  … %" PRIu64 " more line%s\n", left,
+		    left == 1 ? " differs" : "s differ");
 }

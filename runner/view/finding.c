@@ -39,7 +39,8 @@ static char *frame_label(const struct frame *frame, const struct detail *detail)
 	return text_clipped(name, detail->all_frames ? SIZE_MAX : terminal_width() * 2 / 3);
 }
 
-static bool is_shown(const struct stack *stack, const struct frame *frame, const struct detail *detail)
+static bool is_shown(const struct stack *stack, const struct frame *frame,
+		     const struct detail *detail)
 {
 	return detail->all_frames || frame_is_user(frame) || (frame->aside && !frame->library) ||
 	       (!frame->unreliable && !stack_user_frame(stack));
@@ -62,10 +63,11 @@ static void show_frame(const struct frame *frame, size_t column, const struct de
 
 static void show_stack(const struct stack *stack, const struct detail *detail)
 {
-	cleanup_free char *heading = text_clipped(stack->heading ?: stack->role, terminal_width() - 4);
+	cleanup_free char *heading =
+		text_clipped(stack->heading ?: stack->role, terminal_width() - 4);
 	size_t column = 0, shown = 0;
 
-	vec_foreach (frame, stack) {
+	vec_foreach(frame, stack) {
 		cleanup_free char *label = frame_label(frame, detail);
 
 		if (is_shown(stack, frame, detail) && shown++ < detail->frames)
@@ -73,7 +75,7 @@ static void show_stack(const struct stack *stack, const struct detail *detail)
 	}
 	say(STYLE_NOTICE, "    %s\n", heading);
 	shown = 0;
-	vec_foreach (frame, stack)
+	vec_foreach(frame, stack)
 		if (is_shown(stack, frame, detail) && shown++ < detail->frames)
 			show_frame(frame, column, detail);
 	shown = (shown > detail->frames ? shown - detail->frames : 0) + stack->dropped;
@@ -83,7 +85,7 @@ static void show_stack(const struct stack *stack, const struct detail *detail)
 
 static bool is_shown_elsewhere(const struct finding *finding, const char *line)
 {
-	vec_foreach (stack, &finding->stacks)
+	vec_foreach(stack, &finding->stacks)
 		if (stack->count && str_equal(stack->heading, line))
 			return true;
 	return strstr(finding->title, line) && !strchr(finding->message, '\n');
@@ -96,8 +98,8 @@ static void show_message(const struct finding *finding, const struct detail *det
 	strv_split(&lines, finding->message ?: "", "\n");
 	for (size_t i = 0; i < MIN_OF(lines.count, detail->message_lines); i++) {
 		cleanup_free char *untabbed = str_substitute(lines.items[i], "\t", "    ");
-		cleanup_free char *line =
-			text_clipped(untabbed, detail->all_frames ? SIZE_MAX : 2 * terminal_width());
+		cleanup_free char *line = text_clipped(
+			untabbed, detail->all_frames ? SIZE_MAX : 2 * terminal_width());
 
 		if (!is_shown_elsewhere(finding, lines.items[i]))
 			say(STYLE_PLAIN, "    %s\n", line);
@@ -121,8 +123,8 @@ static void show_cause(const struct finding *finding)
 
 	if (fault)
 		say(STYLE_NOTICE, "    → after %s was injected%s%s (line %" PRId64 ", %s task)\n",
-		    json_get_string(fault, "type") ?: "a fault", function ? " in " : "", function ?: "",
-		    json_get_integer(fault, "log_line"),
+		    json_get_string(fault, "type") ?: "a fault", function ? " in " : "",
+		    function ?: "", json_get_integer(fault, "log_line"),
 		    json_get_bool(fault, "same_task") ? "the same" : "maybe another");
 }
 
@@ -141,7 +143,7 @@ static void show_finding(const struct finding *finding, const struct detail *det
 	show_cause(finding);
 	if (finding->damage)
 		say(STYLE_NOTICE, "    damaged report: %s\n", finding->damage);
-	vec_foreach (stack, &finding->stacks)
+	vec_foreach(stack, &finding->stacks)
 		if (stack->count && stacks++ < detail->stacks)
 			show_stack(stack, detail);
 }
@@ -151,7 +153,7 @@ static void show_findings(const struct analysis *analysis, const struct detail *
 	size_t index = 0, left_out = 0;
 	bool after_details = false;
 
-	vec_foreach (finding, &analysis->findings) {
+	vec_foreach(finding, &analysis->findings) {
 		bool in_detail = index++ < detail->findings || finding == analysis->primary;
 
 		if (!in_detail && index > detail->findings + detail->listed) {

@@ -13,12 +13,13 @@ TEST(a_function_has_one_spelling)
 		{ "Grid::operator()(int, int)", "Grid::operator()" },
 		{ "bool operator<(A const&, A const&)", "operator<" },
 		{ "operator new[](unsigned long)", "operator new[]" },
-		{ "run()::{lambda(int)#1}::operator()(int) const", "run::{lambda(int)#1}::operator()" },
+		{ "run()::{lambda(int)#1}::operator()(int) const",
+		  "run::{lambda(int)#1}::operator()" },
 		{ "fill_row.constprop.0.cold", "fill_row" },
 		{ "__libc_start_main@GLIBC_2.2.5", "__libc_start_main" },
 		{ "<null>", NULL },
 	};
 
-	array_foreach (pair, cases)
+	array_foreach(pair, cases)
 		CHECK_OWNED(function_name_clean((*pair)[0], strlen((*pair)[0])), (*pair)[1]);
 }

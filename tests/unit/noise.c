@@ -37,28 +37,34 @@ TEST(noise_is_masked)
 {
 	static const char *const pairs[][2] = {
 		{ "at 0x55afc1fd85c6 and 0x7ffdff1df3e0", "at 0x5622c90e11c6 and 0x7fff00000010" },
-		{ "heap 0x602000000038, arm 0xaaaad5c1f2a0", "heap 0x502000000130, arm 0xaaaab0000010" },
-		{ "obj ffff888000170a80 sp 00007ffeb0502960", "obj ffff888003e20200 sp 00007ffccccacec0" },
+		{ "heap 0x602000000038, arm 0xaaaad5c1f2a0",
+		  "heap 0x502000000130, arm 0xaaaab0000010" },
+		{ "obj ffff888000170a80 sp 00007ffeb0502960",
+		  "obj ffff888003e20200 sp 00007ffccccacec0" },
 		{ "<Job object at 0x1c3d2a0>", "<Job object at 0x2e00f10>" },
 		{ "==123==ERROR pid=5 (PID: 77) tid 9", "==45678==ERROR pid=999 (PID: 8) tid 10" },
-		{ "t.sh: line 1:  1234 Segmentation fault  ./x", "t.sh: line 1: 54321 Segmentation fault  ./x" },
+		{ "t.sh: line 1:  1234 Segmentation fault  ./x",
+		  "t.sh: line 1: 54321 Segmentation fault  ./x" },
 		{ "(sim:123): GLib-WARNING /proc/5/maps", "(sim:9): GLib-WARNING /proc/66/maps" },
 		{ "began 2026-01-31T02:15:09.123+01:00", "began 2025-12-01T23:00:00.9Z" },
 		{ "on Fri Dec  5 11:27:56 UTC 2026.", "on Sat Jan 23 01:00:00 UTC 2027." },
 		{ "Date: Fri, 25 Dec 2026 11:27:56 GMT", "Date: Mon, 04 Jan 2027 01:02:03 GMT" },
 		{ "now 14:02:33.301, ts=1700000000", "now 9:00:01.5, ts=1798765432" },
 		{ "failed in 0.123s (12 ms in setup)", "failed in 10.9s (910 ms in setup)" },
-		{ "real 0m0.003s, 41.2 MB/s, elapsed: 0.53", "real 12m3.1s, 7 MB/s, elapsed: 11.20" },
+		{ "real 0m0.003s, 41.2 MB/s, elapsed: 0.53",
+		  "real 12m3.1s, 7 MB/s, elapsed: 11.20" },
 		{ "Passed    0.84 sec", "Passed   10.02 sec" },
 		{ "/tmp/tmp.Ab3dEf9hIj/x", "/tmp/tmp.abcdefghij/x" },
-		{ "/var/tmp/sim-Xy12Za/out /tmp/ccAb3dEf.o", "/var/tmp/sim-qwerty/out /tmp/ccZZtop9.o" },
+		{ "/var/tmp/sim-Xy12Za/out /tmp/ccAb3dEf.o",
+		  "/var/tmp/sim-qwerty/out /tmp/ccZZtop9.o" },
 		{ "/scratch/tmpab_3def9/x", "/scratch/tmpzzzzzzzz/x" },
 		{ "/tmp/pytest-of-ci/pytest-3/a", "/tmp/pytest-of-ci/pytest-41/a" },
-		{ "job 123e4567-e89b-12d3-a456-426614174000", "job fa3e4567-0000-12d3-a456-426614174abc" },
+		{ "job 123e4567-e89b-12d3-a456-426614174000",
+		  "job fa3e4567-0000-12d3-a456-426614174abc" },
 		{ "listening on 127.0.0.1:43210", "listening on 127.0.0.1:51000" },
 	};
 
-	array_foreach (pair, pairs) {
+	array_foreach(pair, pairs) {
 		cleanup_free char *second = masked((*pair)[1]);
 
 		CHECK_OWNED(masked((*pair)[0]), second);
@@ -89,7 +95,7 @@ TEST(numbers_that_carry_meaning_stay)
 		{ "3 samples", "4 samples" },
 	};
 
-	array_foreach (pair, pairs) {
+	array_foreach(pair, pairs) {
 		cleanup_free char *first = masked((*pair)[0]);
 		cleanup_free char *second = masked((*pair)[1]);
 
@@ -114,9 +120,12 @@ TEST(the_loose_mask_leaves_only_the_cause)
 	cleanup_free char *first = NULL;
 
 	strv_push(&noise.test_names, "overflow");
-	first = loosely(&noise, "[overflow] fifo2 overflow at   150: got 8'h3c, expected ff in /a/b/x.hex");
+	first = loosely(&noise,
+			"[overflow] fifo2 overflow at   150: got 8'h3c, expected ff in /a/b/x.hex");
 	strv_push(&noise.test_names, "dma_burst");
-	CHECK_OWNED(loosely(&noise, "[dma_burst] fifo0 overflow at 99999: got 8'hxx, expected 0a in /c/x.hex"),
-		    first);
+	CHECK_OWNED(
+		loosely(&noise,
+			"[dma_burst] fifo0 overflow at 99999: got 8'hxx, expected 0a in /c/x.hex"),
+		first);
 	CHECK(strstr(first, "overflow"));
 }
