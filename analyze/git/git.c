@@ -34,7 +34,8 @@ int git_run(const char *dir, const char *const *arguments, char **ret_output, st
 	cleanup_buf struct buf errors = { 0 };
 
 	/* The user's hooks and file monitor are meant for the user's own checkouts. */
-	strv_split(&argv, "git -c core.hooksPath=/dev/null -c core.fsmonitor=false -C", " ");
+	strv_split(&argv, "git -c core.hooksPath=/dev/null -c core.fsmonitor=false", " ");
+	strv_split(&argv, "-c core.quotePath=false -C", " ");
 	strv_push(&argv, dir);
 	strv_extend_array(&argv, (char *const *)arguments);
 	git_neutral_environment(&env);

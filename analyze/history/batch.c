@@ -40,6 +40,7 @@ static struct result *add_result(struct batch *batch, const struct run_summary *
 	struct result result = {
 		.identity = xstrndup(digest_of_bytes(text, strlen(text)).hex, IDENTITY_DIGITS),
 		.test = xstrdup(run->name),
+		.command_hash = run->command_hash,
 		.commit = xstrdup_or_null(commit),
 		.started_ns = run->started_ns,
 	};

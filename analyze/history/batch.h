@@ -6,6 +6,7 @@
 struct result {
 	char *identity; /* the same each time this run is read, also from a copy */
 	char *test;
+	uint64_t command_hash;
 	struct strv labels;
 	char *commit;
 	int64_t started_ns;

@@ -122,10 +122,10 @@ static int add_result(struct writer *writer, struct result *result, struct error
 	if (r < 0)
 		return r;
 	sql_run(db,
-		"INSERT INTO runs (identity, night, test, configuration, entry, record)"
-		" VALUES (?, ?, ?, ?, ?, ?)",
+		"INSERT INTO runs (identity, night, test, configuration, command, entry, record)"
+		" VALUES (?, ?, ?, ?, ?, ?, ?)",
 		SQL_TEXT(result->identity), SQL_INT(night), SQL_INT(test), SQL_INT(configuration),
-		SQL_ID(entry), SQL_TEXT(result->record));
+		SQL_INT(result->command_hash), SQL_ID(entry), SQL_TEXT(result->record));
 	writer->intake->added++;
 	writer->intake->failed += entry != 0;
 	if (entry && is_first_sight(writer, entry, 0))

@@ -76,7 +76,7 @@ static bool read_observations(struct reader *reader, int64_t entry, struct obser
 	bool any_failed = false;
 
 	sql_foreach(row, reader->db,
-		    "SELECT night, test, configuration, entry FROM runs"
+		    "SELECT night, test, configuration, entry, command FROM runs"
 		    " WHERE test IN (SELECT test FROM runs WHERE entry = ?1)"
 		    " AND coalesce(entry, ?1) = ?1",
 		    SQL_INT(entry)) {
@@ -88,7 +88,8 @@ static bool read_observations(struct reader *reader, int64_t entry, struct obser
 		if (!night || !configuration)
 			continue;
 		vec_push(runs, (struct observation){ night->place, sql_integer(&row, 1),
-						     &configuration->labels, failed });
+						     &configuration->labels, failed,
+						     sql_integer(&row, 4) });
 		any_failed |= failed;
 	}
 	vec_sort(runs, by_night);

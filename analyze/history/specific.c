@@ -20,7 +20,7 @@ bool labels_match(const struct strv *labels, const struct strv *wanted)
 	/* The values of one name stand together. */
 	for (size_t i = 0; i < wanted->count; i++) {
 		const char *label = wanted->items[i];
-		const char *next = wanted->items[i + 1];
+		const char *next = i + 1 < wanted->count ? wanted->items[i + 1] : NULL;
 
 		matched |= strv_contains(labels, label);
 		if (next && strncmp(label, next, strcspn(label, "=") + 1) == 0)

@@ -193,6 +193,76 @@ static void judge_runs(const struct nights *nights, const struct observations *r
 		trend->passing_since = NO_NIGHT;
 }
 
+/* Returns whether the failure is specific to a configuration, and only then fills in `trend`. */
+static bool judge_by_labels(const struct nights *nights, const struct observations *runs,
+			    size_t declared_fixes, struct trend *trend)
+{
+	struct specificity specific = specificity_find(runs, trend->first_seen, trend->last_seen);
+	struct observations within = { 0 };
+
+	if (specific.labels.count == 0)
+		return false;
+	vec_foreach(run, runs)
+		if (labels_match(run->labels, &specific.labels))
+			vec_push(&within, *run);
+	judge_runs(nights, &within, declared_fixes, trend);
+	vec_release(&within);
+	trend->only_with = specific.labels;
+	if (trend->pattern == PATTERN_UNSTABLE && !specific.significant) {
+		trend_release(trend);
+		return false;
+	}
+	trend->pattern = PATTERN_CONFIGURATION;
+	return true;
+}
+
+static const char *command_key(char key[static KEY_SIZE], const struct observation *run)
+{
+	return pair_key(key, (size_t)run->command, run->test);
+}
+
+/* The runs of the command lines that failed, each as a test, if all ran on more than one night. */
+static struct observations runs_of_failing_commands(const struct observations *runs)
+{
+	cleanup_map struct map failing = { 0 }; /* to a night, or NO_NIGHT once there are two */
+	struct observations within = { 0 };
+	char key[KEY_SIZE];
+	bool is_new;
+
+	vec_foreach(run, runs)
+		if (run->failed)
+			map_add(&failing, command_key(key, run), &is_new)->index = run->night;
+	vec_foreach(run, runs) {
+		struct map_entry *command = map_find(&failing, command_key(key, run));
+
+		if (!command)
+			continue;
+		vec_push(&within, *run)->test ^= run->command;
+		if (command->index != run->night)
+			command->index = NO_NIGHT;
+	}
+	map_foreach(command, &failing)
+		if (command->index != NO_NIGHT)
+			within.count = 0;
+	return within;
+}
+
+/*
+ * Tests that run one program with different arguments often share a name, and so seem to give both
+ * results. Arguments that come again night after night are a test; a fresh seed is not.
+ */
+static bool judge_by_commands(const struct nights *nights, const struct observations *runs,
+			      size_t declared_fixes, struct trend *trend)
+{
+	struct observations within = runs_of_failing_commands(runs);
+	bool recur = within.count > 0;
+
+	if (recur)
+		judge_runs(nights, &within, declared_fixes, trend);
+	vec_release(&within);
+	return recur;
+}
+
 struct trend trend_judge(const struct nights *nights, const struct observations *observations,
 			 size_t declared_fixes)
 {
@@ -204,26 +274,18 @@ struct trend trend_judge(const struct nights *nights, const struct observations 
 			trend.last_seen = run->night;
 		}
 	}
-	struct specificity specific =
-		specificity_find(observations, trend.first_seen, trend.last_seen);
+	if (judge_by_labels(nights, observations, declared_fixes, &trend))
+		return trend;
+	struct trend narrow = trend;
 
-	if (specific.labels.count > 0) {
-		struct observations within = { 0 };
-		struct trend narrow = trend;
-
-		vec_foreach(run, observations)
-			if (labels_match(run->labels, &specific.labels))
-				vec_push(&within, *run);
-		judge_runs(nights, &within, declared_fixes, &narrow);
-		vec_release(&within);
-		narrow.only_with = specific.labels;
-		if (narrow.pattern != PATTERN_UNSTABLE || specific.significant) {
-			narrow.pattern = PATTERN_CONFIGURATION;
-			return narrow;
-		}
-		trend_release(&narrow);
-	}
 	judge_runs(nights, observations, declared_fixes, &trend);
+	if (trend.pattern == PATTERN_UNSTABLE &&
+	    judge_by_commands(nights, observations, declared_fixes, &narrow) &&
+	    narrow.pattern != PATTERN_UNSTABLE) {
+		trend_release(&trend);
+		return narrow;
+	}
+	trend_release(&narrow);
 	return trend;
 }
 

@@ -21,6 +21,7 @@ struct observation {
 	int64_t test;
 	const struct strv *labels;
 	bool failed;
+	int64_t command; /* a hash of its arguments */
 };
 
 struct observations {

@@ -20,6 +20,7 @@ COMMAND(minimize)
 
 /* Find the line and the commit */
 COMMAND(localize)
+COMMAND(bisect)
 
 /* A whole regression */
 COMMAND(triage)

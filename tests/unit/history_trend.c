@@ -47,9 +47,9 @@ static char *judge(const char *commits, size_t declared_fixes, const struct seri
 					 .commit = commits ? xstrndup(commits + night, 1) : NULL });
 		for (size_t i = 0; series[i].results; i++)
 			if (series[i].results[night] != ' ')
-				vec_push(&runs,
-					 (struct observation){ night, series[i].test, &labels[i],
-							       series[i].results[night] == 'F' });
+				vec_push(&runs, (struct observation){
+							night, series[i].test, &labels[i],
+							series[i].results[night] == 'F', 0 });
 	}
 	struct trend trend = trend_judge(&nights, &runs, declared_fixes);
 	char *text = describe(&trend);

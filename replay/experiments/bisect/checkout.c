@@ -16,8 +16,7 @@ static int switch_submodules(const char *repository, const char *dir, bool clean
 {
 	cleanup_strv struct strv lines = { 0 };
 	cleanup_free char *output = NULL;
-	int r = git_run(dir, TOOL_ARGV("-c", "core.quotePath=false", "ls-files", "--stage"),
-			&output, err);
+	int r = git_run(dir, TOOL_ARGV("ls-files", "--stage"), &output, err);
 
 	strv_split(&lines, r < 0 ? "" : output, "\n");
 	for (size_t i = 0; r >= 0 && i < lines.count; i++) {

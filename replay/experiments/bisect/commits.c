@@ -100,6 +100,21 @@ void commits_release(struct commits *commits)
 	map_release(&commits->nodes);
 }
 
+int commits_added_since(const char *repository, const struct commits *commits, const char *commit,
+			struct strv *files, struct error *err)
+{
+	const char *bad = commits->names.items[graph_bad_end(&commits->graph)];
+	cleanup_free char *output = NULL;
+	int r = git_run(
+		repository,
+		TOOL_ARGV("diff-tree", "-r", "--name-only", "--diff-filter=A", commit, bad, "--"),
+		&output, err);
+
+	if (r >= 0)
+		strv_split(files, output, "\n");
+	return r;
+}
+
 json_t *commit_describe(const char *repository, const char *commit)
 {
 	static const char *const keys[] = { "subject", "author", "date" };

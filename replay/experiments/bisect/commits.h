@@ -19,5 +19,9 @@ int commits_read(const char *repository, const char *good, const char *bad, stru
 		 struct error *err);
 void commits_release(struct commits *commits);
 
+/* Appends the files that the bad end has and `commit` lacks, relative to the top. */
+int commits_added_since(const char *repository, const struct commits *commits, const char *commit,
+			struct strv *files, struct error *err);
+
 /* {"commit", "subject", "author", "date"} */
 json_t *commit_describe(const char *repository, const char *commit);

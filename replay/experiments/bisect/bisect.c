@@ -1,0 +1,304 @@
+#include "replay/experiments/bisect/bisect.h"
+
+#include "analyze/git/git.h"
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "replay/experiments/bisect/result.h"
+
+#define BUILD_OUTPUT_LINES 15
+/* What a kill -9 can lose, in seconds of replays. */
+#define SAVE_INTERVAL 5
+
+/* One sitting's tools. */
+struct bench {
+	struct bisection *bisection;
+	struct lab *lab;
+	struct checkout checkout;
+	size_t built;	 /* the node whose build is in the checkout, or SIZE_MAX */
+	json_t *changes; /* for the replays of that build */
+};
+
+static void bench_release(struct bench *bench)
+{
+	json_decref(bench->changes);
+}
+
+struct step *bisection_step(struct bisection *bisection, size_t node)
+{
+	vec_foreach(step, &bisection->steps)
+		if (step->node == node)
+			return step;
+	json_t *commit = commit_describe(bisection->request->repository,
+					 bisection->commits.names.items[node]);
+
+	return vec_push(&bisection->steps, (struct step){ .node = node, .commit = commit });
+}
+
+static int check_maps(const struct strv *maps, struct error *err)
+{
+	strv_foreach(map, maps) {
+		const char *dir = env_entry_value(map);
+		cleanup_free char *normal = dir ? path_normalize(dir) : NULL;
+
+		if (!dir || *map != '/' || *dir == '/' || str_equal(normal, "..") ||
+		    str_starts(normal, "../"))
+			return error_say(
+				err, EINVAL,
+				"--map takes a recorded path and a folder of the checkout, "
+				"such as /build=out, not '%s'",
+				map);
+	}
+	return 0;
+}
+
+int bisection_open(const struct subject *subject, const struct bisect_request *request,
+		   struct bisection *ret, struct error *err)
+{
+	*ret = (struct bisection){ .subject = subject, .request = request };
+	int r = check_maps(request->maps, err);
+
+	if (r >= 0)
+		r = commits_read(request->repository, request->good, request->bad, &ret->commits,
+				 err);
+	if (r < 0)
+		return r;
+	ret->search = (struct search){
+		.graph = &ret->commits.graph,
+		.tallies = xcalloc(ret->commits.graph.count, sizeof(struct tally)),
+		.confidence = request->confidence,
+		.rate = request->rate,
+		.tries = request->tries,
+	};
+	return bisection_resume(ret, err);
+}
+
+static json_t *changes_for(const struct bisection *bisection, const char *checkout)
+{
+	const char *workspace = bisection->subject->record.workspace;
+	json_t *changes = json_deep_copy(bisection->request->changes);
+	bool workspace_is_mapped = false;
+
+	changes_set_loose(changes);
+	strv_foreach(map, bisection->request->maps) {
+		cleanup_free char *name = env_entry_name(map);
+		cleanup_free char *old = path_normalize(name);
+		cleanup_free char *joined = path_join(checkout, env_entry_value(map));
+		cleanup_free char *replacement = path_normalize(joined);
+
+		changes_map(changes, old, replacement);
+		workspace_is_mapped |= str_equal(old, workspace);
+	}
+	if (!workspace_is_mapped)
+		changes_map(changes, workspace, checkout);
+	return changes;
+}
+
+static bool is_named_in(const struct strv *argv, const char *path)
+{
+	strv_foreach(word, argv)
+		if (strstr(word, path_basename(path)))
+			return true;
+	return false;
+}
+
+/*
+ * The record supplies the inputs that a checkout lacks. But adding a file can be the very change
+ * that brought the failure, so one that git adds later stays away, unless the command names it.
+ */
+static int hide_later_files(struct bench *bench, const char *commit, struct error *err)
+{
+	const struct record *record = &bench->bisection->subject->record;
+	const struct commits *commits = &bench->bisection->commits;
+	cleanup_strv struct strv names = { 0 };
+	int r = commits_added_since(bench->checkout.repository, commits, commit, &names, err);
+
+	strv_foreach(name, &names) {
+		cleanup_free char *path = path_join(record->workspace, name);
+		cleanup_free char *built = path_join(bench->checkout.dir, name);
+
+		if (manifest_find(&record->manifest, path) && !file_exists(built) &&
+		    !is_named_in(&record->argv, path))
+			changes_set_file(bench->changes, path, NULL);
+	}
+	return r;
+}
+
+static void show_activity(struct bench *bench, const char *activity)
+{
+	bench->lab->activity = activity;
+	if (bench->lab->options.progress)
+		bench->lab->options.progress(bench->bisection->builds, 0, activity);
+}
+
+static char *last_lines(const struct buf *output, size_t count)
+{
+	const char *text = buf_str(output);
+	size_t start = output->length;
+
+	while (start > 0 && output->length - start < 4 * KIB &&
+	       (text[start - 1] != '\n' || count-- > 0))
+		start--;
+	return xstrdup(text + start);
+}
+
+/* Marks the commit as skipped if it does not build. */
+static int build(struct bench *bench, size_t node, struct error *err)
+{
+	struct bisection *bisection = bench->bisection;
+	cleanup_buf struct buf output = { 0 };
+	const char *commit = bisection->commits.names.items[node];
+	cleanup_free char *failure = NULL;
+
+	json_decref(bench->changes);
+	bench->changes = changes_for(bisection, bench->checkout.dir);
+	int r = checkout_switch(&bench->checkout, commit, err);
+
+	if (r >= 0)
+		r = checkout_build(&bench->checkout, &failure, &output, err);
+	if (r >= 0)
+		r = hide_later_files(bench, commit, err);
+	if (r < 0)
+		return r;
+	bench->built = node;
+	bisection->builds++;
+	str_replace(&bisection->build_output,
+		    failure ? last_lines(&output, BUILD_OUTPUT_LINES) : NULL);
+	if (failure) {
+		bisection->search.tallies[node].skipped = true;
+		str_replace(&bisection_step(bisection, node)->reason, take_ptr(failure));
+	}
+	return 0;
+}
+
+static void count_trial(struct bisection *bisection, size_t node, const struct trial *trial)
+{
+	struct tally *tally = &bisection->search.tallies[node];
+	struct step *step = bisection_step(bisection, node);
+	const char *title = json_get_string(json_object_get(trial->report, "replayed"), "title");
+	const char *reason = json_get_string(trial->report, "reason");
+
+	bisection->replays++;
+	if (trial->verdict == VERDICT_REPRODUCED) {
+		tally->reproduced++;
+	} else if (trial->verdict == VERDICT_PASSED) {
+		tally->passed++;
+	} else {
+		tally->other++;
+		str_replace(&step->reason, trial->verdict == VERDICT_DIFFERENT
+						   ? xasprintf("fails in another way: %s", title)
+						   : xasprintf("inconclusive: %s", reason));
+	}
+}
+
+/* Replays as many at once as the lab runs. Returns how many were finished. */
+static int replay_batch(struct bench *bench, size_t node, struct error *err)
+{
+	size_t count = (size_t)MAX_OF(bench->lab->options.jobs, 1);
+	cleanup_free struct trial *trials = xcalloc(count, sizeof(*trials));
+	int finished = 0;
+
+	for (size_t i = 0; i < count; i++)
+		trials[i] = (struct trial){ .subject = bench->bisection->subject,
+					    .changes = json_incref(bench->changes) };
+	int r = lab_run(bench->lab, trials, count, err);
+
+	for (size_t i = 0; i < count; i++) {
+		if (trials[i].done) {
+			count_trial(bench->bisection, node, &trials[i]);
+			finished++;
+		}
+		trial_release(&trials[i]);
+	}
+	return r < 0 ? r : finished;
+}
+
+static int replay_until_judged(struct bench *bench, size_t node, struct error *err)
+{
+	struct bisection *bisection = bench->bisection;
+	double saved = clock_seconds();
+	enum visit verdict = VISIT_GO_ON;
+
+	for (size_t replays = 0; verdict == VISIT_GO_ON;) {
+		int r = lab_is_over(bench->lab) ? -EINTR : replay_batch(bench, node, err);
+
+		if (r < 0)
+			return r;
+		replays += (size_t)r;
+		verdict = search_judge_visit(&bisection->search, node, replays);
+		if (verdict == VISIT_GO_ON && clock_seconds() - saved > SAVE_INTERVAL) {
+			saved = clock_seconds();
+			if ((r = bisection_save(bisection, err)) < 0)
+				return r;
+		}
+	}
+	bisection->search.tallies[node].skipped = verdict == VISIT_SKIP;
+	return 0;
+}
+
+static int visit(struct bench *bench, size_t node, size_t suspects, struct error *err)
+{
+	struct bisection *bisection = bench->bisection;
+	const char *commit = bisection->commits.names.items[node];
+	cleanup_free char *place =
+		xasprintf("%.*s, with %zu suspect%s left", git_short_length(commit), commit,
+			  suspects, plural(suspects));
+	cleanup_free char *building = xasprintf("building %s", place);
+	cleanup_free char *replaying = xasprintf("replaying %s", place);
+
+	show_activity(bench, building);
+	int r = node == bench->built ? 0 : build(bench, node, err);
+
+	show_activity(bench, replaying);
+	if (r >= 0 && !bisection->search.tallies[node].skipped)
+		r = replay_until_judged(bench, node, err);
+	bench->lab->activity = NULL;
+	if (r >= 0 && bisection->request->on_step) {
+		cleanup_json json_t *step =
+			step_to_json(bisection, bisection_step(bisection, node));
+
+		bisection->request->on_step(step);
+	}
+	return r;
+}
+
+int bisection_run(struct bisection *bisection, struct lab *lab, struct error *err)
+{
+	const struct bisect_request *request = bisection->request;
+	cleanup_free char *dir = path_join(lab->scratch, "checkout");
+	cleanup(bench_release) struct bench bench = {
+		.bisection = bisection,
+		.lab = lab,
+		.checkout = { request->repository, dir, request->build, request->build_timeout,
+			      request->incremental },
+		.built = SIZE_MAX,
+	};
+
+	while (!lab_is_over(lab)) {
+		cleanup_search_state struct search_state state = search_assess(&bisection->search);
+
+		if (state.status != SEARCH_UNFINISHED)
+			break;
+		int r = visit(&bench, state.next, state.suspects.count, err);
+
+		if (r < 0 && !lab_is_over(lab))
+			return r;
+		if ((r = bisection_save(bisection, err)) < 0)
+			return r;
+	}
+	return 0;
+}
+
+void bisection_release(struct bisection *bisection)
+{
+	vec_foreach(step, &bisection->steps) {
+		json_decref(step->commit);
+		free(step->reason);
+	}
+	vec_release(&bisection->steps);
+	commits_release(&bisection->commits);
+	free(bisection->search.tallies);
+	free(bisection->path);
+	free(bisection->build_output);
+}

@@ -1,0 +1,262 @@
+#include "runner/view/bisect.h"
+#include "analyze/git/git.h"
+#include "analyze/history/bisecting.h"
+#include "analyze/history/store.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "replay/experiments/bisect/result.h"
+#include "runner/cli/command.h"
+#include "runner/cli/lab_options.h"
+#include "runner/cli/terminal.h"
+
+struct options {
+	struct bisect_request request;
+	struct strv maps;
+	const char *confidence;
+	const char *rate;
+	long tries;
+	const char *db;
+	double timeout;
+	struct strv accepted_drift;
+	bool no_namespace;
+	struct lab_options lab;
+	bool json;
+};
+
+static const struct options defaults = { .confidence = "95", .tries = 100 };
+
+static const struct option_spec option_specs[] = {
+	OPTION(STRING, struct options, request.good, 0, "good", "REV",
+	       "a commit without the failure (default: from history)"),
+	OPTION(STRING, struct options, request.bad, 0, "bad", "REV",
+	       "one with it (default: the recorded commit, or HEAD)"),
+	OPTION(STRING, struct options, request.build, 0, "build", "CMD",
+	       "builds a commit; sh runs it at the top of a checkout"),
+	OPTION(SECONDS, struct options, request.build_timeout, 0, "build-timeout", "TIME",
+	       "skip a commit whose build takes longer"),
+	OPTION(FLAG, struct options, request.incremental, 0, "incremental", NULL,
+	       "keep each build's products for the next"),
+	OPTION(STRING, struct options, request.repository, 0, "repo", "DIR",
+	       "default: the recorded repository, or this one"),
+	OPTION(LIST, struct options, maps, 0, "map", "OLD=DIR",
+	       "the checkout's DIR stands in for the recorded OLD"),
+	OPTION(STRING, struct options, confidence, 0, "confidence", "PERCENT",
+	       "stop when this sure (default: 95)"),
+	OPTION(STRING, struct options, rate, 0, "rate", "PERCENT",
+	       "how often it fails, if you know; 100 saves replays"),
+	OPTION(COUNT, struct options, tries, 0, "tries", "N",
+	       "replays in which the bad end must fail (default: 100)"),
+	OPTION(FLAG, struct options, request.restart, 0, "restart", NULL,
+	       "do not resume an earlier bisection"),
+	OPTION(STRING, struct options, db, 0, "db", "FILE", "the history, as for 'refail history'"),
+	OPTION(SECONDS, struct options, timeout, 0, "timeout", "TIME", "of each replay"),
+	OPTION(LIST, struct options, accepted_drift, 0, "accept-drift", "WHAT", "as for replay"),
+	OPTION(FLAG, struct options, no_namespace, 0, "no-namespace", NULL, "as for replay"),
+	OPTION_INCLUDE(struct options, lab, lab_option_specs),
+	OPTION_JSON(struct options),
+	{ 0 },
+};
+
+/* The request, and what it points to. */
+struct plan {
+	struct bisect_request request;
+	char *repository;
+	char *good;
+	char *bad;
+	json_t *changes;
+};
+
+static void plan_release(struct plan *plan)
+{
+	free(plan->repository);
+	free(plan->good);
+	free(plan->bad);
+	json_decref(plan->changes);
+}
+
+/* Takes "95" or "95%", and also "0.95", which nobody means as a percentage. */
+static bool parse_share(const char *text, double *ret)
+{
+	char *end;
+	double value = strtod(text, &end);
+
+	*ret = *end || value > 1 ? value / 100 : value;
+	return end > text && (!*end || str_equal(end, "%")) && *ret > 0 && *ret <= 1 &&
+	       !str_equal(text, "1");
+}
+
+static int plan_search(const struct options *options, struct bisect_request *request,
+		       struct error *err)
+{
+	if (!parse_share(options->confidence, &request->confidence) || request->confidence <= 0.5 ||
+	    request->confidence > 0.999999)
+		return error_say(
+			err, EINVAL,
+			"--confidence takes a percentage above 50 and up to 99.9999, not '%s'",
+			options->confidence);
+	if (options->rate && !parse_share(options->rate, &request->rate))
+		return error_say(err, EINVAL,
+				 "--rate takes a percentage such as 30%% or 100%%, not '%s'",
+				 options->rate);
+	request->tries = (size_t)options->tries;
+	return 0;
+}
+
+static char *repository_at(const char *dir)
+{
+	char *top = git_ask(dir, TOOL_ARGV("rev-parse", "--show-toplevel"));
+
+	return top ? top : git_ask(dir, TOOL_ARGV("rev-parse", "--absolute-git-dir"));
+}
+
+static int plan_repository(const struct record *record, struct plan *plan, struct error *err)
+{
+	const char *named = plan->request.repository;
+
+	plan->repository = repository_at(named ? named : record->workspace);
+	if (!plan->repository && !named)
+		plan->repository = repository_at(".");
+	plan->request.repository = plan->repository;
+	if (plan->repository)
+		return 0;
+	/* Again, for git's own words: it may be missing, or distrust the folder's owner. */
+	int r = git_run(named ? named : record->workspace, TOOL_ARGV("rev-parse"), NULL, err);
+
+	return error_wrap(err, r < 0 ? r : -EINVAL,
+			  "bisect needs a repository; name it with --repo");
+}
+
+static int plan_ends(const struct options *options, const struct subject *subject,
+		     struct plan *plan, struct error *err)
+{
+	struct bisect_request *request = &plan->request;
+	const char *path = history_path(options->db);
+
+	if (!request->good && !options->db && !file_exists(path))
+		return error_say(err, EINVAL,
+				 "bisect needs --good REV, a commit without the failure");
+	if (!request->good) {
+		int r = history_bisect_range(path, subject->analysis.group, subject->record.name,
+					     &plan->good, &plan->bad, err);
+
+		if (r < 0)
+			return error_wrap(err, r, "bisect needs --good REV");
+		request->good = plan->good;
+	}
+	if (!request->bad)
+		request->bad = plan->bad ? plan->bad : subject->record.commit;
+	if (!request->bad)
+		request->bad = "HEAD";
+	return 0;
+}
+
+static int make_plan(const struct options *options, const struct subject *subject,
+		     struct plan *plan, struct error *err)
+{
+	plan->request = options->request;
+	plan->request.maps = &options->maps;
+	plan->request.on_step = options->json ? NULL : view_bisect_step;
+	plan->request.changes = plan->changes = json_object();
+	if (options->timeout > 0)
+		changes_set_timeout(plan->changes, options->timeout);
+	if (options->no_namespace)
+		changes_refuse_namespace(plan->changes);
+	strv_foreach(word, &options->accepted_drift)
+		changes_accept_drift(plan->changes, word);
+
+	if (!subject->analysis.failed)
+		return error_say(err, EINVAL,
+				 "%s did not fail; bisect takes the record of a failure",
+				 subject->path);
+	if (!subject->record.workspace)
+		return error_say(
+			err, EINVAL,
+			"%s does not say where it ran; record the test with 'refail record'",
+			subject->path);
+	int r = plan_search(options, &plan->request, err);
+
+	if (r >= 0)
+		r = plan_repository(&subject->record, plan, err);
+	return r < 0 ? r : plan_ends(options, subject, plan, err);
+}
+
+/* The answer is safe in the record by now, so a history that cannot take it only warns. */
+static void tell_history(const struct options *options, const struct subject *subject,
+			 const json_t *result)
+{
+	const char *path = history_path(options->db);
+	struct error err;
+
+	if (!options->db && !file_exists(path))
+		return;
+	int r = history_keep_bisection(path, subject->analysis.group, subject->record.name, result,
+				       &err);
+
+	if (r < 0)
+		terminal_warn("%s", err.message);
+	else if (r == 0 && options->db)
+		terminal_warn("%s does not know this failure; add its record, and bisect again",
+			      path);
+}
+
+static const int exit_codes[] = {
+	[SEARCH_FOUND] = EXIT_YES,
+	[SEARCH_BAD_PASSES] = EXIT_NO,
+	[SEARCH_GOOD_FAILS] = EXIT_NO,
+	[SEARCH_RANGE] = EXIT_INCONCLUSIVE,
+	[SEARCH_UNFINISHED] = EXIT_INCONCLUSIVE,
+	[SEARCH_BAD_UNTESTABLE] = EXIT_INCONCLUSIVE,
+	[SEARCH_GOOD_UNTESTABLE] = EXIT_INCONCLUSIVE,
+};
+
+static int run(const void *values, const struct strv *operands, struct error *err)
+{
+	const struct options *options = values;
+	cleanup_subject struct subject subject = { 0 };
+	cleanup(plan_release) struct plan plan = { 0 };
+	cleanup_bisection struct bisection bisection = { 0 };
+	cleanup_lab struct lab lab = { 0 };
+	int r = subject_open(operands->items[0], &subject, err);
+
+	if (r >= 0)
+		r = make_plan(options, &subject, &plan, err);
+	if (r >= 0)
+		r = bisection_open(&subject, &plan.request, &bisection, err);
+	if (r >= 0)
+		r = lab_open_with_progress(&options->lab, subject.path, &lab, err);
+	if (r < 0)
+		return r;
+	if (!options->json)
+		view_bisect_start(&bisection);
+	if ((r = bisection_run(&bisection, &lab, err)) < 0)
+		return r;
+	cleanup_search_state struct search_state state = search_assess(&bisection.search);
+	cleanup_json json_t *result = bisection_to_json(&bisection);
+
+	if (state.status == SEARCH_FOUND || state.status == SEARCH_RANGE)
+		tell_history(options, &subject, result);
+	if (options->json)
+		terminal_print_json(result);
+	else
+		view_bisect_result(state.status, result);
+	return exit_codes[state.status];
+}
+
+const struct command command_bisect = {
+	.name = "bisect",
+	.summary = "find the commit that brought a failure, even a flaky one",
+	.operands = "RUN",
+	.description =
+		"Builds commits in a private checkout, and replays the record against each. Only\n"
+		"the same failure counts as bad; a commit that does not build, or fails in\n"
+		"another way, is skipped. Run it again to resume after an interruption.\n\n"
+		"Exits 0 with the commit, 1 if the bad end passes or the good end fails, and 3\n"
+		"if skipped commits hide the answer or the search is unfinished.",
+	.example = "refail bisect night --good v1.4 --build 'make -j8'",
+	.least_operands = 1,
+	.most_operands = 1,
+	.options = option_specs,
+	.defaults = &defaults,
+	.options_size = sizeof(struct options),
+	.run = run,
+};
