@@ -45,6 +45,7 @@ static bool find_next(enum allocator allocator)
 static void take_path(struct attempt *attempt)
 {
 	own_call_path(&attempt->path);
+	attempt->for_sanitizer = false;
 	attempt->in_side_thread = gettid() != getpid();
 }
 

@@ -221,7 +221,8 @@ static void finish(struct watcher *self)
 		return;
 	/* A daemon that outlives the test gets no more faults. */
 	injector->ledger->rule_count = 0;
-	inject_report(injector->ledger, &injector->rules, injector->record);
+	if (injector->record->outcome.ending != ENDING_NOT_STARTED)
+		inject_report(injector->ledger, &injector->rules, injector->record);
 }
 
 static void destroy(struct watcher *self)

@@ -50,7 +50,7 @@ static void survey(struct ledger *ledger, uint32_t rule, uint64_t occurrence,
 
 	if (attempt->in_side_thread)
 		ledger->rules[rule].threaded = true;
-	if (!call_path_starts_in_loader(path))
+	if (!call_path_starts_in_loader(path) && !attempt->for_sanitizer)
 		enter_site(ledger, ledger->surveyed, SURVEY_LIMIT, rule, call_path_id(path),
 			   occurrence);
 }
@@ -93,8 +93,13 @@ bool ledger_judge(struct ledger *ledger, uint32_t rule, struct attempt *attempt)
 		survey(ledger, rule, occurrence, attempt);
 		return false;
 	}
-	if (state->fired++ < UNWIND_LIMIT && trigger->action == ACTION_FAIL)
+	if (state->fired < UNWIND_LIMIT && trigger->action == ACTION_FAIL) {
+		path_of(attempt);
+		if (attempt->for_sanitizer)
+			return false;
 		book_fault(ledger, rule, occurrence, attempt);
+	}
+	state->fired++;
 	return true;
 }
 

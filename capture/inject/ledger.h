@@ -82,7 +82,9 @@ struct attempt {
 	void (*take_path)(struct attempt *attempt);
 	const char *file; /* or NULL */
 	bool has_path;
-	bool in_side_thread; /* set by take_path */
+	/* Set by take_path. */
+	bool in_side_thread;
+	bool for_sanitizer; /* which prints a report through libc; it is let through */
 	struct call_path path;
 };
 

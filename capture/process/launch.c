@@ -8,7 +8,6 @@
 #include "capture/conditions/conditions.h"
 
 enum {
-	STATUS_NOT_SET_UP = 125,
 	STATUS_CANNOT_EXECUTE = 126,
 	STATUS_NOT_FOUND = 127,
 };

@@ -4,6 +4,8 @@
 #include "base/json.h"
 #include "capture/process/watcher.h"
 
+#define STATUS_NOT_SET_UP 125
+
 struct launch {
 	const char *program; /* the path for exec; NULL if PATH has no such command */
 	const struct strv *argv;

@@ -91,8 +91,9 @@ int ptrace_probe(struct error *err)
 
 	if (child < 0)
 		return error_set(err, errno, "cannot start a process");
-	while (child == 0)
-		pause();
+	if (child == 0)
+		for (;;)
+			pause();
 	int code = ptrace_with(PTRACE_SEIZE, child, 0) < 0 ? errno : 0;
 
 	kill(child, SIGKILL);

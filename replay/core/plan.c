@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "replay/core/audit.h"
+#include "replay/core/crash_signs.h"
 #include "replay/core/seeds.h"
 
 /* A replay that hangs must still end: it gets this many times the recorded duration, and some. */
@@ -115,14 +116,6 @@ static void choose_timeout(const struct record *original, const json_t *changes,
 	plan->timeout_signal = original->outcome.interrupted_by;
 }
 
-static bool lacks_stacks(const struct subject *subject)
-{
-	const struct outcome *outcome = &subject->record.outcome;
-
-	return outcome->ending == ENDING_SIGNAL || outcome_was_cut_short(outcome) ||
-	       (outcome->ending == ENDING_EXIT && outcome->status > 128);
-}
-
 /* What describes the original run, and not its replay. */
 static void forget_run(struct record *record, const struct subject *subject)
 {
@@ -170,7 +163,7 @@ int plan_make(const struct subject *subject, const json_t *changes, const char *
 	record->conditions = conditions_fit(wanted);
 	audit_conditions(wanted, record->conditions, &replay->drift);
 	choose_timeout(original, changes, plan);
-	plan->want_stacks = lacks_stacks(subject) && !json_object_get(changes, "under");
+	plan->want_stacks = crash_is_likely(subject, record) && !json_object_get(changes, "under");
 	forget_run(record, subject);
 	return 0;
 }

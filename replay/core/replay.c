@@ -7,6 +7,7 @@
 #include "capture/keep/store.h"
 #include "replay/core/audit.h"
 #include "replay/core/execute.h"
+#include "replay/core/keep_late.h"
 #include "replay/core/out.h"
 #include "replay/core/plan.h"
 #include "replay/core/seeds.h"
@@ -96,6 +97,15 @@ static int run_somehow(struct sandbox *sandbox, struct plan *plan,
 	return 0;
 }
 
+static void note_warnings(struct replay *replay)
+{
+	cleanup_strv struct strv warnings = { 0 };
+
+	json_to_strv(json_object_get(replay->record.extra, "warnings"), &warnings);
+	strv_foreach(warning, &warnings)
+		strv_push_owned(&replay->notes, xasprintf("Warning: %s.", warning));
+}
+
 /* Reads back what the supervisor wrote, makes it a whole record, and analyses it. */
 static int seal_replay(const struct plan *plan, const char *out, bool disposable,
 		       struct replay *replay, struct error *err)
@@ -105,6 +115,7 @@ static int seal_replay(const struct plan *plan, const char *out, bool disposable
 
 	if (r < 0)
 		return r;
+	note_warnings(replay);
 	manifest_copy(&record->manifest, &plan->record.manifest);
 	if (disposable) {
 		vec_foreach(entry, &record->manifest)
@@ -118,6 +129,8 @@ static int seal_replay(const struct plan *plan, const char *out, bool disposable
 	if (r == 0)
 		r = analysis_of_record(record, &(struct analysis_options){ .symbolize = true },
 				       &replay->analysis, err);
+	if (r == 0 && !disposable && replay->analysis.failed && record->manifest.count > 0)
+		r = keep_late(record, &plan->secrets, err);
 	if (r < 0)
 		return r;
 	record->state = RECORD_SEALED;

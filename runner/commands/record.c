@@ -1,5 +1,6 @@
 #include "analyze/run/analysis.h"
 #include "base/text.h"
+#include "capture/inject/rule.h"
 #include "capture/record/settings.h"
 #include "runner/cli/command.h"
 #include "runner/recording/recorder.h"
@@ -62,7 +63,9 @@ static int check(const struct options *options, struct error *err)
 	strv_foreach(label, &options->labels)
 		if (!env_entry_value(label) || label[0] == '=')
 			return error_say(err, EINVAL, "--label takes KEY=VALUE, not '%s'", label);
-	return analysis_check_patterns(&options->settings, err);
+	int r = inject_check_specs(&options->settings.inject, err);
+
+	return r < 0 ? r : analysis_check_patterns(&options->settings, err);
 }
 
 static int run(const void *values, const struct strv *operands, struct error *err)

@@ -3,6 +3,7 @@
 #include "base/interrupt.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "capture/inject/rule.h"
 #include "capture/process/program.h"
 #include "replay/core/out.h"
 #include "runner/cli/command.h"
@@ -114,8 +115,10 @@ static int gather_changes(json_t *changes, const struct options *options, struct
 		changes_set_timeout(changes, options->timeout);
 	if (options->inject.count > 0)
 		changes_set_inject(changes, &options->inject);
-	int r = add_assignments(changes, options, err);
+	int r = inject_check_specs(&options->inject, err);
 
+	if (r == 0)
+		r = add_assignments(changes, options, err);
 	return r == 0 && options->under ? add_prefix(changes, options->under, err) : r;
 }
 

@@ -55,6 +55,11 @@ static int run_unrecorded(const struct recorder *recorder, const char *cause)
 {
 	struct error failure;
 
+	/* Without its faults it would be another test, and would pass for the wrong reason. */
+	if (recorder->recording->settings->inject.count > 0) {
+		terminal_error("cannot inject faults: %s", cause);
+		return STATUS_NOT_SET_UP;
+	}
 	terminal_warn("%s; the test runs unrecorded", cause);
 	int status = launch_in_place(&(struct launch){ .program = recorder->program,
 						       .argv = recorder->recording->argv,

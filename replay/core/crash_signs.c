@@ -1,0 +1,67 @@
+#include "replay/core/crash_signs.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#define TAIL_SIZE MIB
+
+/* How shells, make, CTest and Python tell of a child's death. */
+static const char *const obituaries[] = {
+	"Segmentation fault",
+	"SegFault",
+	"SIGSEGV",
+	"Aborted",
+	"Subprocess aborted",
+	"SIGABRT",
+	"Bus error",
+	"SIGBUS",
+	"Illegal instruction",
+	"SIGILL",
+	"Floating point exception",
+	"SIGFPE",
+	"Trace/breakpoint trap",
+	"SIGTRAP",
+	"Bad system call",
+	"core dumped",
+};
+
+static bool console_tells_of_death(const struct record *record)
+{
+	cleanup_free char *path = record_path(record, RECORD_LOG);
+	cleanup_fd int fd = file_open_regular(path, NULL);
+	cleanup_buf struct buf tail = { 0 };
+
+	if (fd < 0)
+		return false;
+	lseek(fd, -(off_t)TAIL_SIZE,
+	      SEEK_END); /* in a shorter log it fails, and stays at the start */
+	fd_read_all(fd, TAIL_SIZE, &tail);
+	array_foreach(words, obituaries)
+		if (memmem(buf_str(&tail), tail.length, *words, strlen(*words)))
+			return true;
+	return false;
+}
+
+static bool injects_faults(const struct record *record)
+{
+	strv_foreach(spec, &record->settings.inject)
+		if (!strstr(spec, ":seed="))
+			return true;
+	return false;
+}
+
+bool crash_is_likely(const struct subject *subject, const struct record *planned)
+{
+	const struct outcome *outcome = &subject->record.outcome;
+
+	/* A run that was cut short gets its stacks at the timeout, without being followed. */
+	if (outcome_was_cut_short(outcome))
+		return false;
+	if (outcome->ending == ENDING_SIGNAL || injects_faults(planned) ||
+	    (outcome->ending == ENDING_EXIT && outcome->status > 128))
+		return true;
+	vec_foreach(finding, &subject->analysis.findings)
+		if (str_equal(finding->kind, KIND_CRASH))
+			return true;
+	return subject->analysis.failed && console_tells_of_death(&subject->record);
+}
