@@ -17,6 +17,7 @@ COMMAND(prune)
 /* Find the cause */
 COMMAND(why)
 COMMAND(minimize)
+COMMAND(inject)
 
 /* Find the line and the commit */
 COMMAND(localize)

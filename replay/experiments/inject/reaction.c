@@ -1,0 +1,140 @@
+#include "replay/experiments/inject/reaction.h"
+
+#include "analyze/finding/finding.h"
+#include "base/text.h"
+#include "capture/record/outcome.h"
+
+/* Their reports are bugs even when the program goes on, or exits with a plain status. */
+static const char *const checkers[] = { "asan", "glibc", "hwasan",   "lsan", "msan",
+					"tsan", "ubsan", "valgrind", NULL };
+
+/* The first new finding of each sort. */
+struct evidence {
+	json_t *fault;
+	json_t *corruption;
+	json_t *leak;
+	json_t *crash;
+	json_t *hang;
+	json_t *last_words; /* an assertion or an exception, which counts only before a crash */
+};
+
+const char *reaction_kind_name(enum reaction_kind kind)
+{
+	static const char *const names[] = { "handled", "crashed", "leaked", "hung", "missed" };
+
+	return names[kind];
+}
+
+static json_t *findings_of(const json_t *report)
+{
+	return json_object_get(json_object_get(report, "replayed"), "findings");
+}
+
+static bool is_in_baseline(const json_t *finding, const json_t *baseline)
+{
+	json_t *usual;
+	size_t i;
+
+	json_array_foreach(findings_of(baseline), i, usual)
+		if (json_equal(json_object_get(usual, "group"), json_object_get(finding, "group")))
+			return true;
+	return false;
+}
+
+static json_t **slot_for(struct evidence *evidence, const json_t *finding, const char *site)
+{
+	const char *kind = json_get_string(finding, "kind");
+	const char *type = json_get_string(finding, "type");
+	bool fails = json_get_bool(finding, "failure");
+
+	if (str_equal(kind, KIND_INJECTION))
+		return str_equal(json_get_string(finding, "site"), site) ? &evidence->fault : NULL;
+	if (str_equal(kind, KIND_CRASH))
+		return &evidence->crash;
+	if (str_equal(kind, KIND_HANG))
+		return &evidence->hang;
+	if (!fails || !kind || str_equal(kind, KIND_TEST))
+		return NULL;
+	if (!str_in(kind, checkers))
+		return &evidence->last_words;
+	if (str_equal(kind, "lsan") || (type && (strstr(type, "leak") || strstr(type, "lost"))))
+		return &evidence->leak;
+	return &evidence->corruption;
+}
+
+static struct evidence gather(const json_t *report, const char *site, const json_t *baseline)
+{
+	struct evidence evidence = { 0 };
+	json_t *finding;
+	size_t i;
+
+	json_array_foreach(findings_of(report), i, finding) {
+		json_t **slot = slot_for(&evidence, finding, site);
+
+		/* Of a hung tree of processes, the innermost comes last and the rest wait for it.
+		 */
+		if (slot == &evidence.hang || slot == &evidence.fault)
+			*slot = finding;
+		else if (slot && !*slot && !is_in_baseline(finding, baseline))
+			*slot = finding;
+	}
+	return evidence;
+}
+
+static const char *text_of(const json_t *finding, const char *key)
+{
+	const char *text = json_get_string(finding, key);
+
+	return text ? text : "";
+}
+
+/* glibc's "double free detected" says what happened, and only the crash that follows says where. */
+static void blame(struct reaction *reaction, const json_t *finding, const json_t *crash)
+{
+	static const char *const place[] = { "function", "file", "line", "stacks" };
+	bool borrows = crash && !json_get_string(finding, "function");
+
+	reaction->finding = json_deep_copy(finding);
+	array_foreach(key, place)
+		if (borrows)
+			json_object_set(reaction->finding, *key, json_object_get(crash, *key));
+	reaction->cause = xasprintf("%s %s", text_of(finding, "group"),
+				    borrows ? text_of(crash, "group") : "");
+}
+
+struct reaction reaction_read(const json_t *report, const char *site, const json_t *baseline)
+{
+	struct evidence evidence = gather(report, site, baseline);
+	struct outcome outcome =
+		outcome_from_json(json_object_get(json_object_get(report, "replayed"), "outcome"));
+	struct reaction reaction = { .fault = json_incref(evidence.fault),
+				     .ending = outcome_describe(&outcome) };
+	bool died = evidence.crash || outcome.ending == ENDING_SIGNAL;
+	const json_t *fatal = evidence.last_words ? evidence.last_words : evidence.crash;
+
+	if (!evidence.fault) {
+		reaction.kind = REACTION_MISSED;
+	} else if (evidence.corruption || (died && fatal)) {
+		reaction.kind = REACTION_CRASHED;
+		blame(&reaction, evidence.corruption ? evidence.corruption : fatal, evidence.crash);
+	} else if (died || outcome.ending == ENDING_TIMEOUT) {
+		/* Where a busy loop is caught is chance, so these are told apart by their fault. */
+		reaction.kind = died ? REACTION_CRASHED : REACTION_HUNG;
+		reaction.finding = json_incref(evidence.hang);
+		reaction.cause =
+			xasprintf("%s %s", reaction.ending, text_of(evidence.fault, "group"));
+	} else if (evidence.leak) {
+		reaction.kind = REACTION_LEAKED;
+		blame(&reaction, evidence.leak, NULL);
+	}
+	return reaction;
+}
+
+void reaction_release(struct reaction *reaction)
+{
+	json_decref(reaction->fault);
+	json_decref(reaction->finding);
+	free(reaction->ending);
+	free(reaction->cause);
+	*reaction = (struct reaction){ 0 };
+}
