@@ -199,6 +199,65 @@ C
     assert_not_executed AFTER
 }
 
+@test "it works without a namespace, behind a launcher, and after the build is gone" {
+    write_ending '*nowhere = 1'
+    for compiler in "${GCC[*]}" "${LLVM[*]}"; do
+        # shellcheck disable=SC2086
+        build $compiler
+        rm -rf "$T/runs"
+        record_each bad good
+        for option in --no-namespace --via=env; do
+            localize --json "$option"
+            assert_first FAULT
+            assert_json '.passing == 1 and (.current | not)'
+        done
+        mv "$WORK" "$T/away" && cd "$T"
+        localize --json
+        mv "$T/away" "$WORK" && cd "$WORK"
+        assert_first FAULT
+        assert_json '.ranking[0].source | contains("FAULT")'
+    done
+}
+
+@test "it works where its own temporary folder lies inside the sandbox" {
+    write_ending '*nowhere = 1'
+    build "${GCC[@]}"
+    touch "$T/tmp/input"
+    for argument in bad good; do
+        refail record -o "runs/$argument" -- ./prog "$argument" "$T/tmp/input" </dev/null || true
+    done
+    for option in -j1 --via=env "--via=env --no-namespace"; do
+        # shellcheck disable=SC2086
+        run -0 --separate-stderr refail localize runs --json $option
+        assert_first FAULT
+        assert_json '.passing == 1'
+    done
+}
+
+@test "a test that compiles its own program is no other build" {
+    write_wrong_answer
+    script prog <<<'gcc --coverage -o built prog.c && ./built "$1"'
+    record_each 1 10
+    localize --json
+    assert_first FAULT
+    assert_json '.passing == 1 and .warnings == []'
+}
+
+@test "a flaky failure is tried again" {
+    write_wrong_answer
+    gcc --coverage -o real prog.c
+    script prog <<SH
+[ "\$1" = 10 ] && mkdir "$T/tmp/once" 2>/dev/null && exec ./real 1
+exec ./real "\$1"
+SH
+    mkdir "$T/tmp/once"
+    record_each 1 10
+    rmdir "$T/tmp/once"
+    localize --json
+    assert_first FAULT
+    [[ -d $T/tmp/once ]]
+}
+
 @test "a crash in a shared library, behind a script, is found" {
     write_ending '*nowhere = 1'
     echo 'int start(int, char **); int main(int c, char **v) { return start(c, v); }' >main.c

@@ -75,10 +75,16 @@ static void add_line(const struct localization *localization, const struct cause
 	add_step(chain, "line", buf_take(&text), xstrdup_or_null(place.source));
 }
 
+/* A line such as "=======" */
+static bool is_decoration(const char *text)
+{
+	return text[strspn(text, "=-*_#~ ")] == '\0';
+}
+
 static void add_departure(const struct diff_rows *rows, struct chain *chain)
 {
 	vec_foreach(row, rows) {
-		if (!row->a.text)
+		if (!row->a.text || is_decoration(row->a.text))
 			continue;
 		add_step(chain, "output",
 			 xasprintf("line %zu: %s", (size_t)row->a.number, row->a.text),
@@ -86,7 +92,7 @@ static void add_departure(const struct diff_rows *rows, struct chain *chain)
 				     : NULL);
 		return;
 	}
-	if (rows->count)
+	if (rows->count && rows->items[0].b.text)
 		add_step(chain, "output", xasprintf("it never prints: %s", rows->items[0].b.text),
 			 NULL);
 }

@@ -117,6 +117,14 @@ static bool mentions(const struct buf *bytes, const char *path)
 	return false;
 }
 
+/* A coverage build holds the paths of its counters, but writes them under $GCOV_PREFIX. */
+static bool is_redirected(const struct sandbox *sandbox, const char *output)
+{
+	const char *prefix = env_get(&sandbox->record->env, "GCOV_PREFIX");
+
+	return prefix && *prefix && str_ends(output, ".gcda");
+}
+
 /* The first recorded output, still on disk, to which an input gives a path that we cannot rewrite.
  */
 static const char *output_reached_by(const struct sandbox *sandbox, const struct entry *input)
@@ -137,7 +145,7 @@ static const char *output_reached_by(const struct sandbox *sandbox, const struct
 	vec_foreach(output, &sandbox->record->manifest) {
 		cleanup_free char *folder = output->written ? path_dirname(output->path) : NULL;
 
-		if (!folder || !file_exists(output->path))
+		if (!folder || !file_exists(output->path) || is_redirected(sandbox, output->path))
 			continue;
 		if (mentions(&bytes, output->path) ||
 		    (input->type == ENTRY_LINK ? str_equal(input->target, folder)

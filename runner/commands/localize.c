@@ -45,6 +45,8 @@ static const struct option_spec specs[] = {
 	       "add the lcov tracefiles of passing runs"),
 	OPTION(STRING, struct options, html, 0, "html", "FILE",
 	       "write a page with the shaded source"),
+	OPTION(FLAG, struct options, gather.no_namespace, 0, "no-namespace", NULL,
+	       "use plain directories, at other paths"),
 	OPTION_INCLUDE(struct options, lab, lab_option_specs),
 	OPTION_JSON(struct options),
 	{ 0 },

@@ -56,6 +56,19 @@ static void halt_when_hung(const struct record *record, json_t *changes)
 	changes_set_timeout(changes, seconds + HANG_SAVE_SECONDS);
 }
 
+/* Of its workspace a replay may see only what is staged, so our folders there are staged too. */
+static void make_visible(const struct counters *counters, const struct record *record,
+			 const char *dir, json_t *changes)
+{
+	cleanup_free char *library = path_join(counters->library_dir, coverage_library.name);
+	cleanup_free char *placeholder = path_join(dir, coverage_library.name);
+
+	if (record->workspace && path_under(library, record->workspace))
+		changes_set_file(changes, library, library);
+	if (record->workspace && path_under(dir, record->workspace))
+		changes_set_file(changes, placeholder, library);
+}
+
 void counters_redirect(const struct counters *counters, const struct record *record,
 		       const char *dir, json_t *changes)
 {
@@ -73,6 +86,7 @@ void counters_redirect(const struct counters *counters, const struct record *rec
 	changes_set_env(changes, "GCOV_PREFIX", prefix);
 	changes_set_env(changes, "GCOV_PREFIX_STRIP", NULL);
 	changes_set_env(changes, "LLVM_PROFILE_FILE", profile);
+	make_visible(counters, record, dir, changes);
 	if (outcome_was_cut_short(&record->outcome))
 		halt_when_hung(record, changes);
 }

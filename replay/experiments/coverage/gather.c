@@ -13,6 +13,7 @@
 struct gathering {
 	struct lab *lab;
 	struct inputs *inputs;
+	const struct gather_options *options;
 	struct localization *localization;
 	struct counters counters;
 	size_t serial;
@@ -40,7 +41,7 @@ static bool ended_as_recorded(const struct attempt *attempt, const struct trial 
 		outcome_was_cut_short(&replay->outcome));
 }
 
-static int add_failing(struct gathering *gathering, const struct attempt *attempt,
+static int add_failing(struct gathering *gathering, const struct attempt *attempt, const char *dir,
 		       const struct replay_files *files, struct error *err)
 {
 	const struct analysis *recorded = &attempt->run->subject->analysis;
@@ -61,19 +62,19 @@ static int add_failing(struct gathering *gathering, const struct attempt *attemp
 
 	if (r < 0)
 		return r;
-	stops_read(attempt->dir, files, &coverage);
+	stops_read(dir, files, &coverage);
 	vec_foreach(finding, &run.analysis->findings)
 		if (coverage.stops.count == 0 && finding->fatal &&
 		    finding_find_stack(finding, "access"))
 			coverage_add_stop(&coverage, finding_find_stack(finding, "access"));
-	r = counters_read(&gathering->counters, attempt->dir, files, &coverage, err);
+	r = counters_read(&gathering->counters, dir, files, &coverage, err);
 	if (r == 0)
 		localization_add_failing(gathering->localization, &run);
 	gathering->without_counters += r == -ENODATA;
 	return r;
 }
 
-static int add_passing(struct gathering *gathering, const struct attempt *attempt,
+static int add_passing(struct gathering *gathering, const struct attempt *attempt, const char *dir,
 		       const struct replay_files *files, struct error *err)
 {
 	cleanup_coverage struct coverage coverage = { 0 };
@@ -82,7 +83,7 @@ static int add_passing(struct gathering *gathering, const struct attempt *attemp
 		.record = files->original,
 		.coverage = &coverage,
 	};
-	int r = counters_read(&gathering->counters, attempt->dir, files, &coverage, err);
+	int r = counters_read(&gathering->counters, dir, files, &coverage, err);
 
 	if (r == 0)
 		localization_add_passing(gathering->localization, &run);
@@ -109,9 +110,12 @@ static int add_trial(struct gathering *gathering, const struct attempt *attempt,
 
 	struct replay_files files = { &trial->subject->record, &replay,
 				      gathering->localization->current };
+	/* In a folder that the sandbox covers, the counters land among the replay's own files. */
+	cleanup_free char *left = replay_files_left(&files, attempt->dir);
+	const char *dir = left ?: attempt->dir;
 
-	return attempt->run->failed ? add_failing(gathering, attempt, &files, err)
-				    : add_passing(gathering, attempt, &files, err);
+	return attempt->run->failed ? add_failing(gathering, attempt, dir, &files, err)
+				    : add_passing(gathering, attempt, dir, &files, err);
 }
 
 /* Most trouble costs only the one run. The rest is returned. */
@@ -143,6 +147,8 @@ static int prepare(struct gathering *gathering, struct attempt *attempt, struct 
 	changes_set_loose(trial->changes);
 	if (gathering->localization->current)
 		changes_use_current(trial->changes);
+	if (gathering->options->no_namespace)
+		changes_refuse_namespace(trial->changes);
 	counters_redirect(&gathering->counters, &trial->subject->record, attempt->dir,
 			  trial->changes);
 	return dir_create(attempt->dir, err);
@@ -219,14 +225,15 @@ static int gather_all(struct gathering *gathering, struct error *err)
 	return r < 0 ? r : replay_runs(gathering, false, err);
 }
 
-static int gather_once(struct lab *lab, struct inputs *inputs, const char *tracefile,
+static int gather_once(struct lab *lab, struct inputs *inputs, const struct gather_options *options,
 		       struct localization *localization, struct error *err)
 {
 	struct gathering gathering = {
 		.lab = lab,
 		.inputs = inputs,
+		.options = options,
 		.localization = localization,
-		.counters = { .tracefile = tracefile },
+		.counters = { .tracefile = options->tracefile },
 	};
 	int r = counters_open(&gathering.counters, lab->scratch, &localization->catalog, err);
 
@@ -254,7 +261,7 @@ int gather_coverage(struct lab *lab, struct inputs *inputs, const struct gather_
 		    struct localization *localization, struct error *err)
 {
 	localization->current = options->current;
-	int r = gather_once(lab, inputs, options->tracefile, localization, err);
+	int r = gather_once(lab, inputs, options, localization, err);
 
 	if ((r == -ESTALE || r == -ENODATA) && !options->current) {
 		char *warning =
@@ -263,7 +270,7 @@ int gather_coverage(struct lab *lab, struct inputs *inputs, const struct gather_
 		localization_release(localization);
 		localization->current = true;
 		strv_push_owned(&localization->warnings, warning);
-		r = gather_once(lab, inputs, options->tracefile, localization, err);
+		r = gather_once(lab, inputs, options, localization, err);
 	}
 	return r == -ENODATA ? explain_missing_coverage(options->tracefile, err) : r;
 }

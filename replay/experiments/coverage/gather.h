@@ -7,6 +7,7 @@
 struct gather_options {
 	const char *tracefile; /* see struct counters */
 	bool current;	       /* start with today's files */
+	bool no_namespace;
 };
 
 /*

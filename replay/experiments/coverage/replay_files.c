@@ -1,6 +1,7 @@
 #include "replay/experiments/coverage/replay_files.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/path.h"
 
 char *replay_files_recorded_path(const struct replay_files *files, const char *seen)
@@ -13,16 +14,32 @@ char *replay_files_recorded_path(const struct replay_files *files, const char *s
 	return path ?: xstrdup(seen);
 }
 
+/* OUT/work is the working directory, and OUT/root stands for some folder above it. */
+char *replay_files_left(const struct replay_files *files, const char *path)
+{
+	cleanup_free char *base = xstrdup(files->original->cwd ?: "/");
+
+	for (const char *tree = "work";; tree = "root") {
+		cleanup_free char *top = record_path(files->replay, tree);
+		cleanup_free char *left = path_rebase(path, base, top);
+
+		if (left && file_exists(left))
+			return take_ptr(left);
+		if (strlen(base) <= 1)
+			return NULL;
+		str_replace(&base, path_dirname(base));
+	}
+}
+
 char *replay_files_made(const struct replay_files *files, const char *path)
 {
-	cleanup_free char *work = record_path(files->replay, "work");
-	cleanup_free char *made = path_rebase(path, files->original->cwd ?: "/", work);
+	cleanup_free char *left = replay_files_left(files, path);
 	struct stat status;
 
-	if (!made || stat(made, &status) < 0 ||
+	if (!left || stat(left, &status) < 0 ||
 	    timespec_to_ns(status.st_mtim) < files->replay->started_ns)
 		return NULL;
-	return take_ptr(made);
+	return take_ptr(left);
 }
 
 char *replay_files_find(const struct replay_files *files, const char *path)

@@ -12,7 +12,9 @@ struct replay_files {
 /* From a path as the replay saw it, which differs only where it ran without a namespace. */
 ALLOCATES char *replay_files_recorded_path(const struct replay_files *files, const char *seen);
 
-/* These two take a recorded path. NULL unless the replay wrote it, under its working directory. */
+/* The rest take a recorded path. Where it is in the replay's own folder, or NULL. */
+char *replay_files_left(const struct replay_files *files, const char *path);
+/* The same, but only if the replay wrote it. */
 char *replay_files_made(const struct replay_files *files, const char *path);
 /* The file that the replay made, or else the record's copy, or else `path` itself. */
 ALLOCATES char *replay_files_find(const struct replay_files *files, const char *path);
