@@ -96,13 +96,20 @@ static bool is_cleared(const struct search *search, size_t node)
 	return inside <= best_outside * (1 - search->confidence) * SHARE_OF_DOUBT;
 }
 
+static double tries_at_bad_end(const struct search *search)
+{
+	double tries = (double)search->tries;
+
+	return search->rate > 0 ? fmin(tries, FAILURES_FOR_RATE / search->rate) : tries;
+}
+
 static bool bad_end_is_checked(const struct search *search)
 {
 	const struct tally *tally = &search->tallies[graph_bad_end(search->graph)];
 	size_t replays = tally->reproduced + tally->passed + tally->other;
 
 	if (tally->reproduced == 0)
-		return tally->passed >= search->tries;
+		return (double)tally->passed >= tries_at_bad_end(search);
 	return search->rate > 0 || tally->reproduced >= FAILURES_FOR_RATE ||
 	       replays >= search->tries * FAILURES_FOR_RATE;
 }
@@ -112,7 +119,7 @@ static bool is_masked(const struct search *search, size_t node)
 	const struct tally *tally = &search->tallies[node];
 	/* At the bad end the rate is not known yet, and giving up there ends the whole search. */
 	double patience = node == graph_bad_end(search->graph)
-				  ? (double)search->tries / 5
+				  ? tries_at_bad_end(search) / 5
 				  : FAILURES_BEFORE_SKIP / expected_rate(search);
 
 	return tally->reproduced == 0 && (double)tally->other >= patience &&

@@ -108,7 +108,7 @@ static void say_range(const json_t *result)
 	}
 }
 
-static void say_evidence(const json_t *result)
+static void say_evidence(enum search_status status, const json_t *result)
 {
 	const json_t *rate = json_object_get(result, "rate");
 	size_t builds = (size_t)json_get_integer(result, "builds");
@@ -116,7 +116,8 @@ static void say_evidence(const json_t *result)
 	cleanup_free char *file = path_for_display(text_at(result, "file"));
 
 	say_field("failure", "%s", text_at(result, "title"));
-	say_field("confidence", "%.1f%%", percent_sure(result));
+	if (status != SEARCH_UNFINISHED)
+		say_field("confidence", "%.1f%%", percent_sure(result));
 	if (json_get_integer(rate, "reproduced") > 0)
 		say_field("bad commits", "failed in %" PRId64 " of %" PRId64 " replays",
 			  json_get_integer(rate, "reproduced"), json_get_integer(rate, "replays"));
@@ -187,5 +188,5 @@ void view_bisect_result(enum search_status status, const json_t *result)
 		say_wrong_end(status, result);
 		return;
 	}
-	say_evidence(result);
+	say_evidence(status, result);
 }

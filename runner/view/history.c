@@ -55,7 +55,7 @@ static char *describe_pattern(const struct trend *trend)
 	case PATTERN_CONFIGURATION:
 		return xasprintf("only with %s", labels);
 	default:
-		return xstrdup("failing since its first run");
+		return xstrdup("there from the first run");
 	}
 }
 

@@ -188,7 +188,7 @@ static void count_trial(struct bisection *bisection, size_t node, const struct t
 		tally->other++;
 		str_replace(&step->reason, trial->verdict == VERDICT_DIFFERENT
 						   ? xasprintf("fails in another way: %s", title)
-						   : xasprintf("inconclusive: %s", reason));
+						   : xasprintf(REASON_INCONCLUSIVE "%s", reason));
 	}
 }
 

@@ -26,6 +26,8 @@ struct bisect_request {
 	void (*on_step)(const json_t *step);
 };
 
+#define REASON_INCONCLUSIVE "inconclusive: "
+
 /* A commit that was tried. Its tally is in the search. */
 struct step {
 	size_t node;

@@ -141,17 +141,24 @@ static int choose_path(struct bisection *bisection, struct error *err)
 	return dir_create(cache, err);
 }
 
+/* What stopped the search, or was the machine's fault, may have been mended since. */
+static bool deserves_another_try(const struct bisection *bisection, size_t node, const json_t *step)
+{
+	const char *reason = json_get_string(step, "reason");
+
+	if (node == graph_bad_end(&bisection->commits.graph))
+		return get_count(step, "reproduced") == 0;
+	return str_equal(json_get_string(step, "result"), "skipped") &&
+	       (node == GRAPH_GOOD_END || (reason && str_starts(reason, REASON_INCONCLUSIVE)));
+}
+
 static void take_over_step(struct bisection *bisection, const json_t *json)
 {
 	const char *commit = json_get_string(json, "commit");
 	const struct map_entry *known = commit ? map_find(&bisection->commits.nodes, commit) : NULL;
 	bool skipped = str_equal(json_get_string(json, "result"), "skipped");
 
-	if (!known)
-		return;
-	/* An end that could not be tested is tried again: the user may have mended the cause. */
-	if (skipped && (known->index == GRAPH_GOOD_END ||
-			known->index == graph_bad_end(&bisection->commits.graph)))
+	if (!known || deserves_another_try(bisection, known->index, json))
 		return;
 	bisection->search.tallies[known->index] = (struct tally){
 		.reproduced = get_count(json, "reproduced"),
@@ -179,9 +186,7 @@ int bisection_resume(struct bisection *bisection, struct error *err)
 	if (json_get_integer(earlier, "format") > BISECT_FORMAT)
 		return error_say(err, ENOTSUP, "%s is from a newer refail; use that, or --restart",
 				 bisection->path);
-	/* Passes at the bad end must not outvote a mended build or machine either. */
-	if (!str_equal(json_get_string(earlier, "setup"), setup_of(bisection).hex) ||
-	    str_equal(json_get_string(earlier, "status"), status_names[SEARCH_BAD_PASSES]))
+	if (!str_equal(json_get_string(earlier, "setup"), setup_of(bisection).hex))
 		return 0;
 	json_array_foreach(json_object_get(earlier, "steps"), index, step)
 		take_over_step(bisection, step);
@@ -194,6 +199,9 @@ int bisection_resume(struct bisection *bisection, struct error *err)
 
 int bisection_save(const struct bisection *bisection, struct error *err)
 {
+	/* A mistyped --build must not cost the hours that an earlier result took. */
+	if (search_bad_tally(&bisection->search).reproduced == 0 && file_exists(bisection->path))
+		return 0;
 	cleanup_json json_t *json = bisection_to_json(bisection);
 
 	return json_publish_file(bisection->path, json, err);
