@@ -196,6 +196,17 @@ pipe fixed regression r19 r20 detected'
     assert_json '.pattern == "unstable"' <(entry retried)
 }
 
+@test "CTest's own report is read, and a test's last words name its failure" {
+    printf '%s\n' 'cmake_minimum_required(VERSION 3.21)' 'project(x NONE)' 'enable_testing()' \
+        'add_test(ok true)' 'add_test(crc sh -c "echo checksum is wrong; false")' >CMakeLists.txt
+    clean cmake .
+    run ! clean ctest --output-junit ctest.xml
+    # Some versions give no message, and others this one.
+    sed -i 's/<failure message=""/<failure message="Failed"/' ctest.xml
+    run -0 refail history add ctest.xml --json
+    assert_json '.added == 2 and [.entries[] | .tests[], .title] == ["crc", "exit 1: checksum is wrong"]'
+}
+
 @test "equal JUnit files of different commits are different nights, also with a BOM and CRLF" {
     printf '\xef\xbb\xbf<?xml version="1.0"?>\r\n<testsuite timestamp="2026-03-01T23:30:00-02:00">
         <testcase name="bus"><error>no grant\r\n</error></testcase></testsuite>' >night.xml

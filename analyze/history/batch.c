@@ -133,11 +133,20 @@ static struct result *add_case(struct report *report, const struct junit_case *t
 	return add_result(report->batch, &run, origin);
 }
 
+/* A log's last words name its failure, and a bare "Failed" should not displace the test's own. */
+static char *log_of_case(const struct junit_case *test)
+{
+	const char *message = buf_str(&test->message);
+	const char *output = buf_str(&test->output);
+	bool is_bare = !strchr(message, ' ') && *output;
+
+	return xasprintf("%s%s", output, is_bare ? "" : message);
+}
+
 /* Its text goes through the parsers as a log would, so it gets the key that its record would. */
 static int add_failed_case(struct report *report, const struct junit_case *test)
 {
-	cleanup_free char *text =
-		xasprintf("%s%s", buf_str(&test->output), buf_str(&test->message));
+	cleanup_free char *text = log_of_case(test);
 	cleanup_sample struct sample sample = sample_of_text(test->name, text);
 	cleanup_analysis struct analysis analysis = { 0 };
 	int r = sample_analyze(&sample, &analysis, report->err);

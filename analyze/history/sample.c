@@ -1,6 +1,6 @@
 #include "analyze/history/sample.h"
 
-#include <fcntl.h>
+#include <signal.h>
 
 #include "base/dir.h"
 #include "base/file.h"
@@ -147,7 +147,7 @@ void sample_release(struct sample *sample)
 	buf_release(&sample->log);
 }
 
-int sample_analyze(const struct sample *sample, struct analysis *ret, struct error *err)
+static int analyze_in_folder(const struct sample *sample, struct analysis *ret, struct error *err)
 {
 	cleanup_tree char *dir = NULL;
 	int r = dir_create_temporary("refail-sample", &dir, err);
@@ -159,4 +159,21 @@ int sample_analyze(const struct sample *sample, struct analysis *ret, struct err
 
 	r = file_write(log, buf_str(&sample->log), sample->log.length, err);
 	return r < 0 ? r : analysis_of_record(&record, &(struct analysis_options){ 0 }, ret, err);
+}
+
+int sample_analyze(const struct sample *sample, struct analysis *ret, struct error *err)
+{
+	sigset_t endings;
+	sigset_t before;
+
+	/* Ctrl-C waits for the moment that it takes to remove the folder again. */
+	sigemptyset(&endings);
+	sigaddset(&endings, SIGINT);
+	sigaddset(&endings, SIGTERM);
+	sigaddset(&endings, SIGHUP);
+	sigprocmask(SIG_BLOCK, &endings, &before);
+	int r = analyze_in_folder(sample, ret, err);
+
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	return r;
 }
