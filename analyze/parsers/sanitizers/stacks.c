@@ -43,9 +43,21 @@ static void cut_module(char *text, struct frame *frame)
 	}
 }
 
+/* A path may hold blanks, and so may the name of a C++ function, but not that of a C function. */
+static char *find_source(char *text)
+{
+	bool one_word = !strpbrk(text, "(<[") && !strstr(text, "::") &&
+			!strstr(text, " operator ") && !strstr(text, " function for ");
+	char *at = strstr(text, " /") ?: strstr(text, " ../");
+
+	if (!at && one_word && *text)
+		at = strchr(text + 1, ' ');
+	return at ?: strrchr(text, ' ');
+}
+
 static void cut_source(char *text, struct frame *frame)
 {
-	char *at = strstr(text, " /") ?: strstr(text, " ../") ?: strrchr(text, ' ');
+	char *at = find_source(text);
 	struct fields fields = { 0 };
 
 	if (!at)
