@@ -9,10 +9,10 @@
 
 /* What recording and the commands that follow it put in a record's folder. */
 static const char *const own_names[] = {
-	RECORD_ARGS,	RECORD_ENV,	 RECORD_LOG,   RECORD_STATUS, RECORD_JSON,
-	RECORD_STDIN,	RECORD_MANIFEST, RECORD_FILES, RECORD_LOGS,   RECORD_BEFORE,
-	RECORD_REPLAYS, RECORD_REPORT,	 RECORD_TRACE, RECORD_CONFIG, RECORD_STABILITY,
-	RECORD_BISECT,	"repro",	 NULL,
+	RECORD_ARGS,	  RECORD_ENV,	   RECORD_LOG,	  RECORD_STATUS, RECORD_JSON,
+	RECORD_STDIN,	  RECORD_MANIFEST, RECORD_FILES,  RECORD_SHARE,	 RECORD_LOGS,
+	RECORD_BEFORE,	  RECORD_REPLAYS,  RECORD_REPORT, RECORD_TRACE,	 RECORD_CONFIG,
+	RECORD_STABILITY, RECORD_BISECT,   "repro",	  NULL,
 };
 /* A script made a legacy record, so a "logs" or "files" there is the script's. */
 static const char *const legacy_names[] = {

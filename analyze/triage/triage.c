@@ -1,7 +1,5 @@
 #include "analyze/triage/triage.h"
 
-#include <stdio.h>
-
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -102,9 +100,20 @@ static const struct run_summary *find_shortest(const struct triage *triage,
 	return best;
 }
 
+/* Letters, because a number in the grid would be taken for a count. */
+static void name_cause(struct cause *cause, size_t index)
+{
+	size_t length = 0;
+
+	for (size_t rest = index + 1; rest; rest = (rest - 1) / 26)
+		length++;
+	for (size_t rest = index + 1; rest; rest = (rest - 1) / 26)
+		cause->id[--length] = (char)('A' + (rest - 1) % 26);
+}
+
 static void describe_cause(struct triage *triage, struct cause *cause)
 {
-	snprintf(cause->id, sizeof(cause->id), "%td", cause - triage->causes.items + 1);
+	name_cause(cause, (size_t)(cause - triage->causes.items));
 	cause->shortest = find_shortest(triage, cause);
 	cause->diagnosis = cause->shortest->diagnosis;
 	cause->spreads = xcalloc(triage->axes.count, sizeof(*cause->spreads));
@@ -119,7 +128,7 @@ static void describe_cause(struct triage *triage, struct cause *cause)
 	}
 }
 
-/* In the order in which they first appear, with the host last. */
+/* In the order in which they first appear. */
 static void list_labels(const struct regression *regression, struct strv *names)
 {
 	cleanup_map struct map seen = { 0 };
@@ -133,7 +142,6 @@ static void list_labels(const struct regression *regression, struct strv *names)
 			if (is_new && !str_equal(name, LABEL_XFAIL))
 				strv_push(names, name);
 		}
-	strv_push_unique(names, "host");
 }
 
 static void choose_axes(struct triage *triage)
@@ -141,7 +149,10 @@ static void choose_axes(struct triage *triage)
 	cleanup_strv struct strv labels = { 0 };
 
 	list_labels(triage->regression, &labels);
-	for (size_t i = 0; i < MIN_OF(labels.count, AUTOMATIC_AXIS_LIMIT); i++) {
+	while (labels.count > AUTOMATIC_AXIS_LIMIT)
+		strv_remove(&labels, labels.count - 1);
+	strv_push_unique(&labels, "host");
+	for (size_t i = 0; i < labels.count; i++) {
 		struct axis axis;
 
 		axis_build(&axis, triage->regression, labels.items[i]);
@@ -160,6 +171,7 @@ static int check_label(const struct regression *regression, const char *label, s
 		if (run_label(run, label))
 			return 0;
 	list_labels(regression, &labels);
+	strv_push_unique(&labels, "host");
 	cleanup_free char *known = strv_join(&labels, ", ");
 
 	return error_say(err, ENOENT,

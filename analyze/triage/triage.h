@@ -6,7 +6,7 @@
 #include "analyze/triage/measured.h"
 
 struct cause {
-	char id[24]; /* "1", "2", … by size; the infrastructure's follow the tests' */
+	char id[16]; /* "A" to "Z", then "AA", by size; the infrastructure's follow the tests' */
 	const struct run_summary *shortest; /* the record to replay; it names the cause too */
 	struct indexes runs;		    /* of the regression, in its order */
 	struct indexes tests;		    /* values of the axis of tests */
@@ -47,6 +47,12 @@ void triage_release(struct triage *triage);
 static inline const struct run_summary *triage_run(const struct triage *triage, size_t index)
 {
 	return &triage->regression->runs.items[index];
+}
+
+/* The history leaves out the infrastructure's failures, so it cannot call one new. */
+static inline bool triage_has_history(const struct triage *triage, const struct cause *cause)
+{
+	return triage->history && !cause->infrastructure;
 }
 
 /* A cause's place among those of the tests, or among those of the infrastructure. From 0. */

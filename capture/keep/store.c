@@ -12,9 +12,6 @@
 #include "base/text.h"
 #include "capture/keep/digest_cache.h"
 
-/* In each record: the bytes that it added to its root. */
-#define SHARE_FILE "kept-bytes"
-
 /* For a large file every sibling is asked, and recorders take turns so that only one copies it. */
 #define LARGE_FILE (256 * KIB)
 #define SIBLINGS_FOR_SMALL_FILE 8
@@ -101,7 +98,7 @@ static bool has_room(struct store *store, uint64_t size)
 	if (!store->knows_used) {
 		store->used = 0;
 		strv_foreach(folder, &store->siblings) {
-			cleanup_free char *path = path_join(folder, "../" SHARE_FILE);
+			cleanup_free char *path = path_join(folder, "../" RECORD_SHARE);
 			cleanup_free char *share = file_first_line(path);
 
 			store->used += share ? strtoull(share, NULL, 10) : 0;
@@ -113,7 +110,7 @@ static bool has_room(struct store *store, uint64_t size)
 
 static void count_added(struct store *store, uint64_t size)
 {
-	cleanup_free char *path = path_join(store->record_dir, SHARE_FILE);
+	cleanup_free char *path = path_join(store->record_dir, RECORD_SHARE);
 	cleanup_fd int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
 
 	store->added += size;

@@ -20,14 +20,15 @@
 #define RECORD_STDIN "stdin"
 #define RECORD_MANIFEST "manifest.json"
 #define RECORD_FILES "files"
-#define RECORD_LOGS "logs"	 /* further logs of the run, read after run.log in order of name */
-#define RECORD_BEFORE "before"	 /* the snapshot, until the record is sealed */
-#define RECORD_REPLAYS "replays" /* replays of this record, numbered from 1 */
+#define RECORD_SHARE "kept-bytes" /* what its files add to the root's quota */
+#define RECORD_LOGS "logs"	  /* further logs of the run, read after run.log in order of name */
+#define RECORD_BEFORE "before"	  /* the snapshot, until the record is sealed */
+#define RECORD_REPLAYS "replays"  /* replays of this record, numbered from 1 */
 #define RECORD_REPORT "replay.json" /* in a replay: its verdict, as `replay --json` prints it */
 #define RECORD_TRACE "trace.json"   /* in a traced replay: the files it touched, as a manifest */
 #define RECORD_CONFIG "refail.json" /* the project's rules, as they were when the run failed */
 #define RECORD_STABILITY "stability.json" /* this record's row of `stability --json` */
-#define RECORD_BISECT "bisect.json" /* what `bisect --json` prints */
+#define RECORD_BISECT "bisect.json"	  /* what `bisect --json` prints */
 
 enum record_state {
 	RECORD_RUNNING,

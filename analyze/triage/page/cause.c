@@ -15,7 +15,7 @@ static void add_badge(struct buf *out, const char *tone, const char *text, const
 
 static void add_badges(struct buf *out, const struct triage *triage, const struct cause *cause)
 {
-	if (triage->history) {
+	if (triage_has_history(triage, cause)) {
 		const char *status = history_status_word(cause->history);
 		cleanup_free char *state = history_state_note(cause->history);
 
@@ -55,8 +55,18 @@ static void add_header(struct buf *out, const struct triage *triage, const struc
 	if (location)
 		markup_printf(out, "<code>%s</code>", location);
 	buf_add_str(out, "</p></header>\n");
-	if (cause->diagnosis && !strstr(cause->shortest->title, cause->diagnosis))
-		markup_printf(out, "<p class=\"diagnosis\">%s</p>\n", cause->diagnosis);
+}
+
+static void add_diagnosis(struct buf *out, const char *name, const struct evidence *evidence)
+{
+	const char *advice = NULL;
+
+	if (evidence)
+		vec_foreach(finding, &evidence->analysis.findings)
+			if (!advice && str_equal(finding->type, name))
+				advice = json_get_string(finding->details, "advice");
+	markup_printf(out, "<p class=\"diagnosis\"><b>%s</b>%s%s</p>\n", name, advice ? ": " : "",
+		      advice);
 }
 
 static void add_stability(struct buf *out, const struct measured *measured)
@@ -113,6 +123,8 @@ void page_add_cause(struct buf *out, const struct cause *cause, struct evidences
 	markup_printf(out, "<article class=\"card cause %s\" id=\"cause-%s\" data-cause=\"%s\">\n",
 		      page_cause_class(triage, cause), cause->id, cause->id);
 	add_header(out, triage, cause, evidence);
+	if (cause->diagnosis)
+		add_diagnosis(out, cause->diagnosis, evidence);
 	buf_add_str(out, "<div class=\"strips\">");
 	if (cause->measured.verdict)
 		add_stability(out, &cause->measured);

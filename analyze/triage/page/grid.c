@@ -70,10 +70,11 @@ static void add_grid(struct buf *out, const struct triage *triage, const struct 
 {
 	size_t columns = count_columns(axis);
 
-	markup_printf(
-		out, "<h2>Tests%s%s</h2>\n<div class=\"card grid%s\"><table>\n<thead><tr><td></td>",
-		axis ? " by " : "", axis ? axis->label : "",
-		columns > LEVEL_HEADING_LIMIT ? " dense" : "");
+	markup_printf(out,
+		      "<h2>Tests%s%s</h2>\n<div class=\"card grid%s\">"
+		      "<table style=\"--columns:%zu\">\n<thead><tr><td></td>",
+		      axis ? " by " : "", axis ? axis->label : "",
+		      columns > LEVEL_HEADING_LIMIT ? " dense" : "", columns);
 	for (size_t column = 0; column < columns; column++)
 		markup_printf(out, "<th scope=\"col\"><span>%s</span></th>",
 			      axis ? axis->values.items[column] : "runs");

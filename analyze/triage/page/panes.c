@@ -7,22 +7,25 @@
 #define FRAME_LIMIT 12
 #define RUN_LIMIT 200
 
+static char *frame_place(const struct evidence *evidence, const struct frame *frame)
+{
+	if (!frame->file)
+		return frame->module && frame->function ? xstrdup(path_basename(frame->module))
+							: NULL;
+	cleanup_free char *path = evidence_source_path(evidence, frame->file);
+
+	return frame->line ? xasprintf("%s:%ld", path, frame->line) : take_ptr(path);
+}
+
 static void add_frame(struct buf *out, const struct evidence *evidence, const struct frame *frame)
 {
 	cleanup_free char *name = frame_name(frame);
+	cleanup_free char *place = frame_place(evidence, frame);
 
-	markup_printf(out, "<li%s><b>%s</b> <span>", frame_is_user(frame) ? "" : " class=library",
-		      name);
-	if (frame->file) {
-		cleanup_free char *path = evidence_source_path(evidence, frame->file);
-
-		markup_add_text(out, frame_is_user(frame) ? path : path_basename(path));
-		if (frame->line)
-			markup_printf(out, ":%ld", frame->line);
-	} else if (frame->module && frame->function) {
-		markup_add_text(out, path_basename(frame->module));
-	}
-	buf_add_str(out, "</span></li>\n");
+	if (frame_is_user(frame))
+		markup_printf(out, "<li><b>%s</b> <span>%s</span></li>\n", name, place);
+	else
+		markup_printf(out, "<li class=library title=\"%s\">%s</li>\n", place, name);
 }
 
 /* Without the runtime's frames that lie below the last of the user's, such as _start. */

@@ -20,7 +20,7 @@ static void add_row(struct buf *out, const struct triage *triage, const struct c
 	cleanup_free char *tests = cause_test_names(triage, cause, 3);
 	cleanup_strv struct strv notes = { 0 };
 
-	if (triage->history)
+	if (triage_has_history(triage, cause))
 		strv_push_owned(&notes, history_note(cause->history));
 	for (size_t i = 0; i < triage->axes.count; i++)
 		if (triage_spread_matters(triage, &cause->spreads[i]))
@@ -59,7 +59,7 @@ static void add_details(struct buf *out, const struct cause *cause, const struct
 static void add_causes(struct buf *out, struct evidences *evidences, const struct cause *causes,
 		       size_t count)
 {
-	buf_add_str(out, "\n| # | Runs | Failure | Tests | Notes |\n|--:|--:|---|---|---|\n");
+	buf_add_str(out, "\n| | Runs | Failure | Tests | Notes |\n|---|--:|---|---|---|\n");
 	for (size_t i = 0; i < MIN_OF(count, ROW_LIMIT); i++)
 		add_row(out, evidences->triage, &causes[i]);
 	if (count > ROW_LIMIT)
