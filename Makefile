@@ -49,9 +49,10 @@ $(BUILD)/obj/%.o: %.c
 
 install: all
 	install -D -m 755 $(BUILD)/refail '$(DESTDIR)$(PREFIX)/bin/refail'
+	install -D -m 644 scripts/refail.cmake '$(DESTDIR)$(PREFIX)/share/refail/refail.cmake'
 
 uninstall:
-	rm -f '$(DESTDIR)$(PREFIX)/bin/refail'
+	rm -f '$(DESTDIR)$(PREFIX)/bin/refail' '$(DESTDIR)$(PREFIX)/share/refail/refail.cmake'
 
 clean:
 	rm -rf $(BUILD)

@@ -1,0 +1,191 @@
+#!/usr/bin/env bats
+# The recipes of docs/test-runners.md, each under the real runner.
+
+load lib/common
+
+setup() {
+    common_setup
+    mkdir "$T/bin"
+    ln -s "$REFAIL" "$T/bin/refail"
+    CLEAN_ENV+=("PATH=$T/bin:/usr/local/bin:/usr/bin:/bin")
+    script passes <<<'echo fine'
+    script fails <<<'echo "widget is broken"; exit 1'
+    script xfails <<<'echo "known to be broken"; exit 1'
+    script xpasses <<<'echo "works after all"'
+    script skips <<<'exit 77'
+}
+
+names_under() { jq -r .name "$1"/*/run.json | sort | paste -sd ' '; }
+
+# assert_counts PASSED FAILED XFAILED SKIPPED
+assert_counts() {
+    assert_json ".counts | [.passed, .failed, .xfailed, .skipped] == [$1, $2, $3, $4]"
+}
+
+ctest_verdicts() { sed -nE 's/.*Test +#[0-9]+: ([^ ]+) \.+[ *]*([A-Za-z]+).*/\1 \2/p' | sort; }
+
+write_cmake_project() {
+    program aborts <<<'#include <stdlib.h>
+        int main(void) { abort(); }'
+    script skips_its_own_way <<<'exit 4'
+    mkdir sub
+    cat >CMakeLists.txt <<'EOF'
+cmake_minimum_required(VERSION 3.18)
+project(sample NONE)
+enable_testing()
+foreach(test passes fails xfails xpasses skips_its_own_way aborts)
+  add_test(NAME ctest.${test} COMMAND ${CMAKE_SOURCE_DIR}/${test})
+endforeach()
+set_tests_properties(ctest.xfails ctest.xpasses ctest.aborts PROPERTIES WILL_FAIL TRUE)
+set_tests_properties(ctest.skips_its_own_way PROPERTIES SKIP_RETURN_CODE 4)
+add_subdirectory(sub)
+EOF
+    cat >sub/CMakeLists.txt <<'EOF'
+project(sub NONE)
+add_test(NAME ctest.arguments COMMAND true "a;b" "" "c d" [[${e}]])
+EOF
+}
+
+@test "CTest gives the same verdicts, and the records carry its names" {
+    write_cmake_project
+    clean cmake -B bare
+    clean cmake -B build "-DCMAKE_PROJECT_INCLUDE=$PROJECT/scripts/refail.cmake" \
+        "-DREFAIL_PROGRAM=$REFAIL" '-DREFAIL_OPTIONS=--label;config=debug'
+    run -8 clean ctest --test-dir bare
+    bare=$(ctest_verdicts <<<"$output")
+    run -8 clean ctest --test-dir build -j2 --output-junit ctest.xml
+    assert_equal "$(ctest_verdicts <<<"$output")" "$bare"
+    [[ $bare == *"ctest.aborts Subprocess"* && $bare == *"ctest.xfails Passed"* ]]
+
+    assert_json '.name == "ctest.arguments" and .labels.config == "debug"' \
+        build/refail-runs/ctest.arguments*/run.json
+    assert_equal "$(tail -n +2 build/refail-runs/ctest.arguments*/cmd.args)" $'a;b\n\nc d\n${e}'
+
+    run -0 refail triage build/refail-runs --runner-report build/ctest.xml --json
+    assert_counts 2 3 1 1
+    assert_json '[.groups[].tests[]] | sort == ["ctest.aborts", "ctest.fails", "ctest.xpasses"]'
+}
+
+@test "a test that CTest kills for its time limit is a failure that triage lists" {
+    script hangs <<<'echo waiting; exec sleep 600'
+    cat >CMakeLists.txt <<'EOF'
+cmake_minimum_required(VERSION 3.18)
+project(sample NONE)
+enable_testing()
+add_test(NAME slow COMMAND ${CMAKE_SOURCE_DIR}/hangs)
+EOF
+    clean cmake -B build "-DCMAKE_PROJECT_INCLUDE=$PROJECT/scripts/refail.cmake" \
+        "-DREFAIL_PROGRAM=$REFAIL"
+    run -8 clean REFAIL_DIR="$T/night" ctest --test-dir build --timeout 3
+    assert_output_has Timeout
+    run -0 refail triage "$T/night" --json
+    assert_json '.groups[0].tests == ["slow"] and .counts.failed == 1'
+}
+
+@test "Meson gives the same verdicts, and its log gives triage the names" {
+    cat >meson.build <<'EOF'
+project('sample')
+foreach name : ['passes', 'fails', 'xfails', 'xpasses', 'skips']
+  test('meson-' + name, find_program(name), should_fail: name.startswith('x'))
+endforeach
+EOF
+    clean meson setup build
+    run clean meson test -C build
+    bare=$(grep -E '^[A-Za-z ]+: +[0-9]+' <<<"$output")
+    run clean meson test -C build --wrapper "refail record --in $PWD/runs --"
+    assert_equal "$(grep -E '^[A-Za-z ]+: +[0-9]+' <<<"$output")" "$bare"
+
+    run -0 refail triage runs --runner-report build/meson-logs/testlog-refail.json --json
+    assert_counts 1 2 1 1
+    assert_json '[.groups[].tests[]] | sort == ["meson-fails", "meson-xpasses"]'
+}
+
+@test "Automake gives the same verdicts, and a label tells triage what it expects" {
+    script hard_error <<<'exit 99'
+    cat >configure.ac <<'EOF'
+AC_INIT([sample], [1])
+AM_INIT_AUTOMAKE([foreign])
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
+EOF
+    cat >Makefile.am <<'EOF'
+TESTS = passes fails xfails xpasses skips hard_error
+XFAIL_TESTS = xfails xpasses hard_error
+EOF
+    clean autoreconf --install
+    clean ./configure
+    run -2 clean make check
+    bare=$(grep -E '^[A-Z]+: ' <<<"$output")
+    # shellcheck disable=SC2016 # make expands these
+    run -2 clean make check \
+        LOG_COMPILER='refail record --in $(abs_top_builddir)/runs --label xfail=$$am__expect_failure --'
+    assert_equal "$(grep -E '^[A-Z]+: ' <<<"$output")" "$bare"
+
+    run -0 refail triage runs --json
+    assert_counts 1 3 1 1
+    assert_json '[.groups[].tests[]] | sort == ["fails", "hard_error", "xpasses"]'
+}
+
+@test "make records each target under its name, and the record replays without the jobserver" {
+    cat >Makefile <<'EOF'
+check: check-passes check-fails
+check-%:
+	$(RUN) ./$*
+EOF
+    # shellcheck disable=SC2016 # make expands it
+    run -2 clean make -k -j2 check RUN='refail record --in runs --name $@ --'
+    assert_equal "$(names_under runs)" "check-fails check-passes"
+    run -0 refail replay runs/check-fails*
+}
+
+@test "GNU parallel sweeps the seeds, and counts the failures as ever" {
+    script sim <<'EOF'
+[ "${1#+seed=}" -lt 5 ] || { echo "ERROR: mismatch with $1"; exit 1; }
+EOF
+    run -2 clean parallel --will-cite -j3 \
+        refail record --in runs --label 'seed={}' -- ./sim '+seed={}' ::: 1 2 3 4 5 6
+    run -0 refail triage runs --by seed --json
+    assert_counts 4 2 0 0
+    assert_json '.groups | length == 1 and .[0].by[0].only_with == ["5", "6"]'
+}
+
+@test "the names that Bazel and nextest give are picked up" {
+    clean TEST_TARGET=//lib:parse_test "$REFAIL" record --in runs -- ./passes
+    clean NEXTEST_TEST_NAME=parse::empty "$REFAIL" record --in runs -- ./passes
+    assert_equal "$(names_under runs)" "//lib:parse_test parse::empty"
+}
+
+@test "64 recorders that write into one root at once lose nothing" {
+    # The jobs wait at a gate until all have started, so that all end at the same moment.
+    script job <<'EOF'
+echo "job $1 is here"
+touch "$2/started/$1"
+flock --shared "$2/gate" true
+exit $(($1 % 2))
+EOF
+    echo "shared by all" >input
+    mkdir "$T/started"
+    exec {gate}>"$T/gate"
+    flock "$gate"
+    for job in {1..64}; do
+        refail record --in "$T/runs" --name same --label "job=$job" -- ./job "$job" "$T" input \
+            >/dev/null 2>"$T/errors.$job" {gate}>&- &
+        recorders+=($!)
+    done
+    all_started() { (($(find "$T/started" -type f | wc -l) == 64)); }
+    wait_until all_started
+    flock --unlock "$gate"
+    wait "${recorders[@]}" || true
+
+    run -0 refail triage "$T/runs" --json
+    assert_counts 32 32 0 0
+    assert_json '.damaged == []'
+    digest=$(sha256sum <input | cut -d ' ' -f 1)
+    for record in "$T"/runs/*; do
+        job=$(jq -r 'select(.state == "sealed") | .labels.job' "$record/run.json")
+        assert_equal "$(<"$record/run.log")" "job $job is here"
+        assert_equal "$(<"$record/tool.rc")" $((job % 2))
+        ((job % 2 == 0)) || cmp input "$record/files/$digest"
+    done
+    assert_equal "$(cat "$T"/errors.* | grep -c warning)" 0
+}
