@@ -198,6 +198,14 @@ noise() { printf "NOISE_%03d=$1\n" {1..200}; }
     assert_equal "$output" mine
 }
 
+@test "recorded input is one cause, whatever the caller's is" {
+    check 'grep -q boom'
+    run -1 refail record -o "$T/run" ./t < <(echo boom)
+    why
+    assert_causes stdin:stdin
+    assert_json '.causes[0].passing == "empty" and .prerequisites == [] and .notes == []'
+}
+
 @test "a secret can be the cause without being shown" {
     check '[ "${#API_TOKEN}" != 19 ] || [ -z "${API_TOKEN##<*}" ]'
     night -- ./t

@@ -48,6 +48,8 @@ bool conditions_has_key(const char *key);
 const char *conditions_get(const json_t *conditions, const char *path);
 /* A NULL value removes the leaf. */
 void conditions_set(json_t *conditions, const char *path, const char *value);
+/* How many CPUs a list such as "0-3,8" names. */
+size_t conditions_count_cpus(const char *list);
 /* Takes "nofile=256" or "stack=8M", as --limit does, and sets the soft limit. */
 int conditions_set_limit(json_t *conditions, const char *assignment, struct error *err);
 

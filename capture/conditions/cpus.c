@@ -77,6 +77,13 @@ static struct cpus granted(const struct cpus *asked)
 	return got;
 }
 
+size_t conditions_count_cpus(const char *list)
+{
+	struct cpus cpus = parse(list);
+
+	return (size_t)count(&cpus);
+}
+
 json_t *cpus_capture(void)
 {
 	struct cpus cpus = own_cpus();

@@ -24,12 +24,21 @@ static char *variable_state(const char *name, const char *value)
 	return value ? xasprintf("%s=%s", name, quoted) : xasprintf("%s unset", name);
 }
 
+static char *cpus_state(const char *list)
+{
+	size_t count = conditions_count_cpus(list);
+
+	return xasprintf("%zu CPU%s, number%s %s", count, plural(count), plural(count), list);
+}
+
 static char *condition_state(const struct factor *factor, const char *value)
 {
 	uint64_t bytes;
 
 	if (str_equal(factor->what, "signal"))
 		return xasprintf("SIG%s %s", factor->name, value ?: "at its default");
+	if (str_equal(factor->what, "cpus"))
+		return cpus_state(value);
 	if (str_equal(factor->what, "aslr"))
 		return xasprintf("address randomization %s", value);
 	if (str_starts(factor->condition, "streams."))
@@ -209,7 +218,11 @@ static void view_headline(const struct view *view)
 
 	if (causes > 0) {
 		say(STYLE_GOOD, "explained");
-		say(STYLE_PLAIN, ": %zu cause%s\n", causes, plural(causes));
+		say(STYLE_PLAIN, ": %zu cause%s", causes, plural(causes));
+		if (diagnosis->isolation.count > 1)
+			say(STYLE_PLAIN, ", in %zu sets that are each enough for the failure",
+			    diagnosis->isolation.count);
+		say(STYLE_PLAIN, "\n");
 	} else if (view->experiment->cut_short) {
 		say(STYLE_NOTICE, "inconclusive");
 		say(STYLE_PLAIN, ": no cause was confirmed in time\n");

@@ -98,7 +98,7 @@ static struct factor factor_of_condition(const struct difference *difference)
 }
 
 static void collect_conditions(struct experiment *experiment, const struct record *passing,
-			       struct factors *out)
+			       const char *except, struct factors *out)
 {
 	cleanup(differences_release) struct differences differences = { 0 };
 	cleanup_json json_t *attainable = conditions_fit(passing->conditions);
@@ -108,7 +108,7 @@ static void collect_conditions(struct experiment *experiment, const struct recor
 	vec_foreach(difference, &differences) {
 		const char *nearest = conditions_get(attainable, difference->path);
 
-		if (!difference->restorable)
+		if (!difference->restorable || str_equal(difference->path, except))
 			continue;
 		if (!str_equal(nearest, difference->b) && difference->severity == SEVERITY_BLOCKING)
 			experiment_note(experiment, "%s cannot be %s here, so %s was tried",
@@ -124,7 +124,7 @@ static void collect_conditions(struct experiment *experiment, const struct recor
 }
 
 /* The caller's own standard input is never read: it stands for an empty one. */
-static void collect_stdin(const struct experiment *experiment, const struct record *passing,
+static bool collect_stdin(const struct experiment *experiment, const struct record *passing,
 			  struct factors *out)
 {
 	cleanup_free char *ours = record_path(&experiment->subject->record, RECORD_STDIN);
@@ -132,24 +132,34 @@ static void collect_stdin(const struct experiment *experiment, const struct reco
 	cleanup_free char *a = files_describe(ours);
 	cleanup_free char *b = theirs ? files_describe(theirs) : NULL;
 
-	if (!str_equal(a, b))
-		factors_add(out, experiment,
-			    &(struct factor){ FACTOR_STDIN, "stdin", "stdin", a ?: "empty",
-					      b ?: "empty", .setting = b ? theirs : NULL });
+	if (str_equal(a, b))
+		return false;
+	if (!b) {
+		str_replace(&theirs, path_join(experiment->lab->scratch, "empty"));
+		file_write(theirs, "", 0, NULL);
+	}
+	factors_add(out, experiment,
+		    &(struct factor){ FACTOR_STDIN, "stdin", "stdin", a ?: "empty", b ?: "empty",
+				      .setting = theirs });
+	return true;
 }
 
 void factors_collect(struct experiment *experiment, const struct counterpart *counterpart,
 		     struct factors *out)
 {
-	if (experiment->subject->record.legacy || counterpart->subject.record.legacy) {
+	const struct record *passing = &counterpart->subject.record;
+
+	if (experiment->subject->record.legacy || passing->legacy) {
 		experiment_note(experiment, "a legacy record holds only arguments to compare");
 		collect_arguments(experiment, counterpart, out);
 		return;
 	}
 	collect_variables(experiment, counterpart, out);
 	collect_arguments(experiment, counterpart, out);
-	collect_conditions(experiment, &counterpart->subject.record, out);
-	collect_stdin(experiment, &counterpart->subject.record, out);
+	/* Whether input came by pipe or from a file matters only if it was the same input. */
+	bool stdin_differs = collect_stdin(experiment, passing, out);
+
+	collect_conditions(experiment, passing, stdin_differs ? "streams.stdin" : NULL, out);
 	files_collect(experiment, counterpart, out);
 }
 
@@ -190,7 +200,7 @@ void factors_apply(const struct factors *factors, const struct record *failing,
 		else if (factor->type == FACTOR_CONDITION)
 			changes_set_condition(changes, factor->condition, factor->setting);
 		else if (factor->type == FACTOR_STDIN)
-			changes_set_stdin(changes, factor->setting ?: "/dev/null");
+			changes_set_stdin(changes, factor->setting);
 		else if (factor->type == FACTOR_FILE)
 			changes_set_file(changes, factor->name, factor->setting);
 		if (factor->type == FACTOR_FILE && factor->setting)
