@@ -276,10 +276,37 @@ assert_pinned() {
     assert_pinned pid
 }
 
+@test "a failure that needs the recorded time is brought back" {
+    compgen -G '/usr/lib/*/faketime/libfaketime.so.1' || skip "needs libfaketime"
+    program t <<'END'
+#include <stdio.h>
+#include <time.h>
+int main(void) { return time(NULL) < 1100000000 && puts("TEST FAILED: old"); }
+END
+    night LD_PRELOAD="$(compgen -G '/usr/lib/*/faketime/libfaketime.so.1' | head -n 1)" \
+        FAKETIME='@2001-01-01 00:00:00' -- ./t
+    sed -i '/^LD_PRELOAD=\|^FAKETIME=/d' "$T/run/cmd.env"
+    sed -i -E 's/("started_ns": *)[0-9]+/\11000000000000000000/' "$T/run/run.json"
+    why -- --hold load --tries 3 -o "$T/best"
+    assert_causes clock:clock
+    run -0 refail replay "$T/best"
+}
+
+@test "a failure that needs the recorded host name is brought back" {
+    unshare -Uru true || skip "needs namespaces"
+    check '[ "$(uname -n)" = farm12 ]'
+    night unshare -Uru sh -c 'hostname farm12 && exec "$@"' - -- ./t
+    why -- --hold load --tries 3 -o "$T/best"
+    assert_causes hostname:hostname
+    run -0 refail replay "$T/best"
+    run -3 refail replay "$T/best" --no-namespace
+    assert_output_has 'not pinned'
+}
+
 @test "a record that does not reproduce stops the search" {
     check "[ $(turn) = 1 ]"
     night -- ./t
-    why -- --tries 4
+    why -- --tries 4 --hold clock --hold hostname
     assert_equal "$status" 1
     assert_json '.verdict == "not-reproduced" and .replays == 4 and .causes == []'
 }

@@ -203,7 +203,7 @@ static void view_chance(const struct chance *chance)
 		cleanup_free char *dir = path_for_display(chance->best_dir);
 
 		say(STYLE_PLAIN, "\n");
-		view_counterfactual(STYLE_BAD, "fails best", chance->best_change, &chance->best);
+		view_counterfactual(STYLE_BAD, "fails with", chance->best_change, &chance->best);
 		say_field("record", "%s", dir);
 	}
 }
@@ -238,8 +238,9 @@ static void view_headline(const struct view *view)
 		say(STYLE_PLAIN, ": %s\n", reason);
 	}
 	view_experiment_failure(view->experiment);
-	say_field("compared", "with %s: %zu difference%s", view->passing, differences,
-		  plural(differences));
+	if (view->experiment->baseline.hits > 0)
+		say_field("compared", "with %s: %zu difference%s", view->passing, differences,
+			  plural(differences));
 }
 
 void view_diagnosis(const struct experiment *experiment, const struct diagnosis *diagnosis,

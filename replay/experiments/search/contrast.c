@@ -31,17 +31,26 @@ static bool may_be_absolute(const struct tally *a, const struct tally *b, enum a
 	return tally_count(a, counted) == tally_total(a) || tally_count(b, counted) == 0;
 }
 
-/* The arms take turns, so that a change in the machine's load falls on both. */
+static size_t missing(struct contrast_arm arm, size_t size)
+{
+	return size - MIN_OF(size, tally_total(arm.tally));
+}
+
+/*
+ * The arms take turns in a shuffled order, so that whatever changes with time, such as the
+ * machine's load or a seed taken from the clock, favours neither.
+ */
 static int fill_arms(struct oracle *oracle, struct contrast_arm a, struct contrast_arm b,
 		     size_t size, struct error *err)
 {
 	int r = 0;
 
-	for (size_t filled = 0; r == 0 && filled < size;) {
-		filled = MIN_OF(size, filled + MAX_OF(oracle->width, (size_t)CONFIRMATIONS));
-		r = oracle_top_up(oracle, a.question, filled, a.tally, err);
-		if (r == 0)
-			r = oracle_top_up(oracle, b.question, filled, b.tally, err);
+	for (size_t left; r == 0 && (left = missing(a, size) + missing(b, size)) > 0;) {
+		struct contrast_arm next =
+			(size_t)nrand48(oracle->shuffle) % left < missing(a, size) ? a : b;
+		size_t total = MIN_OF(size, tally_total(next.tally) + oracle->width);
+
+		r = oracle_top_up(oracle, next.question, total, next.tally, err);
 	}
 	return r;
 }

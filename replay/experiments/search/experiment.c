@@ -149,7 +149,9 @@ struct replayer replayer_for(struct experiment *experiment,
 {
 	size_t width = (size_t)MAX_OF(experiment->lab->options.jobs, 1);
 
-	return (struct replayer){ { ask_by_replay, width }, experiment, describe, context };
+	return (struct replayer){
+		{ .ask = ask_by_replay, .width = width }, experiment, describe, context
+	};
 }
 
 static bool replay_was_inconclusive(const struct experiment *experiment)

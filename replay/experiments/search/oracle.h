@@ -26,7 +26,8 @@ struct oracle {
 	/* Gives -ECANCELED once the time is up. A search then stops, and keeps its best answer. */
 	int (*ask)(struct oracle *self, const void *const *questions, size_t count,
 		   enum answer *answers, struct error *err);
-	size_t width; /* how many trials run side by side */
+	size_t width;		   /* how many trials run side by side */
+	unsigned short shuffle[3]; /* the state of nrand48, for ordering trials */
 };
 
 void tally_add(struct tally *tally, enum answer answer);

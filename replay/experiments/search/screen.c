@@ -55,7 +55,7 @@ static enum effect suspected_effect(const struct tally *variant, const struct ta
 int screen_variants(struct oracle *oracle, struct variant *unchanged, struct variant *variants,
 		    size_t count, struct error *err)
 {
-	struct tally control = { 0 };
+	struct tally controls = { 0 };
 	size_t suspects = 0;
 	int r = run_screening(oracle, unchanged, variants, count, err);
 
@@ -67,6 +67,7 @@ int screen_variants(struct oracle *oracle, struct variant *unchanged, struct var
 	for (struct variant *variant = variants; r >= 0 && variant < variants + count; variant++) {
 		enum effect suspected = suspected_effect(&variant->tally, &unchanged->tally);
 		struct tally fresh = { 0 };
+		struct tally control = { 0 };
 
 		if (suspected == EFFECT_NONE)
 			continue;
@@ -75,9 +76,10 @@ int screen_variants(struct oracle *oracle, struct variant *unchanged, struct var
 				 suspected == EFFECT_RAISES ? ANSWER_HIT : ANSWER_PASS,
 				 SCREEN_RISK / (double)suspects, err);
 		tally_merge(&variant->tally, &fresh);
+		tally_merge(&controls, &control);
 		if (r == 1)
 			variant->effect = suspected;
 	}
-	tally_merge(&unchanged->tally, &control);
+	tally_merge(&unchanged->tally, &controls);
 	return MIN_OF(r, 0);
 }

@@ -170,6 +170,24 @@ static int write_best(struct experiment *experiment, struct oracle *oracle, stru
 	return experiment_publish_hit(experiment, &chance->best_dir, err);
 }
 
+int chance_revives(struct experiment *experiment, struct error *err)
+{
+	struct replayer replayer =
+		replayer_for(experiment, describe_setting, &experiment->subject->record);
+	struct tally tally = { 0 };
+	int r = 0;
+
+	experiment->lab->activity = "trying the recorded time and host name";
+	for (size_t i = 0; r == 0 && i < chance_source_count; i++) {
+		struct setting setting = { .source = &chance_sources[i] };
+
+		if (setting.source->is_recorded && !obstacle_to(setting.source, experiment))
+			r = oracle_seek_hit(&replayer.oracle, &setting, tally_total(&tally) + 1,
+					    &tally, err);
+	}
+	return r < 0 ? r : tally.hits > 0;
+}
+
 int chance_find(struct experiment *experiment, const struct tally *baseline, struct chance *chance,
 		struct error *err)
 {
@@ -178,7 +196,8 @@ int chance_find(struct experiment *experiment, const struct tally *baseline, str
 			replayer_for(experiment, describe_setting, &experiment->subject->record),
 	};
 
-	loader.oracle = (struct oracle){ ask_under_load, loader.replayer.oracle.width };
+	loader.oracle =
+		(struct oracle){ .ask = ask_under_load, .width = loader.replayer.oracle.width };
 	chance->unchanged = *baseline;
 	int r = screen_sources(experiment, &loader.oracle, chance, err);
 

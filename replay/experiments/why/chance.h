@@ -23,6 +23,8 @@ struct chance {
 	struct tally best;
 };
 
+/* For a record that does not reproduce. Returns 1 if the recorded time or host name revives it. */
+int chance_revives(struct experiment *experiment, struct error *err);
 /* `baseline` holds earlier replays of the record. */
 int chance_find(struct experiment *experiment, const struct tally *baseline, struct chance *chance,
 		struct error *err);

@@ -157,6 +157,8 @@ static const char *clock_obstacle(const struct experiment *experiment)
 {
 	cleanup_free char *library = find_libfaketime();
 
+	if (experiment->subject->record.legacy)
+		return "the time was not recorded";
 	vec_foreach(entry, &experiment->subject->record.manifest)
 		if (entry->library && str_starts(path_basename(entry->path), "libasan."))
 			return "AddressSanitizer does not run with libfaketime";
@@ -188,9 +190,10 @@ const struct chance_source chance_sources[] = {
 	{ "aslr", "aslr", aslr_obstacle, vary_aslr, .has_values = true },
 	{ "malloc", "MALLOC_PERTURB_", NULL, vary_malloc, .has_values = true },
 	{ "pid", "pid", pid_obstacle, vary_pid, .has_values = true },
-	{ "hostname", "hostname", hostname_obstacle, vary_hostname, .has_values = true },
+	{ "hostname", "hostname", hostname_obstacle, vary_hostname, .has_values = true,
+	  .is_recorded = true },
 	{ "getrandom", "getrandom", NULL, vary_getrandom, .has_values = true },
-	{ "clock", "clock", clock_obstacle, vary_clock, .has_values = true },
+	{ "clock", "clock", clock_obstacle, vary_clock, .has_values = true, .is_recorded = true },
 };
 
 const size_t chance_source_count = ARRAY_SIZE(chance_sources);

@@ -12,6 +12,8 @@ struct chance_source {
 	char *(*vary)(const struct record *record, unsigned value, json_t *changes);
 	/* It is held at one of many values, and another `value` gives another run. */
 	bool has_values;
+	/* Its first value is the one that the recorded run had, which a replay does not restore. */
+	bool is_recorded;
 	/* It is not a change to the run but to the machine, so no record can hold it. */
 	bool is_load;
 };

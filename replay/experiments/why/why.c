@@ -35,6 +35,19 @@ static int find_edges(struct experiment *experiment, struct diagnosis *diagnosis
 	return 0;
 }
 
+/* A seed taken from the clock is the usual reason for a failure that never comes back. */
+static int try_to_revive(struct experiment *experiment, struct diagnosis *diagnosis,
+			 struct error *err)
+{
+	int r = chance_revives(experiment, err);
+
+	if (r <= 0)
+		return r;
+	experiment->standing = STANDING_REPRODUCED;
+	diagnosis->isolation.rates.flaky = true;
+	return chance_find(experiment, &experiment->baseline, &diagnosis->chance, err);
+}
+
 int why_diagnose(struct experiment *experiment, const struct counterpart *counterpart,
 		 struct diagnosis *diagnosis, struct error *err)
 {
@@ -43,6 +56,8 @@ int why_diagnose(struct experiment *experiment, const struct counterpart *counte
 	struct isolation *isolation = &diagnosis->isolation;
 	int r = experiment_begin(experiment, err);
 
+	if (r == 0 && experiment->standing == STANDING_NOT_REPRODUCED)
+		return experiment_settle(experiment, try_to_revive(experiment, diagnosis, err));
 	if (r < 0 || experiment->standing != STANDING_REPRODUCED)
 		return r;
 	factors_collect(experiment, counterpart, &diagnosis->factors);
