@@ -136,7 +136,9 @@ void chain_make(const struct localization *localization, const struct cause *cau
 		cleanup_free char *ending = outcome_describe(&cause->example.outcome);
 
 		add_step(chain, "failure", xstrdup(cause->title),
-			 xasprintf("%s, in %s", ending, cause->runs.items[0]));
+			 str_starts(cause->title, ending)
+				 ? xasprintf("in %s", cause->runs.items[0])
+				 : xasprintf("%s, in %s", ending, cause->runs.items[0]));
 	}
 }
 

@@ -98,7 +98,7 @@ static int add_trial(struct gathering *gathering, const struct attempt *attempt,
 
 	if (!trial->done)
 		return error_say(err, ECANCELED, "%s",
-				 trial->trouble ?: "there was no time to replay it");
+				 trial->trouble ?: "Ctrl-C or the time budget came first");
 	int r = record_load(trial->dir, &replay, err);
 
 	if (r < 0)
