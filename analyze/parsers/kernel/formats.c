@@ -55,6 +55,7 @@ static bool begin_ubsan(struct report *report, const char *rest)
 	if (!in || !set_place(report, in + 4))
 		return false;
 	set_type_from_words(report, rest, (size_t)(in - rest));
+	str_replace(&report->finding.message, NULL); /* the next line has the values */
 	return true;
 }
 
