@@ -18,7 +18,7 @@ struct top_frames stack_top_frames(const struct stack *stack, size_t depth, bool
 	vec_foreach(frame, stack) {
 		if (!depth || top.count == ARRAY_SIZE(top.items))
 			break;
-		if ((has_user_code ? !frame_is_user(frame) : frame->unreliable) ||
+		if ((has_user_code ? !frame_is_user(frame) : frame->unreliable) || frame->aside ||
 		    (frame->inlined && !with_inlined) ||
 		    !(frame->function || frame->module || frame->file))
 			continue;
