@@ -1,7 +1,8 @@
-# make            build/refail
+# make            build/refail, with its man page and shell completion in build/share/
 # make unit       the C unit tests, in build/tests/
 # make sanitized  both again under ASan and UBSan, in build/sanitized/
-# make install    honours PREFIX and DESTDIR
+# make install    honours PREFIX and DESTDIR, as does make uninstall
+# make deb        a Debian package, in build/
 
 VERSION := 1.0.0
 PREFIX ?= /usr/local
@@ -22,7 +23,7 @@ ALL_CFLAGS := -std=gnu17 $(WARNINGS) $(CFLAGS)
 LIBS := -ljansson -lcap -lnettle -lm
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-.PHONY: all unit sanitized install uninstall clean print-cppflags
+.PHONY: all unit sanitized clean print-cppflags
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -47,13 +48,6 @@ $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
-install: all
-	install -D -m 755 $(BUILD)/refail '$(DESTDIR)$(PREFIX)/bin/refail'
-	install -D -m 644 scripts/refail.cmake '$(DESTDIR)$(PREFIX)/share/refail/refail.cmake'
-
-uninstall:
-	rm -f '$(DESTDIR)$(PREFIX)/bin/refail' '$(DESTDIR)$(PREFIX)/share/refail/refail.cmake'
-
 clean:
 	rm -rf $(BUILD)
 
@@ -61,5 +55,5 @@ print-cppflags:
 	@printf '%s\n' $(ALL_CPPFLAGS) -std=gnu17
 
 # Rules that belong to one part of the source live beside it.
-include $(sort $(shell find $(wildcard $(LAYERS)) tests -name '*.mk'))
+include $(sort $(shell find $(wildcard $(LAYERS)) packaging tests -name '*.mk'))
 -include $(OBJECTS:.o=.d) $(UNIT_TESTS:$(BUILD)/tests/%=$(BUILD)/obj/tests/unit/%.d)
