@@ -227,9 +227,7 @@ static int add_decompressor(struct input **top, struct error *err)
 
 static int add_layers(struct input **top, struct error *err)
 {
-	static const char *const unread_formats[] = { "\xfd"
-						      "7zXZ",
-						      "BZh91AY", "PK\x03\x04" };
+	static const char *const unread_formats[] = { "\3757zXZ", "BZh91AY", "PK\x03\x04" };
 	int r = sniff(*top);
 
 	if (r < 0)

@@ -63,7 +63,7 @@ static int add_rule(scmp_filter_ctx filter, const struct filter_rule *rule)
 	if (number == __NR_SCMP_ERROR)
 		return 0;
 	if (str_equal(rule->syscall, "sendmsg"))
-		condition = SCMP_A3(SCMP_CMP_NE, HANDOVER_MARK);
+		condition = SCMP_A3(SCMP_CMP_NE, HANDOVER_MARK, 0);
 	else if (rule->unless_flags)
 		condition =
 			SCMP_CMP(rule->flags_argument, SCMP_CMP_MASKED_EQ, rule->unless_flags, 0);
