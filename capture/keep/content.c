@@ -14,38 +14,39 @@ void entry_leave_out(struct entry *entry, const char *reason)
 	str_replace(&entry->reason, xstrdup(reason));
 }
 
-static bool bytes_hold_secret(const struct secrets *secrets, const char *bytes, size_t length,
-			      bool is_text)
+static const char *find_in_bytes(const struct secrets *secrets, const char *bytes, size_t length,
+				 bool by_shape)
 {
+	const struct secret *known = secrets_find_in(secrets, bytes, length);
 	struct span span;
 
-	return secrets_find_in(secrets, bytes, length) ||
-	       (is_text && secret_find_token(bytes, length, &span));
+	if (known)
+		return known->name;
+	return by_shape && !memchr(bytes, 0, length) ? secret_find_token(bytes, length, &span)
+						     : NULL;
 }
 
-/* The run's own secrets are sought everywhere; tokens known only by shape, in small text files. */
-static bool holds_secret(const struct secrets *secrets, const struct content *content)
+const char *content_find_secret(const struct content *content, const struct secrets *secrets,
+				uint64_t largest_by_shape)
 {
 	size_t size = (size_t)content->status.st_size;
+	bool by_shape = size <= largest_by_shape;
+	const char *found = NULL;
 
 	if (content->bytes)
-		return bytes_hold_secret(secrets, content->bytes, size,
-					 !memchr(content->bytes, 0, size));
-	if (size > WINDOW && secrets->count == 0)
-		return false;
+		return find_in_bytes(secrets, content->bytes, size, by_shape);
+	if (!by_shape && secrets->count == 0)
+		return NULL;
 	cleanup_free char *window = xmalloc(MIN_OF(size, WINDOW));
 
-	for (size_t at = 0;; at += WINDOW - OVERLAP) {
+	for (size_t at = 0; !found; at += WINDOW - OVERLAP) {
 		ssize_t got = pread(content->fd, window, MIN_OF(size, WINDOW), (off_t)at);
 
-		if (got <= 0)
-			return false;
-		if (bytes_hold_secret(secrets, window, (size_t)got,
-				      size <= WINDOW && !memchr(window, 0, (size_t)got)))
-			return true;
-		if (at + (size_t)got >= size)
-			return false;
+		found = got > 0 ? find_in_bytes(secrets, window, (size_t)got, by_shape) : NULL;
+		if (got <= 0 || at + (size_t)got >= size)
+			break;
 	}
+	return found;
 }
 
 static int add_to_store(struct store *store, const struct content *content, struct digest *digest)
@@ -59,12 +60,12 @@ static int add_to_store(struct store *store, const struct content *content, stru
 	return r < 0 ? r : store_add_file(store, content->fd, &content->status, digest);
 }
 
-void content_keep(struct store *store, const struct secrets *secrets, const struct content *content,
-		  struct entry *entry)
+static void keep_content(struct store *store, const struct secrets *secrets,
+			 const struct content *content, struct entry *entry)
 {
 	entry_set_status(entry, &content->status);
-	if (secrets && holds_secret(secrets, content)) {
-		entry_leave_out(entry, "holds a secret");
+	if (secrets && content_find_secret(content, secrets, WINDOW)) {
+		entry_leave_out(entry, REASON_SECRET);
 		return;
 	}
 	int r = add_to_store(store, content, &entry->digest);
@@ -79,13 +80,14 @@ void content_keep(struct store *store, const struct secrets *secrets, const stru
 						      : strerror(-r));
 }
 
-void content_keep_present(struct store *store, const struct secrets *secrets, struct entry *entry)
+void content_keep(struct store *store, const struct secrets *secrets, const struct content *content,
+		  struct entry *entry)
 {
-	cleanup_fd int fd = file_open_regular(entry->path, NULL);
-	struct content content = { .fd = fd };
+	cleanup_fd int fd = content ? -1 : file_open_regular(entry->path, NULL);
+	struct content present = { .fd = fd };
 
-	if (fd < 0 || fstat(fd, &content.status) < 0)
-		entry_leave_out(entry, "unreadable");
+	if (content || (fd >= 0 && fstat(fd, &present.status) == 0))
+		keep_content(store, secrets, content ? content : &present, entry);
 	else
-		content_keep(store, secrets, &content, entry);
+		entry_leave_out(entry, "unreadable");
 }

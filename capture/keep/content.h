@@ -4,6 +4,9 @@
 #include "capture/keep/store.h"
 #include "capture/secret/secrets.h"
 
+#define REASON_SECRET "holds a secret"
+#define REASON_PRIVATE "private"
+
 /* A file's contents: in memory, or else behind a descriptor. */
 struct content {
 	const char *bytes;
@@ -13,11 +16,17 @@ struct content {
 
 /*
  * Sets the entry's digest, and its role to ROLE_INPUT; or to ROLE_IDENTITY, with the reason.
- * With `secrets` NULL it is kept whatever it holds.
+ * With `secrets` NULL it is kept whatever it holds. With `content` NULL it is the file
+ * that is at the entry's path now.
  */
 void content_keep(struct store *store, const struct secrets *secrets, const struct content *content,
 		  struct entry *entry);
-/* The same for the file that is at the entry's path now. */
-void content_keep_present(struct store *store, const struct secrets *secrets, struct entry *entry);
 
 void entry_leave_out(struct entry *entry, const char *reason);
+
+/*
+ * The name of one of `secrets` that the contents hold, or NULL. In text of at most
+ * `largest_by_shape` bytes it also finds tokens by their shape, and then returns their kind.
+ */
+const char *content_find_secret(const struct content *content, const struct secrets *secrets,
+				uint64_t largest_by_shape);

@@ -62,7 +62,7 @@ static const char *reason_to_leave(const struct survey *survey, const struct ent
 	if (entry->system)
 		return "a system file";
 	if (claim <= CLAIM_VARIABLE && is_private)
-		return "private";
+		return REASON_PRIVATE;
 	if (claim == CLAIM_NEARBY && path_basename(entry->path)[0] == '.')
 		return "a dotfile";
 	if (claim < CLAIM_CODE && survey->spent + entry->size > survey->record->settings.budget)
@@ -76,17 +76,21 @@ static const char *reason_to_leave(const struct survey *survey, const struct ent
 static void keep(struct survey *survey, struct entry *entry, const struct content *content,
 		 enum claim claim)
 {
-	const struct secrets *secrets = claim == CLAIM_INPUT ? NULL : survey->snapshot->secrets;
+	const struct snapshot *snapshot = survey->snapshot;
 	const char *reason = reason_to_leave(survey, entry, claim);
 
 	if (!reason && !content && survey->depth == SURVEY_KEEP_HELD)
 		reason = "not kept";
 	if (reason)
 		entry_leave_out(entry, reason);
-	else if (content)
-		content_keep(survey->snapshot->store, secrets, content, entry);
 	else
-		content_keep_present(survey->snapshot->store, secrets, entry);
+		content_keep(snapshot->store, snapshot->secrets, content, entry);
+	/* Asked for by name, it is kept all the same. The reason stays, for `pack` to see. */
+	if (claim == CLAIM_INPUT && str_equal(entry->reason, REASON_SECRET)) {
+		content_keep(snapshot->store, NULL, content, entry);
+		if (entry->role == ROLE_INPUT)
+			entry->reason = xstrdup(REASON_SECRET);
+	}
 	if (entry->role == ROLE_INPUT) {
 		survey->spent += claim < CLAIM_CODE ? entry->size : 0;
 		survey->kept_unasked += claim == CLAIM_NEARBY;

@@ -29,7 +29,7 @@ static void keep_before_change(struct snapshot *snapshot, struct entry *entry)
 	else if (snapshot->touched_bytes + entry->size > snapshot->record->settings.budget)
 		entry_leave_out(entry, "over the budget");
 	else
-		content_keep_present(snapshot->store, snapshot->secrets, entry);
+		content_keep(snapshot->store, snapshot->secrets, NULL, entry);
 
 	if (entry->role == ROLE_INPUT)
 		snapshot->touched_bytes += entry->size;

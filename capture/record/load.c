@@ -1,5 +1,6 @@
 /* Reading a record from disk. Declared in record.h. */
 #include "base/clock.h"
+#include "base/dir.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -159,4 +160,33 @@ int record_load_manifest(struct record *record, struct error *err)
 				 record->dir, cause.message);
 	record->has_manifest = true;
 	return 0;
+}
+
+json_t *record_read_result(const struct record *record, const char *name)
+{
+	cleanup_free char *path = record_path(record, name);
+	json_t *json = NULL;
+
+	json_read_file(path, MANIFEST_LIMIT, &json, NULL);
+	return json;
+}
+
+json_t *record_latest_replay(const struct record *record)
+{
+	cleanup_free char *dir = record_path(record, RECORD_REPLAYS);
+	cleanup_strv struct strv names = { 0 };
+	cleanup_free char *report = NULL;
+	long latest = 0;
+	long number;
+
+	dir_list(dir, SIZE_MAX, &names, NULL);
+	strv_foreach(name, &names) {
+		cleanup_free char *path = xasprintf("%s/%s/" RECORD_REPORT, dir, name);
+
+		if (parse_long(name, &number) && number > latest && file_exists(path)) {
+			str_replace(&report, xasprintf(RECORD_REPLAYS "/%s/" RECORD_REPORT, name));
+			latest = number;
+		}
+	}
+	return report ? record_read_result(record, report) : NULL;
 }

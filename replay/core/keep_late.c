@@ -29,7 +29,7 @@ int keep_late(struct record *record, const struct secrets *secrets, struct error
 			    entry->size > room || !is_what_ran(record, entry))
 				continue;
 			str_replace(&entry->reason, NULL);
-			content_keep_present(&store, secrets, entry);
+			content_keep(&store, secrets, NULL, entry);
 			room -= entry_is_kept_file(entry) ? entry->size : 0;
 		}
 	}

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "capture/keep/survey.h"
+#include "capture/pack/pack.h"
 
 /*
  * A run that passed, or whose recorder was killed, kept no files. Its manifest is made now, from
@@ -37,14 +38,27 @@ static int survey_late(struct subject *subject, struct error *err)
 	return 0;
 }
 
-static int open_record(struct subject *subject, struct error *err)
+static int unpack(struct subject *subject, char **ret_dir, struct error *err)
 {
-	cleanup_free char *resolved = path_resolve(subject->path);
-	int r = record_load(subject->path, &subject->record, err);
+	int r = dir_create_temporary("refail-pack", &subject->scratch, err);
 
 	if (r < 0)
 		return r;
-	str_replace(&subject->record.dir, take_ptr(resolved));
+	*ret_dir = path_join(subject->scratch, "record");
+	r = dir_create(*ret_dir, err);
+	return r < 0 ? r : pack_extract(subject->path, *ret_dir, err);
+}
+
+static int open_record(struct subject *subject, struct error *err)
+{
+	cleanup_free char *dir = NULL;
+	int r = pack_recognize(subject->path) ? unpack(subject, &dir, err) : 0;
+
+	if (r == 0)
+		r = record_load(dir ? dir : subject->path, &subject->record, err);
+	if (r < 0)
+		return r;
+	str_replace(&subject->record.dir, path_resolve(subject->record.dir));
 	return record_load_manifest(&subject->record, err);
 }
 

@@ -50,15 +50,40 @@ bool layout_host_has_it(const struct entry *entry)
 	       digest_cached(fd, &status, &digest) == 0 && digest_equal(&digest, &entry->digest);
 }
 
-static bool needs_area(const struct entry *entry, bool is_self_contained)
+/*
+ * A script mostly runs this host's tools, which need this host's libraries. So a pack's own stand
+ * in for them only if its program is a binary, or if the host lacks one of them.
+ */
+static bool prefers_packed_system(const struct record *record)
+{
+	bool lacks_one = false;
+
+	vec_foreach(entry, &record->manifest)
+		lacks_one |=
+			entry->system && entry_is_kept_file(entry) && !file_exists(entry->path);
+	return lacks_one || record->program.build_id;
+}
+
+bool layout_brings_system_file(const struct sandbox *sandbox, const struct entry *entry)
+{
+	if (entry->source)
+		return true;
+	if (!sandbox->has_system_files || entry->role != ROLE_INPUT ||
+	    entry->type == ENTRY_DIRECTORY || layout_host_has_it(entry))
+		return false;
+	/* Without a namespace the host's loader runs it, and that needs the host's C library. */
+	if (sandbox->is_plain && entry->library)
+		return !file_exists(entry->path);
+	return sandbox->prefers_packed_system;
+}
+
+static bool needs_area(const struct sandbox *sandbox, const struct entry *entry)
 {
 	cleanup_free char *target =
 		entry->type == ENTRY_LINK ? file_link_target(entry->path) : NULL;
 
-	if (entry->system && entry->source)
-		return true;
 	if (entry->system && entry->role == ROLE_INPUT)
-		return is_self_contained && !layout_host_has_it(entry);
+		return layout_brings_system_file(sandbox, entry);
 	if (entry->system)
 		return entry->written && entry->role == ROLE_OUTPUT;
 	if (entry->needed || entry->written || entry_is_kept_file(entry))
@@ -103,8 +128,9 @@ void layout_choose_areas(struct sandbox *sandbox)
 {
 	const struct record *record = sandbox->record;
 	const json_t *maps = json_object_get(record->extra, "maps");
-	bool is_self_contained = json_get_bool(record->extra, "self_contained");
 
+	sandbox->has_system_files = json_get_bool(record->extra, "has_system_files");
+	sandbox->prefers_packed_system = sandbox->has_system_files && prefers_packed_system(record);
 	strv_push(&sandbox->areas, record->workspace);
 	for (size_t i = 0; i < json_array_size(maps); i++) {
 		cleanup_free char *from = json_get_bytes(json_array_get(maps, i), "from");
@@ -117,8 +143,7 @@ void layout_choose_areas(struct sandbox *sandbox)
 		cleanup_free char *folder =
 			is_folder ? xstrdup(entry->path) : path_dirname(entry->path);
 
-		if (!layout_covers(sandbox, folder) && !(entry->system && sandbox->is_plain) &&
-		    needs_area(entry, is_self_contained))
+		if (!layout_covers(sandbox, folder) && needs_area(sandbox, entry))
 			add_area(sandbox, folder);
 		if (is_folder ? !entry->listed : layout_shows_host(sandbox, entry->path))
 			mark_needs_host(sandbox, entry->path);

@@ -17,5 +17,7 @@ bool layout_has_map_below(const struct record *record, const char *path);
 bool layout_shows_host(const struct sandbox *sandbox, const char *path);
 /* Whether anything in or below this folder comes from the host. */
 bool layout_needs_host(const struct sandbox *sandbox, const char *folder);
-/* A system file or link that a pack brought, and that this host has already. */
+/* Whether a system file is staged, as only a pack's or an experiment's ever is. */
+bool layout_brings_system_file(const struct sandbox *sandbox, const struct entry *entry);
+/* Whether this host has the entry's file with the same contents, or anything where its link was. */
 bool layout_host_has_it(const struct entry *entry);

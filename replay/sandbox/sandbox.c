@@ -34,7 +34,8 @@ static bool can_be_upper_layer(const char *folder)
 	return false;
 }
 
-static int make_scratch(const char *preferred, bool needs_local_disk, char **ret, struct error *err)
+int sandbox_make_scratch(const char *preferred, bool needs_local_disk, char **ret,
+			 struct error *err)
 {
 	const char *places[] = { preferred, getenv("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm" };
 	const char *parent = preferred;
@@ -56,16 +57,44 @@ static char *final_tree(const struct sandbox *sandbox)
 			 str_equal(sandbox->base, sandbox->record->cwd) ? WORK : ROOT);
 }
 
+/*
+ * The loader finds a library by an absolute run path or by this host's cache. The first misses a
+ * staged copy at another path, and the second a library that was never installed here.
+ */
+static void guide_loader(struct sandbox *sandbox)
+{
+	cleanup_strv struct strv folders = { 0 };
+
+	vec_foreach(entry, &sandbox->record->manifest) {
+		if (!entry->library || !entry_is_kept_file(entry) ||
+		    !layout_covers(sandbox, entry->path))
+			continue;
+		cleanup_free char *folder = path_dirname(entry->path);
+		cleanup_free char *seen = sandbox_translate(sandbox, folder);
+		bool is_new_here = sandbox->has_system_files && path_under(folder, "/usr/local") &&
+				   !file_exists(entry->path);
+
+		if (is_new_here || (sandbox->is_plain && !layout_host_has_it(entry)))
+			strv_push_unique(&folders, seen);
+	}
+	if (folders.count == 0)
+		return;
+	sandbox->library_path = strv_join(&folders, ":");
+	drift_add(&sandbox->drift, SEVERITY_SUSPECT, "env", "LD_LIBRARY_PATH", "as recorded",
+		  "extended to the kept libraries");
+}
+
 int sandbox_prepare(struct sandbox *sandbox, struct error *err)
 {
 	layout_choose_areas(sandbox);
-	int r = make_scratch(sandbox->out, !sandbox->is_plain, &sandbox->scratch, err);
+	int r = sandbox_make_scratch(sandbox->out, !sandbox->is_plain, &sandbox->scratch, err);
 
 	if (r < 0)
 		return r;
 	sandbox->tree =
 		sandbox->is_plain ? final_tree(sandbox) : path_join(sandbox->scratch, "tree");
 	r = stage_entries(sandbox, err);
+	guide_loader(sandbox);
 	if (r < 0 || !sandbox->is_plain)
 		return r;
 	pins_report_lost(json_object_get(sandbox->record->extra, RECORD_PINS), &sandbox->drift);
@@ -132,6 +161,7 @@ void sandbox_release(struct sandbox *sandbox)
 	tree_discard(&sandbox->scratch);
 	strv_release(&sandbox->areas);
 	str_replace(&sandbox->base, NULL);
+	str_replace(&sandbox->library_path, NULL);
 	map_release(&sandbox->needs_host);
 	drift_release(&sandbox->drift);
 	vec_foreach(doubt, &sandbox->doubts) {

@@ -35,6 +35,10 @@ struct sandbox {
 	char *tree;	       /* stands for `base` */
 	char *scratch;	       /* on the tree's file system */
 	struct map needs_host; /* listed folders with something unkept below them */
+	bool has_system_files; /* it came from a pack */
+	bool prefers_packed_system;
+	char *library_path; /* folders to add to LD_LIBRARY_PATH, as the run will see them; or NULL
+			     */
 	struct drift drift;
 	struct doubts doubts;
 };
@@ -53,3 +57,7 @@ void sandbox_release(struct sandbox *sandbox);
 
 /* `text` with the areas' paths leading where the run will find them. */
 ALLOCATES char *sandbox_translate(const struct sandbox *sandbox, const char *text);
+
+/* A new folder in `preferred`; or elsewhere, if an overlay needs a local disk and that is none. */
+int sandbox_make_scratch(const char *preferred, bool needs_local_disk, char **ret,
+			 struct error *err);

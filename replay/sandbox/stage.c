@@ -163,11 +163,7 @@ static bool is_to_stage(const struct sandbox *sandbox, const struct entry *entry
 	if ((entry->role != ROLE_INPUT && !entry_is_kept_file(entry)) ||
 	    !layout_covers(sandbox, entry->path))
 		return false;
-	if (!entry->system || entry->source)
-		return true;
-	return entry->type != ENTRY_DIRECTORY &&
-	       json_get_bool(sandbox->record->extra, "self_contained") &&
-	       !layout_host_has_it(entry);
+	return !entry->system || layout_brings_system_file(sandbox, entry);
 }
 
 int stage_entries(struct sandbox *sandbox, struct error *err)

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "capture/pack/pack.h"
 #include "runner/cli/terminal.h"
 
 const struct option_spec evidence_option_specs[] = {
@@ -63,7 +64,7 @@ int evidence_open(const char *path, const struct evidence_options *options, bool
 	strv_foreach(symbols, &options->symbols)
 		if (access(symbols, R_OK) < 0)
 			return error_set(err, errno, "--symbols: cannot read %s", symbols);
-	evidence->is_record = file_is_directory(path);
+	evidence->is_record = file_is_directory(path) || pack_recognize(path);
 	r = evidence->is_record ? subject_open_with(path, &analysis, &evidence->subject, err)
 				: open_log(path, &analysis, rereadable, evidence, err);
 	if (r < 0)

@@ -7,12 +7,15 @@ COMMAND(stability)
 COMMAND(job)
 
 /* Read logs and records */
+COMMAND(show)
 COMMAND(findings)
 COMMAND(diff)
 
 /* Look after records */
 COMMAND(seal)
+COMMAND(pack)
 COMMAND(prune)
+COMMAND(doctor)
 
 /* Find the cause */
 COMMAND(why)

@@ -223,39 +223,6 @@ static void add_conditions(struct buf *out, const struct subject *subject)
 	add_environment(out, &record->env);
 }
 
-/* NULL if it is missing or damaged: a brief says only what it knows. */
-static json_t *read_result(const struct record *record, const char *name)
-{
-	cleanup_free char *path = record_path(record, name);
-	json_t *json = NULL;
-
-	json_read_file(path, REPORT_LIMIT, &json, NULL);
-	return json;
-}
-
-static json_t *read_latest_replay(const struct record *record)
-{
-	cleanup_free char *dir = record_path(record, RECORD_REPLAYS);
-	cleanup_strv struct strv names = { 0 };
-	json_t *report = NULL;
-	long latest = 0, number;
-
-	dir_list(dir, SIZE_MAX, &names, NULL);
-	strv_foreach(name, &names) {
-		cleanup_free char *path = xasprintf(RECORD_REPLAYS "/%s/" RECORD_REPORT, name);
-		json_t *later = parse_long(name, &number) && number > latest
-					? read_result(record, path)
-					: NULL;
-
-		if (later) {
-			json_decref(report);
-			report = later;
-			latest = number;
-		}
-	}
-	return report;
-}
-
 static void add_drift(struct buf *out, const json_t *drift)
 {
 	for (size_t i = 0; i < MIN_OF(json_array_size(drift), LISTED); i++) {
@@ -274,9 +241,9 @@ static void add_drift(struct buf *out, const json_t *drift)
 
 static void add_results(struct buf *out, const struct subject *subject)
 {
-	cleanup_json json_t *replay = read_latest_replay(&subject->record);
-	cleanup_json json_t *stability = read_result(&subject->record, RECORD_STABILITY);
-	cleanup_json json_t *bisect = read_result(&subject->record, RECORD_BISECT);
+	cleanup_json json_t *replay = record_latest_replay(&subject->record);
+	cleanup_json json_t *stability = record_read_result(&subject->record, RECORD_STABILITY);
+	cleanup_json json_t *bisect = record_read_result(&subject->record, RECORD_BISECT);
 
 	if (json_get_string(replay, "verdict")) {
 		brief_add_item(out, "Latest replay", json_get_string(replay, "verdict"));

@@ -1,0 +1,7 @@
+/* Whether this machine allows what a sandbox is made of. Each tries it for real, in a child. */
+#pragma once
+
+#include "base/error.h"
+
+int namespace_probe(struct error *err);
+int overlay_probe(struct error *err);
