@@ -65,3 +65,10 @@ wait_until() {
     done
     fail "never came true: $*"
 }
+
+is_sanitized() { grep -qa __asan_init "$REFAIL"; }
+
+is_gone() { ! kill -0 "$1" 2>/dev/null || grep -q '^State:.*Z' "/proc/$1/status"; }
+
+# in_background COMMAND...: starts it under the made-up environment, with its own pid in $!.
+in_background() { "${CLEAN_ENV[@]}" "$@" 3>&- 4>&- & }

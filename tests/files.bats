@@ -1,0 +1,221 @@
+#!/usr/bin/env bats
+# Kept files and the fresh directory.
+# shellcheck disable=SC2016
+
+load lib/common
+load lib/users
+
+setup() {
+    public_setup
+    need_namespaces
+}
+
+teardown() { public_teardown; }
+
+# A test that fails while data/word says "bad", and writes result.txt.
+make_reader() {
+    mkdir -p data && echo bad >data/word
+    script t <<'END'
+echo done >result.txt || exit 2
+[ "$(cat data/word)" != bad ] || { echo "ERROR: bad word in $PWD"; exit 1; }
+END
+}
+
+role_of() { jq -r --arg path "$2" '.entries[] | select(.path == $path) | .reason // .role' "$1/manifest.json"; }
+
+@test "a failure keeps its files, and a pass keeps none unless told to" {
+    make_reader
+    mkdir .git && echo x >.git/config && echo x >.env && install -m 600 /dev/null private
+    run -1 refail record -o "$T/rec" ./t
+    assert_equal "$(for name in t data/word result.txt .env private .git/config; do role_of "$T/rec" "$WORK/$name"; done | xargs)" \
+        'input input output a dotfile private'
+    refail record -o "$T/pass" true
+    refail record -o "$T/always" --keep always true
+    run -1 refail record -o "$T/never" --keep never ./t
+    [[ ! -e $T/pass/files && -d $T/always/files && ! -e $T/never/files ]]
+}
+
+@test "with the record inside the workspace, the replay sees neither records nor later files" {
+    make_reader
+    echo 'find . | sort' >>t && sed -i 's/exit 1;/find . -type f ! -path "*runs*" | sort; exit 1;/' t
+    run -1 refail record ./t
+    touch later data/later && echo good >data/word
+    run -0 refail replay refail-runs/* --strict
+    assert_equal "$(find refail-runs -type c)" ''
+}
+
+@test "a colleague replays a record whose workspace they cannot even enter" {
+    need_root
+    need_namespaces as_nobody
+    make_reader
+    run -1 refail record -o "$T/rec" ./t
+    run -0 as_nobody "$REFAIL" replay "$T/rec" --json
+    assert_json '.namespace and (.out | contains("/.cache/refail/")) and any(.drift[]; .what == "user")'
+    chmod 700 "$T/project"
+    cd /
+    run -0 as_nobody "$REFAIL" replay "$T/rec"
+}
+
+@test "a kept file is no more readable than its source" {
+    install -m 600 <(echo mine) key.txt
+    run -1 refail record -o "$T/rec" -- sh -c 'cat "$0"; exit 1' key.txt
+    assert_equal "$(stat -c %a "$T/rec/files/$(sha256sum key.txt | cut -d' ' -f1)")" 400
+}
+
+@test "a record survives a zip round trip, which loses modes and links" {
+    make_reader
+    ln -s data/word alias && sed -i 's|cat data/word|cat alias|' t
+    run -1 refail record -o "$T/rec" ./t
+    cd "$T"
+    zip -qr rec.zip rec && rm -r rec project && unzip -q rec.zip -d moved
+    find moved -type f -exec chmod 644 {} +
+    run -0 refail replay moved/rec
+}
+
+@test "the recorded path need not exist here, even at the top" {
+    make_reader
+    run -1 refail record -o "$T/rec" ./t
+    sed -i "s|$T/project|/refail-no-such-farm/job 7|" "$T"/rec/{run.json,manifest.json,run.log}
+    run -0 refail replay "$T/rec" -o "$T/out"
+    grep -q 'in /refail-no-such-farm/job 7/work' "$T/out/run.log"
+    [[ ! -e /refail-no-such-farm ]]
+    ((EUID != 0)) || run -0 as_nobody "$REFAIL" replay "$T/rec"
+}
+
+@test "where namespaces are refused, paths are rewritten and the report says so" {
+    build_namespace_refuser
+    mkdir ../reports ../golden && echo 17 >../golden/sum
+    script t <<<'echo "$$" >"$1"; echo "ERROR: $PWD has $(cat "$2")"; exit 1'
+    run -1 refail record -o "$T/rec" "$WORK/t" "$T/project/reports/junit.xml" ../golden/sum
+    cp ../reports/junit.xml "$T/evidence" && echo 18 >../golden/sum
+    run -0 clean "$T/no-namespaces" "$REFAIL" replay "$T/rec" -o "$T/out" --json
+    assert_json '.namespace == false and any(.notes[]; contains("rewritten"))'
+    cmp ../reports/junit.xml "$T/evidence"
+    [[ -s $T/out/root/reports/junit.xml && -x $T/out/work/t ]]
+
+    run -0 clean "$T/no-namespaces" "$REFAIL" doctor
+    assert_output_has 'refused namespaces'
+    assert_output_has seccomp=unconfined
+}
+
+@test "without a namespace, a replay that would overwrite evidence is refused" {
+    script t <<<"echo \$\$ >$WORK/dump.vcd; exit 1"
+    run -1 refail record -o "$T/rec" ./t
+    cp dump.vcd "$T/evidence"
+    run -2 refail replay "$T/rec" --no-namespace
+    assert_output_has "would overwrite the recorded output $WORK/dump.vcd"
+    run -0 refail replay "$T/rec"
+    cmp dump.vcd "$T/evidence"
+}
+
+@test "a multi-gigabyte waveform is neither copied nor overwritten" {
+    truncate -s 5G old.fst stale.fst
+    script t <<<'echo more >>stale.fst; truncate -s 6G new.fst; head -c 1 old.fst >/dev/null && exit 1'
+    run -1 refail record -o "$T/rec" ./t
+    local before
+    before=$(stat -c '%n %s %Z' ./*.fst)
+    run -0 refail replay "$T/rec" -o "$T/out"
+    assert_equal "$(stat -c '%n %s %Z' ./*.fst)" "$before"
+    (($(du -sk "$T/rec" "$T/out" | awk '{ sum += $1 } END { print sum }') < 1000))
+}
+
+@test "sibling records store a binary once, also when they are made at once" {
+    { cat /bin/false && head -c 3000000 /dev/urandom; } >big && chmod +x big
+    run clean sh -c 'seq 20 | xargs -P 8 -I{} "$0" record --in "$1" ./big' "$REFAIL" "$T/runs"
+    assert_equal "$(find "$T/runs" -size +2M -printf '%i\n' | sort | uniq -c | awk '{ print $1 }')" 20
+}
+
+@test "the budget and the quota leave only an identity, and a changed input then blocks" {
+    head -c 300000 /dev/zero >input
+    script t <<<'! cmp -s -n 9 "$1" /dev/zero'
+    run -1 refail record -o "$T/rec" --budget 100K ./t input
+    assert_equal "$(role_of "$T/rec" "$WORK/input")" 'over the budget'
+    run -1 refail record -o "$T/runs/a" --quota 400K ./t input
+    run -0 refail replay "$T/rec"
+
+    head -c 300000 /dev/urandom >input
+    run -0 refail record -o "$T/runs/b" --quota 400K --keep always ./t input
+    assert_equal "$(role_of "$T/runs/b" "$WORK/input")" 'over the quota'
+    run -3 refail replay "$T/rec" --json
+    assert_json '.drift[0] | .what == "file" and .severity == "blocking"'
+}
+
+@test "a changed file that was not kept blocks only if the run reads it" {
+    clean git init -q ..
+    mkdir ../conf && echo bad >../conf/read && echo x >../conf/unread
+    script t <<END
+[ -e "$T/tmp/calm" ] && exit 0
+[ "\$(cat ../conf/read)" != bad ]
+END
+    run -1 refail record -o "$T/rec" ./t
+    echo y >../conf/unread && touch "$T/tmp/calm"
+    run -1 refail replay "$T/rec" --json
+    assert_json '.verdict == "passed" and .faithful'
+
+    echo good >../conf/read && rm "$T/tmp/calm"
+    run -3 refail replay "$T/rec" --json
+    assert_json '.drift[0].name | endswith("/conf/read")'
+    run -3 refail stability "$T/rec" -n 2
+}
+
+@test "a damaged kept file is never run as if it were whole" {
+    make_reader
+    run -1 refail record -o "$T/rec" ./t
+    local kept
+    kept=$T/rec/files/$(sha256sum t | cut -d' ' -f1)
+    chmod u+w "$kept" && echo 'exit 0' >"$kept"
+    run -0 refail replay "$T/rec"
+    echo 'exit 0' >t
+    run -3 refail replay "$T/rec"
+    assert_output_has 'the kept copy is damaged'
+}
+
+@test "--current and --map ask whether it is fixed" {
+    make_reader
+    run -1 refail record -o "$T/rec" ./t
+    run -1 refail replay "$T/rec" --current --expect passed
+
+    cp -r "$WORK" "$T/fixed" && echo good >"$T/fixed/data/word" && rm "$T/fixed/result.txt"
+    run -0 refail replay "$T/rec" --map "$WORK=$T/fixed" --expect passed
+    run -0 refail replay "$T/rec" --map "$WORK/data=$T/fixed/data" --expect passed
+    run -0 refail replay "$T/rec" --map "data/word=$T/fixed/data/word" --expect passed --no-namespace
+    [[ ! -e $T/fixed/result.txt ]]
+    rm "$T/fixed/t"
+    run -3 refail replay "$T/rec" --map "$WORK=$T/fixed" --expect passed
+    run -2 refail replay "$T/rec" --map "/nowhere=$T/fixed"
+
+    script t <<<'exit 0'
+    run -0 refail replay "$T/rec" --current --expect passed --json
+    assert_json 'any(.drift[]; .what == "program" and .severity == "requested")'
+    run -0 refail replay "$T/rec"
+}
+
+@test "a rebuilt library and a moved link come back as they were" {
+    mkdir -p "$T/builds/1" "$T/builds/2"
+    program "$T/builds/1/libv.so" -shared -fPIC <<<'int version(void) { return 1; }'
+    program "$T/builds/2/libv.so" -shared -fPIC <<<'int version(void) { return 0; }'
+    ln -s 1 "$T/builds/latest"
+    program t "-L$T/builds/latest" -lv "-Wl,-rpath,$T/builds/latest" <<<'int version(void); int main(void) { return version(); }'
+    run -1 refail record -o "$T/rec" ./t
+    ln -sfn 2 "$T/builds/latest" && rm -r "$T/builds/1"
+    run -0 refail replay "$T/rec"
+    run -0 refail replay "$T/rec" --no-namespace
+}
+
+@test "a folder with a mount below it is covered too" {
+    need_root
+    make_reader
+    echo x >.dotfile && mkdir mounted
+    run -0 clean unshare -m sh -c 'mount -t tmpfs none mounted && echo seen >mounted/.file &&
+        { "$0" record -o "$1" sh -c "cat mounted/.file .dotfile; echo y >>.dotfile; ./t"; rm result.txt; echo x >.dotfile; } ;
+        "$0" replay "$1" --strict' "$REFAIL" "$T/rec"
+    [[ ! -e result.txt && $(cat .dotfile) == x ]]
+}
+
+@test "a TMPDIR that went with its job is there again" {
+    mkdir "$T/job"
+    run -1 clean "TMPDIR=$T/job" "$REFAIL" record -o "$T/rec" -- sh -c 'mktemp >/dev/null && echo "ERROR: real"; exit 1'
+    rm -r "$T/job"
+    run -0 refail replay "$T/rec"
+    [[ ! -e $T/job ]]
+}

@@ -1,0 +1,100 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016
+
+load lib/common
+load lib/users
+
+# Packs a failure of a program that needs the system's libffi, which refail itself does not use.
+setup() {
+    common_setup
+    clean git init -q .
+    echo 3 >input
+    program t -l:libffi.so.8 <<<'#include <stdio.h>
+extern char ffi_type_void[8];
+int main(void) { int n; fscanf(fopen("input", "r"), "%d", &n); printf("ERROR: word %d, size %d\n", n, ffi_type_void[0]); return 1; }'
+    run -1 refail record -o "$T/night" ./t .git/HEAD
+    cd "$T" || return
+    refail pack night >listing
+}
+
+repack() { mkdir unpacked && tar -xf night.tar.zst -C unpacked; }
+
+@test "a pack lists what it holds: the program and its libraries, but nothing of .git" {
+    grep -q "$WORK/t\$" listing
+    grep -q 'libffi\.so' listing
+    run -1 grep -F .git listing
+    repack
+    (cd unpacked/night && sha256sum --quiet -c SHA256SUMS)
+}
+
+@test "it replays in a root that lacks the program and its libraries" {
+    need_root
+    need_namespaces
+    rm -r project night
+    script bare-root <<'END'
+library=$(ldconfig -p | sed -n 's/.*libffi.so.8 .*=> //p' | head -n 1)
+folder=$(dirname "$(readlink -f "$library")")
+mkdir -p layer && mount -t tmpfs none layer && mkdir layer/upper layer/work
+mount -t overlay -o "lowerdir=$folder,upperdir=layer/upper,workdir=layer/work" none "$folder" || exit 9
+rm "$folder"/libffi.so*
+[ ! -e "$library" ] && exec "$@"
+END
+    run -0 clean PATH=/usr/sbin:/usr/bin:/sbin:/bin unshare -m ./bare-root "$REFAIL" replay night.tar.zst
+    run -0 clean PATH=/usr/sbin:/usr/bin:/sbin:/bin unshare -m ./bare-root "$REFAIL" replay night.tar.zst --no-namespace
+}
+
+@test "other commands take a pack as RUN, and leave nothing behind" {
+    cp night.tar.zst renamed
+    run -0 refail show night.tar.zst
+    assert_output_has 'ERROR: word 3'
+    run -0 refail findings renamed --json
+    assert_json '.findings | length == 1'
+    run -0 refail diff night night.tar.zst
+    run -0 refail stability night.tar.zst -n 2
+    run -0 refail pack night.tar.zst -o again.tar.zst
+    run -0 refail replay again.tar.zst -o out
+    assert_equal "$(ls -A tmp)" ''
+}
+
+@test "a damaged pack is refused" {
+    head -c "$(($(stat -c %s night.tar.zst) / 2))" night.tar.zst >cut.tar.zst
+    echo nonsense >text.tar.zst
+    repack && echo more >>unpacked/night/run.log && tar --zstd -cf edited.tar.zst -C unpacked night
+    local pack
+    for pack in cut text edited; do
+        run -2 refail replay "$pack.tar.zst"
+        assert_equal "${#lines[@]}" 1
+        assert_output_has damaged
+    done
+    assert_equal "$(ls -A tmp)" ''
+}
+
+@test "a pack cannot write outside its folder" {
+    repack && echo x >unpacked/night/extra
+    tar --zstd -cPf climbs.tar.zst -C unpacked night --transform 's|night/extra|night/../../../escaped|'
+    tar --zstd -cPf absolute.tar.zst -C unpacked night --transform "s|night/extra|$T/escaped|"
+    ln -sf "$T/escaped" unpacked/night/extra && tar --zstd -cf linked.tar.zst -C unpacked night
+    run -2 refail show climbs.tar.zst
+    assert_output_has outside
+    run -2 refail show absolute.tar.zst
+    assert_output_has outside
+    run -2 refail show linked.tar.zst
+    assert_output_has 'a link or a device'
+    assert_equal "$(find "$T" -name escaped)" ''
+}
+
+@test "a pack past the limits of size or count is refused" {
+    mkdir -p huge/night many/night/replays
+    truncate -s 9G huge/night/run.log && tar --zstd -Scf huge.tar.zst -C huge night
+    (cd many/night/replays && seq 20001 | xargs touch) && tar --zstd -cf many.tar.zst -C many night
+    run -2 refail show huge.tar.zst
+    assert_output_has 'limit of 8 GiB'
+    run -2 refail show many.tar.zst
+    assert_output_has 'limit of 20000 files'
+}
+
+@test "-o does not overwrite a file that is no pack" {
+    echo precious >notes
+    run -2 refail pack night -o notes
+    assert_equal "$(cat notes)" precious
+}
