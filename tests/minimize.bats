@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2016,SC2030,SC2031
 load lib/common
 
 # check CONDITION: writes ./t, which fails if the shell condition holds.

@@ -101,7 +101,7 @@ static int batch_run(struct batch *batch, struct experiment *experiment, struct 
 {
 	int r = run_counting(experiment->lab, batch, err);
 
-	if (r < 0 && (experiment->baseline.hits == 0 || !batch->items[0].trouble))
+	if (r < 0 && experiment->baseline.hits == 0)
 		return r;
 	vec_foreach(trial, batch) {
 		if (!trial->done && lab_is_over(experiment->lab))
