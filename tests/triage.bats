@@ -93,6 +93,11 @@ load lib/regression
     assert_output_has "where these tests did not run"
     run -0 refail triage "$NIGHT" --json
     assert_json '.groups[0].by[0].significant == false'
+
+    # Nor is one that fails wherever it runs.
+    night_run --name a --label config=three -- ./prints "$MISMATCH"
+    run -0 refail triage "$NIGHT" --by config
+    assert_output_lacks "only with"
 }
 
 @test "a group shows its stability once that is measured, and replays are no runs" {

@@ -131,12 +131,13 @@ static size_t collect_shares(struct spread *spread, const struct share *by_value
 	return values;
 }
 
-static bool has_clean_value(const struct share *by_value, size_t count)
+static size_t count_values_with_runs(const struct share *by_value, size_t count)
 {
+	size_t values = 0;
+
 	for (size_t i = 0; i < count; i++)
-		if (by_value[i].runs && !by_value[i].failed)
-			return true;
-	return false;
+		values += by_value[i].runs > 0;
+	return values;
 }
 
 void spread_measure(struct spread *spread, const struct crossing *crossing,
@@ -152,7 +153,7 @@ void spread_measure(struct spread *spread, const struct crossing *crossing,
 		vec_foreach(share, &crossing->of_test[*test])
 			by_value[share->value].runs += share->runs;
 
-	if (!has_clean_value(by_value, axis->values.count)) {
+	if (count_values_with_runs(by_value, axis->values.count) == 1) {
 		vec_foreach(share, &crossing->of_all)
 			spread->among_all |= share->runs && !by_value[share->value].runs;
 		if (spread->among_all)
@@ -180,6 +181,13 @@ char *spread_name(const struct spread *spread)
 		buf_printf(&name, "%s%s", i ? " or " : "",
 			   spread->axis->values.items[spread->shares.items[i].value]);
 	return buf_take(&name);
+}
+
+char *spread_note(const struct spread *spread)
+{
+	cleanup_free char *name = spread_name(spread);
+
+	return xasprintf("%s%s", name, spread->significant ? "" : "?");
 }
 
 char *spread_evidence(const struct spread *spread)

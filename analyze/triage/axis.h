@@ -48,7 +48,7 @@ struct spread {
 	size_t values_hit;
 	size_t runs_inside; /* with one of those values */
 	size_t runs_outside;
-	/* The cause's own tests ran with no other value, so every run of the regression counts. */
+	/* The cause's own tests ran with one value alone, so every run of the regression counts. */
 	bool among_all;
 	/* It keeps to a few values, though there were runs with others. */
 	bool specific;
@@ -63,5 +63,7 @@ void spread_release(struct spread *spread);
 
 /* "only with config=asan". For a spread that is specific. */
 ALLOCATES char *spread_name(const struct spread *spread);
+/* The same where there is no room for the evidence: with a "?" unless it is significant. */
+ALLOCATES char *spread_note(const struct spread *spread);
 /* "12 of 12 runs, and 0 of 24 elsewhere" */
 ALLOCATES char *spread_evidence(const struct spread *spread);

@@ -27,10 +27,10 @@ static void add_badges(struct buf *out, const struct triage *triage, const struc
 
 		if (!triage_spread_matters(triage, spread))
 			continue;
-		cleanup_free char *name = spread_name(spread);
+		cleanup_free char *text = spread_note(spread);
 		cleanup_free char *evidence = spread_evidence(spread);
 
-		add_badge(out, spread->significant ? "warn" : "", name, evidence);
+		add_badge(out, spread->significant ? "warn" : "", text, evidence);
 	}
 	if (cause->measured.commit) {
 		cleanup_free char *text = xasprintf("bisected to %.10s", cause->measured.commit);

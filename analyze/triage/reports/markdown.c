@@ -24,7 +24,7 @@ static void add_row(struct buf *out, const struct triage *triage, const struct c
 		strv_push_owned(&notes, history_note(cause->history));
 	for (size_t i = 0; i < triage->axes.count; i++)
 		if (triage_spread_matters(triage, &cause->spreads[i]))
-			strv_push_owned(&notes, spread_name(&cause->spreads[i]));
+			strv_push_owned(&notes, spread_note(&cause->spreads[i]));
 	if (cause->measured.verdict)
 		strv_push(&notes, cause->measured.verdict);
 	if (cause->measured.commit)

@@ -26,8 +26,10 @@ static json_t *message_of(const char *text)
 	cleanup_buf struct buf plain = { 0 };
 
 	for (; *text; text++) {
-		if (strchr("[]{}", *text))
-			buf_add_char(&plain, strchr("[]", *text) ? '\\' : *text);
+		if (strchr("[]", *text))
+			buf_add_char(&plain, '\\');
+		else if (strchr("{}", *text))
+			buf_add_char(&plain, *text);
 		buf_add_char(&plain, *text);
 	}
 	return json_pack("{s:o}", "text", json_text(buf_str(&plain)));
