@@ -23,7 +23,8 @@ static void add_frame(struct buf *out, const struct evidence *evidence, const st
 	cleanup_free char *place = frame_place(evidence, frame);
 
 	if (frame_is_user(frame))
-		markup_printf(out, "<li><b>%s</b> <span>%s</span></li>\n", name, place);
+		markup_printf(out, "<li title=\"%s\"><b>%s</b> <span>%s</span></li>\n", place, name,
+			      place ? path_basename(place) : NULL);
 	else
 		markup_printf(out, "<li class=library title=\"%s\">%s</li>\n", place, name);
 }
