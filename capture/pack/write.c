@@ -15,9 +15,9 @@
 
 void pack_list_members(const char *dir, struct strv *members)
 {
-	static const char *const files[] = { RECORD_ARGS,     RECORD_ENV,    RECORD_JSON,
-					     RECORD_MANIFEST, RECORD_LOG,    RECORD_STATUS,
-					     RECORD_STDIN,    RECORD_CONFIG, RECORD_STABILITY,
+	static const char *const files[] = { RECORD_ARGS,  RECORD_ENV,	    RECORD_LOG,
+					     RECORD_JSON,  RECORD_MANIFEST, RECORD_STATUS,
+					     RECORD_STDIN, RECORD_CONFIG,   RECORD_STABILITY,
 					     RECORD_BISECT };
 	static const char *const folders[] = { RECORD_LOGS, RECORD_FILES };
 

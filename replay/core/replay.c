@@ -199,12 +199,12 @@ static void gather_drift(const struct subject *subject, const json_t *changes,
 {
 	const struct record *original = &subject->record;
 
-	if (!original->legacy)
-		audit_program(original, &replay->record, may_change_code(original, changes),
-			      &replay->drift);
 	vec_foreach(item, &sandbox->drift)
 		drift_add(&replay->drift, item->severity, item->what, item->name, item->recorded,
 			  item->replayed);
+	if (!original->legacy)
+		audit_program(original, &replay->record, may_change_code(original, changes),
+			      &replay->drift);
 	seeds_check(&subject->analysis.seeds, &replay->analysis.seeds, &replay->drift);
 }
 

@@ -51,6 +51,13 @@ static int end_as(const struct outcome *outcome)
 	return outcome->status;
 }
 
+/* Our own failed writes raise these. Ignoring them also discards any that are pending. */
+static void ignore_write_signals(void)
+{
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+}
+
 static int run_unrecorded(const struct recorder *recorder, const char *cause)
 {
 	struct error failure;
@@ -60,7 +67,9 @@ static int run_unrecorded(const struct recorder *recorder, const char *cause)
 		terminal_error("cannot inject faults: %s", cause);
 		return STATUS_NOT_SET_UP;
 	}
+	ignore_write_signals();
 	terminal_warn("%s; the test runs unrecorded", cause);
+	ignore_write_signals();
 	int status = launch_in_place(&(struct launch){ .program = recorder->program,
 						       .argv = recorder->recording->argv,
 						       .env = &recorder->env,
