@@ -110,6 +110,16 @@ assert_kernel_resolved() {
     assert_resolved
 }
 
+@test "a debug link is followed from where the program was, not from its copy" {
+    build gcc
+    objcopy --only-keep-debug prog prog.debug
+    objcopy --strip-all --add-gnu-debuglink=prog.debug prog
+    record_crash
+    rm prog
+    run -0 refail findings --json "$T/run"
+    assert_resolved
+}
+
 @test "a bare log with a build id finds the program in place, and refuses another build" {
     build clang
     crash run.log
