@@ -20,10 +20,10 @@ bool labels_match(const struct strv *labels, const struct strv *wanted)
 	/* The values of one name stand together. */
 	for (size_t i = 0; i < wanted->count; i++) {
 		const char *label = wanted->items[i];
-		const char *next = i + 1 < wanted->count ? wanted->items[i + 1] : NULL;
+		size_t name_length = strcspn(label, "=") + 1;
 
 		matched |= strv_contains(labels, label);
-		if (next && strncmp(label, next, strcspn(label, "=") + 1) == 0)
+		if (i + 1 < wanted->count && strncmp(label, wanted->items[i + 1], name_length) == 0)
 			continue;
 		if (!matched)
 			return false;

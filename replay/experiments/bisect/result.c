@@ -98,6 +98,7 @@ json_t *bisection_to_json(const struct bisection *bisection)
 	struct tally bad = search_bad_tally(&bisection->search);
 	json_t *json = json_pack("{s:i}", "format", BISECT_FORMAT);
 	json_t *steps = json_array();
+	json_t *rate = json_object();
 
 	add_answer(bisection, json);
 	json_set(json, "title", json_text(bisection->subject->analysis.title));
@@ -108,9 +109,9 @@ json_t *bisection_to_json(const struct bisection *bisection)
 	json_set(json, "build", json_text(bisection->request->build));
 	set_count(json, "builds", bisection->builds);
 	set_count(json, "replays", bisection->replays);
-	json_set(json, "rate",
-		 json_pack("{s:I, s:I}", "reproduced", (json_int_t)bad.reproduced, "replays",
-			   (json_int_t)(bad.reproduced + bad.passed)));
+	set_count(rate, "reproduced", bad.reproduced);
+	set_count(rate, "replays", bad.reproduced + bad.passed);
+	json_set(json, "rate", rate);
 	vec_foreach(step, &bisection->steps)
 		json_append(steps, step_to_json(bisection, step));
 	json_set(json, "steps", steps);
