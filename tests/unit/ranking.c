@@ -109,7 +109,7 @@ static char *families_of(const char *const *runs)
 	uint32_t executed[8][4] = { 0 };
 	struct spectrum passing = { { passed, 4, 4 }, 20 };
 	struct spectrum spectra[8];
-	const struct spectrum *groups[8];
+	const struct spectrum *groups[8] = { 0 };
 	struct buf out = { 0 };
 	size_t count = 0;
 
