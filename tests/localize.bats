@@ -392,6 +392,18 @@ C
     assert_json '.current and (.warnings[0] | contains("today"))'
 }
 
+@test "a complaint about an earlier build's counters is no part of the failure" {
+    write_wrong_answer
+    build "${GCC[@]}"
+    ./prog 1
+    sed -i '1i int extra(void) { return 0; }' prog.c
+    cp prog.gcda old.gcda && build "${GCC[@]}" && mv old.gcda prog.gcda
+    record_each 10 1
+    grep -q profiling "$T/runs/10/run.log"
+    localize --json
+    assert_first FAULT
+}
+
 @test "the counters of two builds are never mixed" {
     for compiler in "${GCC[*]}" "${LLVM[*]}"; do
         write_wrong_answer

@@ -1,5 +1,5 @@
 /*
- * Coverage from a build with --coverage, by gcc 4.8 or later or by clang.
+ * Coverage from a build with --coverage, by gcc or by clang.
  *
  * The files are read here rather than by the gcov program, which must be of the compiler's own
  * version, reads the notes anew for each run, and gives wrong counts after a crash.

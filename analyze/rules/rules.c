@@ -106,8 +106,19 @@ bool line_rule_matches(const struct line_rule *rule, const struct log_line *line
 		pattern_matches(rule->pattern, line->whole, prefix_length + line->length));
 }
 
+/* After a rebuild, the first run of a coverage build complains of the old counters. No other does.
+ */
+static bool is_gcov_complaint(const struct log_line *line)
+{
+	return (str_starts(line->text, "libgcov profiling error:") ||
+		str_starts(line->text, "profiling:")) &&
+	       strstr(line->text, ".gcda");
+}
+
 bool rules_ignore_line(const struct rules *rules, const struct log_line *line)
 {
+	if (is_gcov_complaint(line))
+		return true;
 	vec_foreach(rule, &rules->lines)
 		if (rule->meaning == MEANS_IGNORE && line_rule_matches(rule, line))
 			return true;
