@@ -55,6 +55,8 @@ snapshot() { find . -printf '%p %s %T@ %m\n' | sort; }
 
     run -0 bisect --good c0
     assert_output_has "$(git rev-parse c6) brought the failure"
+    run -0 refail show "$T/night"
+    assert_output_has "$(git rev-parse --short=12 c6) Change 6"
 }
 
 @test "a dirty checkout stays untouched, .git included, also when GIT_DIR points at it" {
@@ -181,7 +183,7 @@ END
     grep -q 'the same command resumes' "$T/out"
     assert_equal "$(snapshot)" "$before"
     assert_equal "$(ls -A "$T/tmp")" ''
-    run ! kill -0 "$(<"$T/stalled")"
+    wait_until is_gone "$(<"$T/stalled")"
 
     run -0 refail bisect "$T/night" --good c0 --rate 100 --build "$T/build" --json
     assert_found c3
@@ -237,6 +239,17 @@ END
         --map "$T/out=out" --build 'mkdir out && cc -o out/queue queue.c'
     cd "$WORK"
     assert_found c2
+}
+
+@test "a pack is bisected in a clone elsewhere, with two jobs" {
+    commit ok ok bug
+    record_failure
+    refail pack "$T/night" -o "$T/night.pack"
+    git clone -q . "$T/clone"
+    cd "$T/clone" && rm -rf "$WORK"
+    run -0 refail bisect "$T/night.pack" --good c0 --build "$BUILD" -j 2 --json
+    assert_found c2
+    assert_json ".file | startswith(\"$T/home/.cache/\")"
 }
 
 @test "a sanitizer's report is the same failure, though each build names other paths" {
