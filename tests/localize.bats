@@ -236,7 +236,9 @@ C
 
 @test "a test that compiles its own program is no other build" {
     write_wrong_answer
-    script prog <<<'gcc --coverage -o built prog.c && ./built "$1"'
+    script prog <<'SH'
+gcc --coverage -o built prog.c && ./built "$1"
+SH
     record_each 1 10
     localize --json
     assert_first FAULT

@@ -79,23 +79,25 @@ static void index_clue(const struct catalog *catalog, const struct clue *clue, u
 		keep_stronger(&index->by_function[function], clue);
 }
 
-static void index_clues(const struct catalog *catalog, const struct clues *clues,
-			struct clue_index *indexes)
+static struct clue_index index_clues(const struct catalog *catalog, const struct clues *clues,
+				     enum clue_kind kind)
 {
+	struct clue_index index = {
+		.by_line = xcalloc(catalog->lines.count + 1, sizeof(*index.by_line)),
+		.by_function = xcalloc(catalog->functions.count + 1, sizeof(*index.by_function)),
+	};
 	const char *spelled = NULL;
 	uint32_t file = NO_ID;
 
-	for (size_t kind = 0; kind < CLUE_KIND_COUNT; kind++) {
-		indexes[kind].by_line = xcalloc(catalog->lines.count + 1, sizeof(void *));
-		indexes[kind].by_function = xcalloc(catalog->functions.count + 1, sizeof(void *));
-	}
 	vec_foreach(clue, clues) {
+		if (clue->kind != kind)
+			continue;
 		if (!str_equal(clue->file, spelled))
 			file = clue->file ? catalog_find_file(catalog, clue->file) : NO_ID;
 		spelled = clue->file;
-		if (clue->kind < CLUE_KIND_COUNT)
-			index_clue(catalog, clue, file, &indexes[clue->kind]);
+		index_clue(catalog, clue, file, &index);
 	}
+	return index;
 }
 
 static double evidence_strength(const struct evidence *evidence)
@@ -120,7 +122,8 @@ static void add_clues(const struct ranking_input *input, struct suspects *lines)
 	double best_spectrum = 1;
 	double total_weight = 1;
 
-	index_clues(input->catalog, input->clues, indexes);
+	for (size_t kind = 0; kind < CLUE_KIND_COUNT; kind++)
+		indexes[kind] = index_clues(input->catalog, input->clues, kind);
 	vec_foreach(suspect, lines) {
 		const struct catalog_line *line = &input->catalog->lines.items[suspect->line];
 
