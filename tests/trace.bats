@@ -63,6 +63,14 @@ END
     assert_json '.type == "link" and .target == "a"'
 }
 
+@test "a link that the run removes unread comes back in the replay" {
+    mkdir "$T/far" && ln -s nowhere "$T/far/link"
+    run -1 refail record -o rec --trace -- sh -c 'cd ../../far && rm -v link && exit 1'
+    entry rec "$T/far/link"
+    assert_json '.role == "input" and .target == "nowhere"'
+    run -0 refail replay rec --strict
+}
+
 @test "names relative to a descriptor are followed, in threads too" {
     mkdir "$T/far" && echo text >"$T/far/data"
     program at -pthread <<'END'

@@ -278,6 +278,13 @@ static void visit_touched(struct survey *survey, const struct entry *touched)
 {
 	struct stat status;
 
+	/* A run may read very many files, and one that passed keeps none: spare a second look. */
+	if (survey->depth == SURVEY_KEEP_HELD && touched->role == ROLE_IDENTITY &&
+	    touched->type == ENTRY_FILE && !map_find(&survey->visited, touched->path)) {
+		map_add(&survey->visited, touched->path, NULL);
+		keep(survey, manifest_put(survey->manifest, touched), NULL, CLAIM_NAMED);
+		return;
+	}
 	if (touched->role == ROLE_IDENTITY ||
 	    (touched->role == ROLE_UNKNOWN && find_held(survey, touched->path))) {
 		struct entry *entry =

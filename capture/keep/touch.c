@@ -1,4 +1,5 @@
 /* What a traced run does to files. Declared in snapshot.h. */
+#include "base/file.h"
 #include "base/path.h"
 #include "capture/keep/content.h"
 #include "capture/keep/places.h"
@@ -20,6 +21,9 @@ static void describe_first_touch(struct entry *entry)
 	entry->role = lstat(entry->path, &status) < 0 ? ROLE_ABSENT : ROLE_IDENTITY;
 	if (entry->role == ROLE_IDENTITY)
 		entry_set_status(entry, &status);
+	if (entry->role == ROLE_IDENTITY && entry->type == ENTRY_LINK &&
+	    (entry->target = file_link_target(entry->path)))
+		entry->role = ROLE_INPUT;
 }
 
 static void keep_before_change(struct snapshot *snapshot, struct entry *entry)

@@ -155,7 +155,8 @@ static bool serve(struct run *run, int timeout_ms)
 
 	for (size_t i = 0; i < watchers; i++)
 		if (fds[SLOT_WATCHERS + i].revents)
-			run->watchers.items[i]->ready(run->watchers.items[i]);
+			run->watchers.items[i]->ready(run->watchers.items[i],
+						      fds[SLOT_WATCHERS + i].revents);
 	for (size_t i = 0; i < 2; i++)
 		if (fds[SLOT_STDOUT + i].revents)
 			channel_serve(&run->output, &run->output.channels[i]);

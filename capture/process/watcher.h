@@ -16,8 +16,8 @@ struct watcher {
 	int (*in_child)(struct watcher *self, struct error *err);
 	/* In the parent, right after the fork. The child may not have reached exec yet. */
 	int (*started)(struct watcher *self, pid_t child, struct error *err);
-	/* `fd` can be read or has hung up. Set `fd` to -1 to hear no more of it. */
-	void (*ready)(struct watcher *self);
+	/* poll found these events on `fd`. Set `fd` to -1 to hear no more of it. */
+	void (*ready)(struct watcher *self, int events);
 	/* waitpid reported on some process. Returns true if it was a ptrace stop, now dealt with.
 	 */
 	bool (*waited)(struct watcher *self, pid_t pid, int wait_status);

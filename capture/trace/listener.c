@@ -165,10 +165,8 @@ static int poll_listener(int fd, int timeout_ms)
 	return TEMP_FAILURE_RETRY(poll(&entry, 1, timeout_ms)) < 0 ? POLLHUP : entry.revents;
 }
 
-static void ready(struct watcher *self)
+static void ready(struct watcher *self, int events)
 {
-	int events = poll_listener(self->fd, 0);
-
 	if (events & POLLIN)
 		serve_one((struct listener *)self);
 	else if (events & POLLHUP)

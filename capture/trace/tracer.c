@@ -60,9 +60,15 @@ static char *resolve_folder(struct tracer *tracer, const char *path)
 static char *resolve(struct tracer *tracer, const char *path)
 {
 	cleanup_free char *name = resolve_folder(tracer, path);
+
+	/* The snapshot looks at each name once anyway, and so can nearly always tell a link. */
+	snapshot_touch(tracer->snapshot, name, ACCESS_LOOK);
+	const struct entry *entry = manifest_find(&tracer->snapshot->touched, name);
 	char byte;
 
-	if (readlink(name, &byte, 1) < 0)
+	if ((entry && !entry->written &&
+	     (entry->role == ROLE_ABSENT || entry->type != ENTRY_LINK)) ||
+	    readlink(name, &byte, 1) < 0)
 		return take_ptr(name);
 	return path_follow(name, &tracer->snapshot->touched);
 }
