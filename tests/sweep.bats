@@ -38,8 +38,8 @@ record_example() {
     assert_output_has "refail replay passed/faults/crashed-malloc-1  (5 of 5 reproduced)"
 }
 
-@test "call paths that meet one bug are one failure, also in threads" {
-    program shared -pthread <<'END'
+@test "call paths that meet one bug are one failure, also in threads and without symbols" {
+    program shared -pthread -s <<'END'
 #include <pthread.h>
 #include <stdlib.h>
 static void fill(char *text) { *text = 0; free(text); }

@@ -1,6 +1,7 @@
 #include "replay/experiments/inject/reaction.h"
 
 #include "analyze/finding/finding.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "capture/record/outcome.h"
 
@@ -88,18 +89,43 @@ static const char *text_of(const json_t *finding, const char *key)
 	return text ? text : "";
 }
 
+/*
+ * Without symbols a finding's group takes in many callers, as any might be a static runtime's.
+ * Among the trials of one build, the innermost instruction of its own code is the better cause.
+ */
+static void add_cause(struct buf *cause, const json_t *finding)
+{
+	const json_t *stack = json_array_get(json_object_get(finding, "stacks"), 0);
+	json_t *frame;
+	size_t i;
+
+	json_array_foreach(json_object_get(stack, "frames"), i, frame) {
+		if (json_get_string(finding, "function") || !json_get_bool(frame, "user") ||
+		    !str_equal(text_of(finding, "kind"), KIND_CRASH))
+			continue;
+		buf_printf(cause, "%s %s+%s\n", text_of(finding, "type"),
+			   path_basename(text_of(frame, "module")),
+			   text_of(frame, "module_offset"));
+		return;
+	}
+	buf_printf(cause, "%s\n", text_of(finding, "group"));
+}
+
 /* glibc's "double free detected" says what happened, and only the crash that follows says where. */
 static void blame(struct reaction *reaction, const json_t *finding, const json_t *crash)
 {
 	static const char *const place[] = { "function", "file", "line", "stacks" };
 	bool borrows = crash && !json_get_string(finding, "function");
+	struct buf cause = { 0 };
 
 	reaction->finding = json_deep_copy(finding);
 	array_foreach(key, place)
 		if (borrows)
 			json_object_set(reaction->finding, *key, json_object_get(crash, *key));
-	reaction->cause = xasprintf("%s %s", text_of(finding, "group"),
-				    borrows ? text_of(crash, "group") : "");
+	add_cause(&cause, finding);
+	if (borrows)
+		add_cause(&cause, crash);
+	reaction->cause = buf_take(&cause);
 }
 
 struct reaction reaction_read(const json_t *report, const char *site, const json_t *baseline)
