@@ -4,6 +4,8 @@
 #include "base/path.h"
 #include "base/text.h"
 
+#define ENTRY_TEXT_GUESS 512
+
 static const char *const type_names[] = {
 	[ENTRY_FILE] = "file",
 	[ENTRY_DIRECTORY] = "directory",
@@ -116,6 +118,25 @@ static json_t *entry_to_json(const struct entry *entry)
 		if (*(const bool *)((const char *)entry + flag->offset))
 			json_set(json, flag->key, json_true());
 	return json;
+}
+
+void manifest_format(const struct manifest *manifest, struct buf *out)
+{
+	buf_add_str(out, "{\"entries\": [");
+	vec_foreach(entry, manifest) {
+		cleanup_json json_t *json = entry_to_json(entry);
+		size_t room = ENTRY_TEXT_GUESS;
+
+		buf_add_str(out, entry == manifest->items ? "\n" : ",\n");
+		for (size_t length;; room = length) {
+			length = json_dumpb(json, buf_reserve(out, room), room, JSON_COMPACT);
+			if (length <= room) {
+				buf_set_length(out, out->length + length);
+				break;
+			}
+		}
+	}
+	buf_add_str(out, "\n]}\n");
 }
 
 json_t *manifest_to_json(const struct manifest *manifest)

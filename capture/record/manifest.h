@@ -3,6 +3,7 @@
 
 #include <sys/stat.h>
 
+#include "base/buf.h"
 #include "base/json.h"
 #include "base/map.h"
 #include "base/sha256.h"
@@ -70,6 +71,8 @@ static inline bool entry_existed(const struct entry *entry)
 	return entry->role != ROLE_OUTPUT && entry->role != ROLE_ABSENT;
 }
 
+/* The same JSON as text, one entry a line. A traced run has too many to build them all first. */
+void manifest_format(const struct manifest *manifest, struct buf *out);
 json_t *manifest_to_json(const struct manifest *manifest);
 /* Refuses a path that could lead a replay to write outside its own folder. */
 int manifest_from_json(const json_t *json, struct manifest *manifest, struct error *err);

@@ -27,10 +27,12 @@ int record_write_command(struct record *record, struct error *err)
 int record_write_manifest(struct record *record, struct error *err)
 {
 	cleanup_free char *path = record_path(record, RECORD_MANIFEST);
-	cleanup_json json_t *json = manifest_to_json(&record->manifest);
+	cleanup_buf struct buf text = { 0 };
 	json_int_t kept = 0;
 	json_int_t bytes = 0;
-	int r = json_publish_file(path, json, err);
+
+	manifest_format(&record->manifest, &text);
+	int r = file_publish(path, text.data, text.length, err);
 
 	if (r < 0)
 		return r;

@@ -1,5 +1,6 @@
 #include "capture/trace/listener.h"
 
+#include <fcntl.h>
 #include <linux/seccomp.h>
 #include <poll.h>
 #include <signal.h>
@@ -13,6 +14,8 @@
 #define SECCOMP_IOCTL_NOTIF_SET_FLAGS SECCOMP_IOW(4, __u64)
 #define SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP 1UL
 #endif
+
+#define STREAK_WORTH_OPENING 8
 
 /* The subscriptions to one call of one architecture. */
 struct route {
@@ -35,6 +38,10 @@ struct listener {
 	int our_end;
 	int child_end;
 	bool required;
+	/* The thread that made the last calls, how many in a row, and its folder in /proc. */
+	pid_t last_tid;
+	unsigned streak;
+	int process_dir;
 	struct error refusal;
 };
 
@@ -136,6 +143,21 @@ static bool is_before_exec(struct listener *listener)
 	return listener->our_end >= 0;
 }
 
+static int open_process_dir(struct listener *listener, pid_t tid)
+{
+	if (tid != listener->last_tid) {
+		fd_close(&listener->process_dir);
+		listener->last_tid = tid;
+		listener->streak = 0;
+	} else if (++listener->streak == STREAK_WORTH_OPENING) {
+		cleanup_free char *path = xasprintf("/proc/%d", tid);
+
+		fd_close(&listener->process_dir);
+		listener->process_dir = open(path, O_PATH | O_CLOEXEC);
+	}
+	return listener->process_dir;
+}
+
 static void serve_one(struct listener *listener)
 {
 	struct trap trap;
@@ -146,6 +168,7 @@ static void serve_one(struct listener *listener)
 		return;
 	const struct route *route = find_route(listener, arch, number);
 
+	trap.process_dir = open_process_dir(listener, trap.tid);
 	trap.before_exec = is_before_exec(listener);
 	for (size_t i = 0; i < route->count && !trap.answered; i++) {
 		const struct subscription *subscription = route->items[i];
@@ -221,6 +244,7 @@ static void destroy(struct watcher *self)
 	fd_close(&self->fd);
 	fd_close(&listener->our_end);
 	fd_close(&listener->child_end);
+	fd_close(&listener->process_dir);
 	vec_foreach(route, &listener->routes)
 		vec_release(route);
 	vec_release(&listener->routes);
@@ -241,7 +265,7 @@ struct listener *listener_add(struct watchers *watchers, struct record *record)
 					      .destroy = destroy,
 					      .fd = -1 };
 	listener->record = record;
-	listener->our_end = listener->child_end = -1;
+	listener->our_end = listener->child_end = listener->process_dir = -1;
 	vec_push(watchers, &listener->watcher);
 	return listener;
 }

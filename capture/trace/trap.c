@@ -23,6 +23,7 @@ bool trap_receive(int listener, struct trap *trap, uint32_t *ret_arch, int *ret_
 	trap->listener = listener;
 	trap->id = notice.id;
 	trap->answered = false;
+	trap->process_dir = -1;
 	trap->tid = (pid_t)notice.pid;
 	trap->address = notice.data.instruction_pointer;
 	memcpy(trap->arguments, notice.data.args, sizeof(trap->arguments));
@@ -106,14 +107,20 @@ static bool read_string(const struct trap *trap, uint64_t address, char text[PAT
 
 bool trap_descriptor_path(const struct trap *trap, int fd, char path[PATH_MAX])
 {
+	char name[24] = "cwd";
 	char link[64];
 
-	if (fd == AT_FDCWD)
-		snprintf(link, sizeof(link), "/proc/%d/cwd", trap->tid);
-	else
-		snprintf(link, sizeof(link), "/proc/%d/fd/%d", trap->tid, fd);
-	ssize_t length = readlink(link, path, PATH_MAX - 1);
+	if (fd != AT_FDCWD)
+		snprintf(name, sizeof(name), "fd/%d", fd);
+	ssize_t length = trap->process_dir < 0
+				 ? -1
+				 : readlinkat(trap->process_dir, name, path, PATH_MAX - 1);
 
+	/* The open folder is dead if a new thread has been given the same id. */
+	if (length < 0) {
+		snprintf(link, sizeof(link), "/proc/%d/%s", trap->tid, name);
+		length = readlink(link, path, PATH_MAX - 1);
+	}
 	if (length < 0)
 		return false;
 	path[length] = '\0';

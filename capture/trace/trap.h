@@ -13,6 +13,7 @@ struct trap {
 	uint64_t arguments[6];
 	bool before_exec; /* made by refail's own child, up to and including its exec */
 
+	int process_dir; /* /proc/TID if that is open, which spares its lookup; else -1 */
 	int listener;
 	uint64_t id;
 	bool answered;
