@@ -230,9 +230,13 @@ static const char *ordered_mismatch(const struct finding *a, const struct findin
 	return NULL;
 }
 
+/* A stack of nothing but unknown frames is no place. */
 static bool is_placed(const struct finding *finding)
 {
-	return finding->function || finding->file || count_stacks(finding);
+	vec_foreach(stack, &finding->stacks)
+		if (counts(stack) && stack_top_frames(stack, 1, true).count)
+			return true;
+	return finding->function || finding->file;
 }
 
 /* For findings whose stacks could not be compared. */
