@@ -98,10 +98,10 @@ static void accept_cut(void *context, struct cut cut)
 
 	stage->cuts++;
 	if (stage->words) {
-		cleanup_strv struct strv before = *stage->words;
 		struct strv left = { 0 };
 
 		words_left(stage, stage->words, cut, &left);
+		strv_release(stage->words);
 		*stage->words = left;
 	} else {
 		cleanup_buf struct buf before = stage->input->contents;
