@@ -24,7 +24,9 @@ $(GENERATED): $(BUILD)/share/refail.%: packaging/refail.%.in $(BUILD)/generate
 
 install: all
 	install -D -m 755 $(BUILD)/refail '$(DESTDIR)$(BINDIR)/refail'
+	install -D -m 755 scripts/repro '$(DESTDIR)$(BINDIR)/refail-repro'
 	install -D -m 644 $(BUILD)/share/refail.man '$(DESTDIR)$(MANDIR)/man1/refail.1'
+	ln -sf refail.1 '$(DESTDIR)$(MANDIR)/man1/refail-repro.1'
 	install -D -m 644 $(BUILD)/share/refail.bash '$(DESTDIR)$(BASHDIR)/refail'
 	install -D -m 644 $(BUILD)/share/refail.zsh '$(DESTDIR)$(ZSHDIR)/_refail'
 	install -D -m 644 scripts/refail.cmake '$(DESTDIR)$(DATADIR)/refail/refail.cmake'
@@ -32,6 +34,7 @@ install: all
 
 uninstall:
 	rm -f '$(DESTDIR)$(BINDIR)/refail' '$(DESTDIR)$(MANDIR)/man1/refail.1' \
+		'$(DESTDIR)$(BINDIR)/refail-repro' '$(DESTDIR)$(MANDIR)/man1/refail-repro.1' \
 		'$(DESTDIR)$(BASHDIR)/refail' '$(DESTDIR)$(ZSHDIR)/_refail' \
 		'$(DESTDIR)$(DATADIR)/refail/refail.cmake' '$(DESTDIR)$(DOCDIR)/README.md'
 	rm -rf '$(DESTDIR)$(DOCDIR)/docs'

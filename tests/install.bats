@@ -26,6 +26,8 @@ assert_does_the_main_job() {
     echo fine >result.txt
     run -0 clean "$1" replay night --json
     assert_json '.verdict == "reproduced" and .basis == "finding"'
+    run -0 clean "$1-repro" night
+    assert_equal "$(<night/repro/run.log)" 'mismatch at 7'
 }
 
 public_commands() { refail --help | sed -nE '/^example/q; s/^  ([a-z]+) .*/\1/p'; }
@@ -160,6 +162,6 @@ EOF
     done
 
     dpkg-deb --extract "$CLONE"/build/refail_*.deb "$T/root"
-    ls "$T"/root/usr/share/{man/man1/refail.1.gz,zsh/vendor-completions/_refail,doc/refail/copyright}
+    ls -L "$T"/root/usr/share/{man/man1/refail{,-repro}.1.gz,zsh/vendor-completions/_refail,doc/refail/copyright}
     assert_does_the_main_job "$T/root/usr/bin/refail"
 }
