@@ -55,7 +55,7 @@ static int replay_bug(struct lab *lab, const struct sweep *sweep, struct bug *bu
 	const struct probe *probe = &sweep->probes.items[bug->probe];
 	size_t count = probe->reaction.kind == REACTION_HUNG ? REPLAYS_OF_A_HANG : REPLAYS;
 	cleanup_subject struct subject subject = { 0 };
-	struct trial trials[REPLAYS] = { 0 };
+	cleanup_free struct trial *trials = xcalloc(count, sizeof(*trials));
 	int r = subject_open(bug->record, &subject, err);
 
 	if (r < 0)

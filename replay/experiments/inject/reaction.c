@@ -71,12 +71,11 @@ static struct evidence gather(const json_t *report, const char *site, const json
 
 	json_array_foreach(findings_of(report), i, finding) {
 		json_t **slot = slot_for(&evidence, finding, site);
-
 		/* Of a hung tree of processes, the innermost comes last and the rest wait for it.
 		 */
-		if (slot == &evidence.hang || slot == &evidence.fault)
-			*slot = finding;
-		else if (slot && !*slot && !is_in_baseline(finding, baseline))
+		bool takes_last = slot == &evidence.hang || slot == &evidence.fault;
+
+		if (slot && (takes_last || (!*slot && !is_in_baseline(finding, baseline))))
 			*slot = finding;
 	}
 	return evidence;
