@@ -1,5 +1,7 @@
 #include "base/clock.h"
 
+#define SECONDS_PER_DAY 86400
+
 double clock_seconds(void)
 {
 	struct timespec now;
@@ -32,12 +34,28 @@ struct timespec timespec_from_ns(int64_t ns)
 				  .tv_nsec = rest < 0 ? rest + NS_PER_SECOND : rest };
 }
 
+static int days_in_year(int year)
+{
+	return 365 + (year % 4 == 0 && (year % 100 != 0 || year % 400 == 0));
+}
+
+/* By hand, because gmtime reads the time zone's file, which is slow beside a short test. */
 char *format_utc(int64_t ns)
 {
-	time_t seconds = timespec_from_ns(ns).tv_sec;
-	struct tm utc = { 0 };
+	int months[] = { 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31 };
+	int64_t seconds = timespec_from_ns(ns).tv_sec;
+	int second = (int)((seconds % SECONDS_PER_DAY + SECONDS_PER_DAY) % SECONDS_PER_DAY);
+	int day = (int)((seconds - second) / SECONDS_PER_DAY);
+	int year = 1970;
+	int month = 0;
 
-	gmtime_r(&seconds, &utc);
-	return xasprintf("%04d-%02d-%02dT%02d:%02d:%02dZ", utc.tm_year + 1900, utc.tm_mon + 1,
-			 utc.tm_mday, utc.tm_hour, utc.tm_min, utc.tm_sec);
+	while (day < 0)
+		day += days_in_year(--year);
+	while (day >= days_in_year(year))
+		day -= days_in_year(year++);
+	months[1] += days_in_year(year) - 365;
+	while (month < 11 && day >= months[month])
+		day -= months[month++];
+	return xasprintf("%04d-%02d-%02dT%02d:%02d:%02dZ", year, month + 1, day + 1, second / 3600,
+			 second / 60 % 60, second % 60);
 }

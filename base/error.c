@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/mman.h>
 
 static void append_reason(struct error *err, const char *reason)
 {
@@ -37,4 +38,18 @@ void error_prepend(struct error *err, const char *format, ...)
 	vsnprintf(err->message, sizeof(err->message), format, arguments);
 	va_end(arguments);
 	append_reason(err, inner.message);
+}
+
+struct error *shared_error_create(void)
+{
+	void *memory = mmap(NULL, sizeof(struct error), PROT_READ | PROT_WRITE,
+			    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	return memory == MAP_FAILED ? NULL : memory;
+}
+
+void shared_error_release(struct error **err)
+{
+	if (*err)
+		munmap(take_ptr(*err), sizeof(struct error));
 }

@@ -15,6 +15,10 @@ PRINTF_LIKE(4, 5)
 void error_format(struct error *err, int code, bool with_reason, const char *format, ...);
 PRINTF_LIKE(2, 3) void error_prepend(struct error *err, const char *format, ...);
 
+/* An empty error that stays shared with a child across fork. NULL, with errno set, on failure. */
+struct error *shared_error_create(void);
+void shared_error_release(struct error **err);
+
 static inline int error_result(int code)
 {
 	int result = -code;

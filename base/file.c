@@ -141,17 +141,33 @@ char *file_temporary_sibling(const char *path)
 	return xasprintf("%s.%d-%" PRIx64 ".tmp", path, getpid(), (uint64_t)clock_wall_ns());
 }
 
-int file_publish(const char *path, const void *bytes, size_t length, struct error *err)
+/* ext4 writes a file out at once when it is renamed over another, but not when the two are swapped.
+ */
+static int put_in_place(const char *temporary, const char *path, enum durability durability)
+{
+	if (durability == DURABILITY_CHEAP &&
+	    renameat2(AT_FDCWD, temporary, AT_FDCWD, path, RENAME_EXCHANGE) == 0)
+		return unlink(temporary);
+	return rename(temporary, path);
+}
+
+int file_publish_as(const char *path, const void *bytes, size_t length, enum durability durability,
+		    struct error *err)
 {
 	cleanup_free char *temporary = file_temporary_sibling(path);
 	int r = write_new(temporary, bytes, length);
 
-	if (r == 0 && rename(temporary, path) < 0)
+	if (r == 0 && put_in_place(temporary, path, durability) < 0)
 		r = -errno;
 	if (r == 0)
 		return 0;
 	unlink(temporary);
 	return error_set(err, -r, "cannot write %s", path);
+}
+
+int file_publish(const char *path, const void *bytes, size_t length, struct error *err)
+{
+	return file_publish_as(path, bytes, length, DURABILITY_USUAL, err);
 }
 
 int file_copy(const char *from, const char *to, mode_t mode, struct error *err)

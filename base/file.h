@@ -26,6 +26,13 @@ char *file_link_target(const char *path);
 int file_write(const char *path, const void *bytes, size_t length, struct error *err);
 /* Writes a sibling and renames it, so that a reader sees the old contents or the new. */
 int file_publish(const char *path, const void *bytes, size_t length, struct error *err);
+/* A cheap one may be found empty after a power cut. */
+enum durability {
+	DURABILITY_USUAL,
+	DURABILITY_CHEAP
+};
+int file_publish_as(const char *path, const void *bytes, size_t length, enum durability durability,
+		    struct error *err);
 /* A name beside `path` that no other process, on any host, is using. */
 ALLOCATES char *file_temporary_sibling(const char *path);
 /* `to` must not exist. */

@@ -40,9 +40,12 @@ uninstall:
 	rm -rf '$(DESTDIR)$(DOCDIR)/docs'
 	rmdir '$(DESTDIR)$(DOCDIR)' '$(DESTDIR)$(DATADIR)/refail' 2>/dev/null || true
 
+# Linked anew against the shared libraries, so that their security updates reach it.
 deb: all
 	rm -rf $(BUILD)/deb
 	$(MAKE) install DESTDIR=$(BUILD)/deb/root PREFIX=/usr ZSHDIR=/usr/share/zsh/vendor-completions
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $(BUILD)/deb/root/usr/bin/refail $(OBJECTS) \
+		$(patsubst %.a,,$(LIBS)) $(LINKED:%=-l%)
 	CC='$(CC)' packaging/build-deb $(VERSION) $(BUILD) $(ALL_CPPFLAGS)
 
 -include $(GENERATOR_OBJECTS:.o=.d)

@@ -219,3 +219,11 @@ END
     run -0 refail replay "$T/rec"
     [[ ! -e $T/job ]]
 }
+
+@test "without a namespace, a coverage build replays and leaves its counters alone" {
+    program t --coverage <<<'int main(void) { return 1; }'
+    run -1 refail record -o "$T/rec" ./t
+    cp t.gcda "$T/evidence"
+    run -0 refail replay "$T/rec" --no-namespace
+    cmp t.gcda "$T/evidence"
+}

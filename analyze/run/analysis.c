@@ -113,11 +113,13 @@ int analysis_of_record(const struct record *record, const struct analysis_option
 	record_list_logs(record, &paths);
 	for (size_t i = 0; i < paths.count; i++) {
 		const char *path = paths.items[i];
+		struct stat status;
 
-		if (!file_is_regular(path))
+		if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
 			strv_push_owned(&analysis.warnings,
 					xasprintf("%s is missing, or not a file", path));
-		else if ((r = read_log(&reading, path, i ? path_basename(path) : NULL, &analysis,
+		else if (status.st_size > 0 &&
+			 (r = read_log(&reading, path, i ? path_basename(path) : NULL, &analysis,
 				       err)) < 0)
 			return r;
 	}

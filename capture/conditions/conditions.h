@@ -53,8 +53,9 @@ size_t conditions_count_cpus(const char *list);
 /* Takes "nofile=256" or "stack=8M", as --limit does, and sets the soft limit. */
 int conditions_set_limit(json_t *conditions, const char *assignment, struct error *err);
 
-/* Raises this process's soft limits, which were meant for the test, as far as they go. */
-void conditions_lift_own_limits(void);
+/* Raises this process's soft limits, which were meant for the test, as far as they go. True if any
+ * rose. */
+bool conditions_lift_own_limits(void);
 
 /* The nearest to `wanted` that a child of this process can be given. */
 json_t *conditions_fit(const json_t *wanted);

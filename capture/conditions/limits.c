@@ -33,7 +33,7 @@ static const struct limit_kind {
 
 static json_t *value_to_json(rlim_t value)
 {
-	return value == RLIM_INFINITY ? json_string("unlimited")
+	return value == RLIM_INFINITY ? json_string_nocheck("unlimited")
 				      : json_sprintf("%llu", (unsigned long long)value);
 }
 
@@ -126,8 +126,10 @@ bool limits_describe(struct difference *difference)
 	return true;
 }
 
-void conditions_lift_own_limits(void)
+bool conditions_lift_own_limits(void)
 {
+	bool lifted = false;
+
 	array_foreach(kind, kinds) {
 		struct rlimit limit;
 
@@ -137,8 +139,10 @@ void conditions_lift_own_limits(void)
 							      : limit.rlim_max;
 
 		if (limit.rlim_cur < ample)
-			setrlimit(kind->resource, &(struct rlimit){ ample, limit.rlim_max });
+			lifted |= setrlimit(kind->resource,
+					    &(struct rlimit){ ample, limit.rlim_max }) == 0;
 	}
+	return lifted;
 }
 
 static int set_limit(json_t *conditions, const struct limit_kind *kind, const char *text,

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <signal.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 
 #include "capture/conditions/conditions.h"
@@ -94,23 +93,22 @@ static __attribute__((noinline)) pid_t start_sharing_memory(const struct launch 
 
 int launch_start(const struct launch *launch, struct child *ret, struct error *err)
 {
-	struct error *failure = mmap(NULL, sizeof(*failure), PROT_READ | PROT_WRITE,
-				     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	bool is_watched = launch->watchers && launch->watchers->count > 0;
 	pid_t parent = getpid();
 
-	if (failure == MAP_FAILED)
-		return error_set(err, errno, "cannot start %s", launch->argv->items[0]);
-	pid_t pid = is_watched ? fork() : start_sharing_memory(launch, parent, failure);
-
-	if (pid == 0)
-		run_child(launch, parent, failure);
-	*ret = (struct child){ .pid = pid, .failure = failure };
-	return pid < 0 ? error_set(err, errno, "cannot start %s", launch->argv->items[0]) : 0;
+	if (launch->watchers && launch->watchers->count > 0) {
+		ret->failure = shared_error_create();
+		ret->pid = ret->failure ? fork() : -1;
+		if (ret->pid == 0)
+			run_child(launch, parent, ret->failure);
+	} else {
+		ret->failure = &ret->own_failure;
+		ret->pid = start_sharing_memory(launch, parent, ret->failure);
+	}
+	return ret->pid < 0 ? error_set(err, errno, "cannot start %s", launch->argv->items[0]) : 0;
 }
 
 void child_release(struct child *child)
 {
-	if (child->failure)
-		munmap(take_ptr(child->failure), sizeof(struct error));
+	if (child->failure != &child->own_failure)
+		shared_error_release(&child->failure);
 }

@@ -19,6 +19,7 @@ struct launch {
 struct child {
 	pid_t pid;
 	struct error *failure; /* shared with it: why it never became the test, if `code` is set */
+	struct error own_failure; /* what `failure` points to after a vfork */
 };
 
 /* A child that cannot exec exits 126 or 127, as under a shell; one that cannot be set up, 125. */

@@ -1,5 +1,4 @@
 /* The loop that serves a running test: its streams, its signals and its deadlines. */
-#include <math.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
@@ -213,7 +212,7 @@ static int keep_deadlines(struct run *run)
 		tree_signal(SIGKILL);
 		run->kill_at = now + KILL_GRACE_SECONDS;
 	}
-	return run->has_ended ? 0 : (int)ceil((next - now) * 1000);
+	return run->has_ended ? 0 : (int)((next - now) * 1000) + 1;
 }
 
 static bool has_children(void)

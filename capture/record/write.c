@@ -60,7 +60,14 @@ int record_publish(const struct record *record, struct error *err)
 {
 	cleanup_free char *path = record_path(record, RECORD_JSON);
 	cleanup_json json_t *json = run_json_build(record);
+	cleanup_free char *text = json_format(json, JSON_INDENT(1));
+	size_t length = strlen(text);
+	bool is_plain_pass = record->state == RECORD_SEALED && !record->has_manifest &&
+			     !outcome_is_failure(&record->outcome);
 	int r = record->outcome.ending == ENDING_UNKNOWN ? 0 : write_status(record, err);
 
-	return r < 0 ? r : json_publish_file(path, json, err);
+	text[length++] = '\n';
+	return r < 0 ? r
+		     : file_publish_as(path, text, length,
+				       is_plain_pass ? DURABILITY_CHEAP : DURABILITY_USUAL, err);
 }

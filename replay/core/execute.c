@@ -31,18 +31,6 @@ static void make_real(const struct execution *execution, const struct strv *reco
 		str_replace(word, sandbox_translate(execution->sandbox, *word));
 }
 
-static void extend_library_path(struct strv *env, const char *folders)
-{
-	const char *before = env_get(env, "LD_LIBRARY_PATH");
-
-	if (!folders)
-		return;
-	cleanup_free char *after =
-		before && *before ? xasprintf("%s:%s", before, folders) : xstrdup(folders);
-
-	env_set(env, "LD_LIBRARY_PATH", after);
-}
-
 static bool is_kept(const struct record *record, const struct digest *digest)
 {
 	vec_foreach(entry, &record->manifest)
@@ -136,7 +124,7 @@ static int supervise(const struct execution *execution, struct report *report)
 	make_real(execution, &record.env, &env);
 	make_real(execution, &record.settings.logs, &logs);
 	audit_drop_jobserver(&env);
-	extend_library_path(&env, execution->sandbox->library_path);
+	sandbox_adjust_env(execution->sandbox, &env);
 	cleanup_free char *program = locate_program(execution, &record, &argv, &env);
 
 	put_prefix(request->changes, &argv, &program);

@@ -118,11 +118,18 @@ static bool mentions(const struct buf *bytes, const char *path)
 }
 
 /* A coverage build holds the paths of its counters, but writes them under $GCOV_PREFIX. */
-static bool is_redirected(const struct sandbox *sandbox, const char *output)
+static bool is_counter_file(const struct entry *entry)
 {
-	const char *prefix = env_get(&sandbox->record->env, "GCOV_PREFIX");
+	return entry->written && str_ends(entry->path, ".gcda");
+}
 
-	return prefix && *prefix && str_ends(output, ".gcda");
+void plain_redirect_counters(const struct sandbox *sandbox, struct strv *env)
+{
+	cleanup_free char *prefix = path_join(sandbox->out, "root/.gcov");
+
+	vec_foreach(entry, &sandbox->record->manifest)
+		if (is_counter_file(entry) && !env_get(env, "GCOV_PREFIX"))
+			env_set(env, "GCOV_PREFIX", prefix);
 }
 
 /* The first recorded output, still on disk, to which an input gives a path that we cannot rewrite.
@@ -145,7 +152,7 @@ static const char *output_reached_by(const struct sandbox *sandbox, const struct
 	vec_foreach(output, &sandbox->record->manifest) {
 		cleanup_free char *folder = output->written ? path_dirname(output->path) : NULL;
 
-		if (!folder || !file_exists(output->path) || is_redirected(sandbox, output->path))
+		if (!folder || !file_exists(output->path) || is_counter_file(output))
 			continue;
 		if (mentions(&bytes, output->path) ||
 		    (input->type == ENTRY_LINK ? str_equal(input->target, folder)

@@ -7,3 +7,5 @@
 void plain_fill(const struct sandbox *sandbox);
 /* Fails if the run could still reach a file that the recorded run wrote, and overwrite it. */
 int plain_check_evidence(const struct sandbox *sandbox, struct error *err);
+/* Keeps a coverage build from writing its counters over the recorded ones. */
+void plain_redirect_counters(const struct sandbox *sandbox, struct strv *env);

@@ -1,7 +1,6 @@
 #include "replay/sandbox/probe.h"
 
 #include <signal.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 
 #include "base/dir.h"
@@ -45,10 +44,9 @@ static int try_in_child(int (*attempt)(const char *, struct error *), struct err
 
 	if (r < 0)
 		return r;
-	struct error *shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE,
-				    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	cleanup(shared_error_release) struct error *shared = shared_error_create();
 
-	if (shared == MAP_FAILED)
+	if (!shared)
 		return error_set(err, errno, "cannot start a probe");
 	signal(SIGCHLD, SIG_DFL);
 	pid_t pid = fork();
@@ -60,7 +58,6 @@ static int try_in_child(int (*attempt)(const char *, struct error *), struct err
 	else if (status != 0)
 		r = error_say(err, shared->code, "%s",
 			      shared->code ? shared->message : "the probe was killed");
-	munmap(shared, sizeof(*shared));
 	return r;
 }
 

@@ -103,6 +103,21 @@ int sandbox_prepare(struct sandbox *sandbox, struct error *err)
 	return plain_check_evidence(sandbox, err);
 }
 
+void sandbox_adjust_env(const struct sandbox *sandbox, struct strv *env)
+{
+	const char *before = env_get(env, "LD_LIBRARY_PATH");
+
+	if (sandbox->library_path) {
+		cleanup_free char *after =
+			before && *before ? xasprintf("%s:%s", before, sandbox->library_path)
+					  : xstrdup(sandbox->library_path);
+
+		env_set(env, "LD_LIBRARY_PATH", after);
+	}
+	if (sandbox->is_plain)
+		plain_redirect_counters(sandbox, env);
+}
+
 int sandbox_enter(const struct sandbox *sandbox, struct error *err)
 {
 	const char *recorded = sandbox->record->cwd;

@@ -55,6 +55,8 @@ int sandbox_finish(struct sandbox *sandbox, struct error *err);
 /* Also removes the tree, unless sandbox_finish has handed it over. */
 void sandbox_release(struct sandbox *sandbox);
 
+/* Adds what the test needs to find its kept libraries, and to spare the recorded outputs. */
+void sandbox_adjust_env(const struct sandbox *sandbox, struct strv *env);
 /* `text` with the areas' paths leading where the run will find them. */
 ALLOCATES char *sandbox_translate(const struct sandbox *sandbox, const char *text);
 

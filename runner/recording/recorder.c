@@ -175,7 +175,8 @@ static int record_run(struct recorder *recorder)
 	if (r == 0)
 		r = session_run(&recorder->session, &cause);
 	if (r == 0)
-		return finish(recorder, &snapshot);
+		_exit(finish(recorder,
+			     &snapshot)); /* freeing it all would only delay the harness */
 	tree_remove(record->dir, NULL);
 	return run_unrecorded(recorder, cause.message);
 }
@@ -197,13 +198,12 @@ int recorder_run(const struct recording *recording, struct error *err)
 		if (r < 0)
 			return error_wrap(err, r, "--limit");
 	}
-	recorder.restored =
-		json_pack("{s:O, s:O}", "signals", json_object_get(conditions, "signals"), "limits",
-			  json_object_get(conditions, "limits"));
+	recorder.restored = json_pack("{s:O}", "signals", json_object_get(conditions, "signals"));
 	strv_extend_array(&recorder.env, environ);
 	recorder.program = program_find_as_typed(recording->argv->items[0], &recorder.env, ".");
 
-	conditions_lift_own_limits();
+	if (conditions_lift_own_limits() || recording->limits->count > 0)
+		json_object_set(recorder.restored, "limits", json_object_get(conditions, "limits"));
 	active = &recorder;
 	alloc_on_failure(on_no_memory);
 	if (describe_run(&recorder, &cause) < 0)
