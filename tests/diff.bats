@@ -84,7 +84,7 @@ legacy() {
 
 @test "a project's noise mask makes two consoles agree" {
     compare 1 'session QX7 closed' 'session ZK2 closed'
-    echo '{"noise": ["session \\K\\w+"]}' >refail.json
+    printf '%s\n' '{"noise": ["session \\K\\w+"]}' >refail.json
     compare 0 'session QX7 closed' 'session ZK2 closed'
 }
 

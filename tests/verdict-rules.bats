@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Whether a recorded run failed, and what it is compared and grouped by.
+# shellcheck disable=SC2016
 
 load lib/common
 

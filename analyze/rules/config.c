@@ -120,7 +120,7 @@ static int set_rule_key(struct line_rule *rule, const char *key, const char *tex
 static int read_pattern(struct config *config, json_t *object, struct error *err)
 {
 	struct line_rule *rule = vec_push(&config->rules->lines, (struct line_rule){ 0 });
-	const char *key, *text;
+	const char *key, *text = NULL;
 	json_t *value;
 	int r;
 
@@ -141,7 +141,7 @@ static int read_expression(struct config *config, const json_t *value, const cha
 			   struct patterns *patterns, struct error *err)
 {
 	struct pattern *pattern;
-	const char *text;
+	const char *text = NULL;
 	int r;
 
 	if ((r = read_string(config, value, key, &text, err)) < 0 ||
@@ -151,16 +151,22 @@ static int read_expression(struct config *config, const json_t *value, const cha
 	return 0;
 }
 
+static int read_item(struct config *config, const char *key, json_t *item, struct error *err)
+{
+	if (str_equal(key, "noise"))
+		return read_expression(config, item, key, &config->rules->noise.masks, err);
+	if (str_equal(key, "ignore_frames"))
+		return read_expression(config, item, key, &config->rules->ignored_frames, err);
+	return read_pattern(config, item, err);
+}
+
 static int read_list(struct config *config, const char *key, json_t *list, struct error *err)
 {
-	struct patterns *expressions = str_equal(key, "noise") ? &config->rules->noise.masks
-				       : str_equal(key, "ignore_frames")
-					       ? &config->rules->ignored_frames
-					       : NULL;
+	static const char *const keys[] = { "patterns", "noise", "ignore_frames", NULL };
 	json_t *item;
 	size_t index;
 
-	if (!expressions && !str_equal(key, "patterns"))
+	if (!str_in(key, keys))
 		return error_say(
 			err, EINVAL,
 			"unknown key \"%.40s\"; the keys are patterns, noise and ignore_frames",
@@ -169,8 +175,7 @@ static int read_list(struct config *config, const char *key, json_t *list, struc
 		return error_say(err, EINVAL, "\"%s\" takes a list in [ ], of at most %d items",
 				 key, CONFIG_LIST_LIMIT);
 	json_array_foreach(list, index, item) {
-		int r = expressions ? read_expression(config, item, key, expressions, err)
-				    : read_pattern(config, item, err);
+		int r = read_item(config, key, item, err);
 
 		if (r < 0)
 			return r;

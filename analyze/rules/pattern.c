@@ -7,10 +7,16 @@
 
 #define PCRE_FUNCTIONS(F)                                                                          \
 	F(pcre2_compile_8)                                                                         \
-	F(pcre2_jit_compile_8) F(pcre2_code_free_8) F(pcre2_match_8) F(pcre2_match_data_create_8)  \
-		F(pcre2_match_data_free_8) F(pcre2_get_ovector_pointer_8)                          \
-			F(pcre2_match_context_create_8) F(pcre2_match_context_free_8)              \
-				F(pcre2_set_match_limit_8) F(pcre2_get_error_message_8)
+	F(pcre2_jit_compile_8)                                                                     \
+	F(pcre2_code_free_8)                                                                       \
+	F(pcre2_match_8)                                                                           \
+	F(pcre2_match_data_create_8)                                                               \
+	F(pcre2_match_data_free_8)                                                                 \
+	F(pcre2_get_ovector_pointer_8)                                                             \
+	F(pcre2_match_context_create_8)                                                            \
+	F(pcre2_match_context_free_8)                                                              \
+	F(pcre2_set_match_limit_8)                                                                 \
+	F(pcre2_get_error_message_8)
 DYNLIB_DECLARE(pcre, PCRE_FUNCTIONS);
 DYNLIB_DEFINE(pcre, PCRE_FUNCTIONS, "libpcre2-8.so.0", "libpcre2-8-0")
 

@@ -1,4 +1,6 @@
 /* Decides which parser gets a line. parser.h has the contract. */
+#include <stdio.h>
+
 #include "analyze/scan/internal.h"
 #include "base/text.h"
 
@@ -79,7 +81,7 @@ static struct session *session_for(struct scan *scan, const struct parser *parse
 	session = xcalloc(1, sizeof(*session));
 	session->parser = parser;
 	session->state = xcalloc(1, MAX_OF(parser->state_size, 1));
-	memcpy(session->source, line->source, sizeof(session->source));
+	snprintf(session->source, sizeof(session->source), "%s", line->source);
 	return *vec_push(&scan->sessions, session);
 }
 

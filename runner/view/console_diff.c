@@ -120,7 +120,7 @@ static size_t show_row(const struct diff_row *row, const struct layout *layout)
 	show_line(&row->b, &b, from, false, layout, &carets_b);
 	carets = carets_b.length ? &carets_b : &carets_a;
 	if (terminal_has_color() || !carets->length)
-		return (size_t)(!!row->a.text + !!row->b.text);
+		return row->a.text && row->b.text ? 2 : 1;
 	say(STYLE_PLAIN, "  %*s   %s\n", layout->number_width, "", carets->data);
 	return 3;
 }

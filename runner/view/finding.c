@@ -88,7 +88,7 @@ static bool is_shown_elsewhere(const struct finding *finding, const char *line)
 	vec_foreach(stack, &finding->stacks)
 		if (stack->count && str_equal(stack->heading, line))
 			return true;
-	return strstr(finding->title, line) && !strchr(finding->message, '\n');
+	return strstr(finding->title, line) && str_equal(finding->message, line);
 }
 
 static void show_message(const struct finding *finding, const struct detail *detail)
