@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "base/temporary.h"
+
 static void (*failure_handler)(void);
 
 void alloc_on_failure(void (*handler)(void))
@@ -14,6 +16,7 @@ void alloc_fail(void)
 	if (failure_handler)
 		take_ptr(failure_handler)();
 	fprintf(stderr, "%s: out of memory\n", program_invocation_short_name);
+	temporary_remove_all();
 	_exit(2);
 }
 

@@ -7,7 +7,15 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/temporary.h"
 #include "base/text.h"
+
+#define MOST_REMOVAL_PASSES 16
+
+static bool is_dots(const char *name)
+{
+	return str_equal(name, ".") || str_equal(name, "..");
+}
 
 int dir_create(const char *path, struct error *err)
 {
@@ -37,12 +45,10 @@ int dir_create_temporary(const char *prefix, char **ret_path, struct error *err)
 {
 	const char *chosen = getenv("TMPDIR");
 	const char *parent = chosen && file_is_directory(chosen) ? chosen : "/tmp";
-	cleanup_free char *path = xasprintf("%s/%s.XXXXXX", parent, prefix);
+	cleanup_free char *stem = xasprintf("%s.", prefix);
+	int r = temporary_create_folder(parent, stem, ret_path);
 
-	if (!mkdtemp(path))
-		return error_set(err, errno, "cannot create a folder in %s (set TMPDIR)", parent);
-	*ret_path = path_resolve(path);
-	return 0;
+	return r < 0 ? error_set(err, -r, "cannot create a folder in %s (set TMPDIR)", parent) : 0;
 }
 
 int dir_list(const char *path, size_t limit, struct strv *names, struct error *err)
@@ -61,7 +67,7 @@ int dir_list(const char *path, size_t limit, struct strv *names, struct error *e
 			code = errno;
 			break;
 		}
-		if (str_equal(entry->d_name, ".") || str_equal(entry->d_name, ".."))
+		if (is_dots(entry->d_name))
 			continue;
 		if (count++ == limit)
 			code = E2BIG;
@@ -73,31 +79,59 @@ int dir_list(const char *path, size_t limit, struct strv *names, struct error *e
 	return code ? error_set(err, code, "cannot list %s", path) : 0;
 }
 
-int tree_remove(const char *path, struct error *err)
+static int remove_at(int parent, const char *name);
+
+/* Goes on after a failure, and returns the first. */
+static int remove_children(int fd)
 {
-	cleanup_strv struct strv names = { 0 };
+	_Alignas(struct dirent64) char entries[2 * KIB];
+	ssize_t got;
+	int r = 0;
+
+	while ((got = getdents64(fd, entries, sizeof(entries))) > 0) {
+		for (ssize_t at = 0; at < got;) {
+			const struct dirent64 *entry = (const struct dirent64 *)(entries + at);
+			int removed = is_dots(entry->d_name) ? 0 : remove_at(fd, entry->d_name);
+
+			r = r < 0 ? r : removed;
+			at += entry->d_reclen;
+		}
+	}
+	return r == 0 && got < 0 ? -errno : r;
+}
+
+static int remove_at(int parent, const char *name)
+{
 	struct stat status;
 
-	/* A mount point fails here with EBUSY, before anything inside it is touched. */
-	if (remove(path) == 0 || errno == ENOENT)
+	if (unlinkat(parent, name, 0) == 0 || errno == ENOENT)
 		return 0;
 	int code = errno;
 
-	if (code == EBUSY || lstat(path, &status) < 0 || !S_ISDIR(status.st_mode))
-		return error_set(err, code, "cannot remove %s", path);
-	if ((status.st_mode & S_IRWXU) != S_IRWXU)
-		chmod(path, status.st_mode | S_IRWXU);
-	int r = dir_list(path, SIZE_MAX, &names, err);
+	if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) < 0 || !S_ISDIR(status.st_mode))
+		return -code;
+	/* Some network file systems skip entries in a folder that shrinks while it is read. */
+	for (int pass = 0; unlinkat(parent, name, AT_REMOVEDIR) < 0; pass++) {
+		/* A mount point fails with EBUSY, before anything inside it is touched. */
+		if (errno == EBUSY || pass == MOST_REMOVAL_PASSES)
+			return -errno;
+		if ((status.st_mode & S_IRWXU) != S_IRWXU)
+			fchmodat(parent, name, status.st_mode | S_IRWXU, 0);
+		cleanup_fd int fd =
+			openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+		int r = fd < 0 ? -errno : remove_children(fd);
 
-	strv_foreach(name, &names) {
-		cleanup_free char *child = path_join(path, name);
-		int removed = tree_remove(child, r < 0 ? NULL : err);
-
-		r = r < 0 ? r : removed;
+		if (r < 0)
+			return r;
 	}
-	if (r == 0 && rmdir(path) < 0)
-		return error_set(err, errno, "cannot remove %s", path);
-	return r;
+	return 0;
+}
+
+int tree_remove(const char *path, struct error *err)
+{
+	int r = remove_at(AT_FDCWD, path);
+
+	return r < 0 && err ? error_set(err, -r, "cannot remove %s", path) : r;
 }
 
 static int copy_directory(const char *from, const char *to, struct error *err)
@@ -155,7 +189,9 @@ int tree_move(const char *from, const char *to, struct error *err)
 
 void tree_discard(char **path)
 {
-	if (*path)
+	if (*path) {
 		tree_remove(*path, NULL);
+		temporary_forget(*path);
+	}
 	str_replace(path, NULL);
 }

@@ -7,13 +7,16 @@
 /* Like mkdir -p. */
 int dir_create(const char *path, struct error *err);
 int dir_create_parent(const char *path, struct error *err);
-/* A new private folder under $TMPDIR or /tmp, as a resolved path. */
+/* A new private folder under $TMPDIR or /tmp, as a resolved path. See base/temporary.h. */
 int dir_create_temporary(const char *prefix, char **ret_path, struct error *err);
 
 /* Appends the names in a directory, sorted. More than `limit` of them is -E2BIG. */
 int dir_list(const char *path, size_t limit, struct strv *names, struct error *err);
 
-/* Like rm -rf, also through folders that lack permissions. It never enters another mount. */
+/*
+ * Like rm -rf, also through folders that lack permissions. It never enters another mount. It
+ * allocates nothing, and without `err` a signal handler may call it.
+ */
 int tree_remove(const char *path, struct error *err);
 /* Copies folders, regular files and links, with their modes and times. `to` must not exist. */
 int tree_copy(const char *from, const char *to, struct error *err);

@@ -14,14 +14,14 @@ static void note(int signal_number)
 
 void interrupt_catch(void)
 {
-	static const int signals[] = { SIGINT, SIGTERM, SIGHUP };
+	static const int signals[] = { SIGINT, SIGTERM, SIGHUP, SIGPIPE };
 
 	array_foreach(number, signals) {
 		struct sigaction before;
 
-		/* nohup asked not to be hung up on. */
-		if (*number == SIGHUP && sigaction(*number, NULL, &before) == 0 &&
-		    before.sa_handler == SIG_IGN)
+		/* nohup asked not to be hung up on, and a service manager to see EPIPE. */
+		if ((*number == SIGHUP || *number == SIGPIPE) &&
+		    sigaction(*number, NULL, &before) == 0 && before.sa_handler == SIG_IGN)
 			continue;
 		sigaction(*number, &(struct sigaction){ .sa_handler = note }, NULL);
 	}

@@ -1,7 +1,7 @@
 /* Ctrl-C as a request: long commands poll for it, tidy up and give their best answer so far. */
 #pragma once
 
-/* From now on SIGINT, SIGTERM and SIGHUP only set a flag, and make blocking calls give EINTR. */
+/* From now on SIGINT, SIGTERM, SIGHUP and SIGPIPE only set a flag, and calls may give EINTR. */
 void interrupt_catch(void);
 /* The signal that asked, or 0. */
 int interrupt_pending(void);

@@ -1,6 +1,8 @@
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 
+#include "base/interrupt.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "runner/cli/command.h"
@@ -45,8 +47,12 @@ int main(int argc, char **argv)
 	fill_closed_streams();
 	json_setup();
 	int status = dispatch(argc > 0 ? argv + 1 : argv);
+	bool is_written = fflush(stdout) == 0 && !ferror(stdout);
 
-	if (fflush(stdout) != 0 || ferror(stdout)) {
+	/* The reader has seen enough, and the command has tidied up: end quietly, as filters do. */
+	if (interrupt_pending() == SIGPIPE)
+		die_by_signal(SIGPIPE);
+	if (!is_written) {
 		terminal_error("cannot write the result to standard output: %s", strerror(errno));
 		return EXIT_TROUBLE;
 	}

@@ -119,7 +119,7 @@ static ssize_t write_some(const struct channel *channel, const char *bytes, size
 	return sent < 0 && errno == ENOTSOCK ? write(channel->destination, bytes, length) : sent;
 }
 
-static void pass_on(struct channel *channel)
+static void pass_on(const struct output *output, struct channel *channel)
 {
 	ssize_t sent = write_some(channel, channel->buffer + channel->sent,
 				  channel->filled - channel->sent);
@@ -128,7 +128,7 @@ static void pass_on(struct channel *channel)
 		channel->sent += (size_t)sent;
 	} else if (errno != EAGAIN && errno != EINTR) {
 		/* Nobody reads any more: let the test find that out, as it would without us. */
-		if (errno == EPIPE)
+		if (errno == EPIPE && !output->is_echo)
 			fd_close(&channel->source);
 		fd_close(&channel->own_destination);
 		channel->destination = -1;
@@ -164,7 +164,7 @@ void channel_serve(struct output *output, struct channel *channel)
 	if (channel->sent == channel->filled)
 		take_in(output, channel);
 	if (channel->sent < channel->filled)
-		pass_on(channel);
+		pass_on(output, channel);
 }
 
 void output_resize(const struct output *output)

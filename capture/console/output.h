@@ -26,6 +26,7 @@ struct channel {
 struct output {
 	struct channel channels[2];
 	int child_fds[2]; /* for descriptors 1 and 2; -1 is closed */
+	bool is_echo;	  /* the destinations only watch, so the test never learns of their end */
 	bool file_limit_met;
 	void (*heard)(void *context, const char *bytes, size_t length);
 	void *context;

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/path.h"
+#include "base/temporary.h"
 #include "base/text.h"
 #include "capture/pack/libarchive.h"
 #include "capture/pack/pack.h"
@@ -136,7 +137,8 @@ static mode_t pack_mode(const char *dir, const struct strv *members)
 
 int pack_write(const char *dir, const char *name, const char *file, struct error *err)
 {
-	cleanup_free char *temporary = file_temporary_sibling(file);
+	cleanup_free char *parent = path_dirname(file);
+	cleanup_tree char *scratch = NULL;
 	cleanup_strv struct strv members = { 0 };
 	int r = libarchive_load(err);
 
@@ -147,6 +149,10 @@ int pack_write(const char *dir, const char *name, const char *file, struct error
 		return r;
 	/* First, so that a pack cut between two files is known to lack some. */
 	strv_insert(&members, 0, PACK_SUMS);
+	r = temporary_create_folder(parent, ".refail-pack.", &scratch);
+	if (r < 0)
+		return error_set(err, -r, "cannot write %s", file);
+	cleanup_free char *temporary = path_join(scratch, "pack");
 	int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, pack_mode(dir, &members));
 
 	if (fd < 0)
@@ -154,8 +160,5 @@ int pack_write(const char *dir, const char *name, const char *file, struct error
 	r = write_archive(fd, dir, name, &members, err);
 	if ((close(fd) < 0 || (r == 0 && rename(temporary, file) < 0)) && r == 0)
 		r = error_say(err, errno, "%s", strerror(errno));
-	if (r == 0)
-		return 0;
-	unlink(temporary);
-	return error_wrap(err, r, "cannot write %s", file);
+	return r < 0 ? error_wrap(err, r, "cannot write %s", file) : 0;
 }

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/temporary.h"
 
 /* LD_PRELOAD has no way to quote its separators. */
 static bool can_preload_from(const char *dir)
@@ -20,15 +21,11 @@ int library_install(const struct library *library, const char *wanted, const cha
 	const char *parents[] = { wanted, getenv("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm" };
 
 	array_foreach(parent, parents) {
-		if (!can_preload_from(*parent))
+		if (!can_preload_from(*parent) ||
+		    temporary_create_folder(*parent, prefix, ret_dir) < 0)
 			continue;
-		cleanup_free char *dir = xasprintf("%s/%sXXXXXX", *parent, prefix);
+		cleanup_free char *path = path_join(*ret_dir, library->name);
 
-		if (!mkdtemp(dir))
-			continue;
-		cleanup_free char *path = path_join(dir, library->name);
-
-		*ret_dir = path_resolve(dir);
 		return file_write(path, library->start,
 				  (uintptr_t)library->end - (uintptr_t)library->start, err);
 	}

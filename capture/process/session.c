@@ -58,6 +58,7 @@ static int open_streams(struct run *run, struct error *err)
 			       session->is_replay ? echo : STDERR_FILENO };
 	int r = output_open(&run->output, session->record->conditions, destinations, err);
 
+	run->output.is_echo = session->is_replay;
 	run->output.heard = supervise_hear;
 	run->output.context = run;
 	if (r < 0)

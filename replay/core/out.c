@@ -3,6 +3,7 @@
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/temporary.h"
 #include "base/text.h"
 #include "capture/record/claim.h"
 
@@ -19,7 +20,12 @@ int out_choose(const struct subject *subject, char **ret_out, struct error *err)
 		return 0;
 	if (cache && claim_unique(cache, path_basename(resolved), ret_out, NULL) == 0)
 		return 0;
-	return dir_create_temporary("refail-replay", ret_out, err);
+	int r = dir_create_temporary("refail-replay", ret_out, err);
+
+	/* It is the result, so it stays. */
+	if (r == 0)
+		temporary_forget(*ret_out);
+	return r;
 }
 
 /* The first name in the folder that no replay would have put there, or NULL. */

@@ -8,6 +8,7 @@
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/temporary.h"
 #include "base/text.h"
 #include "replay/sandbox/layout.h"
 #include "replay/sandbox/namespace.h"
@@ -43,12 +44,9 @@ int sandbox_make_scratch(const char *preferred, bool needs_local_disk, char **re
 	for (size_t i = ARRAY_SIZE(places); needs_local_disk && i-- > 0;)
 		if (can_be_upper_layer(places[i]))
 			parent = places[i];
-	cleanup_free char *path = path_join(parent, ".refail-staging.XXXXXX");
+	int r = temporary_create_folder(parent, ".refail-staging.", ret);
 
-	if (!mkdtemp(path))
-		return error_set(err, errno, "cannot create a folder in %s", parent);
-	*ret = path_resolve(path);
-	return 0;
+	return r < 0 ? error_set(err, -r, "cannot create a folder in %s", parent) : 0;
 }
 
 static char *final_tree(const struct sandbox *sandbox)

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/path.h"
+#include "base/temporary.h"
 #include "base/text.h"
 #include "capture/process/program.h"
 #include "replay/trials/job.h"
@@ -30,16 +31,14 @@ static int make_shared_scratch(const char *near, char **ret, struct error *err)
 	cleanup_free char *resolved = path_resolve(near);
 	cleanup_free char *parent = path_dirname(resolved);
 	const char *places[] = { resolved, parent, "." };
+	int r = 0;
 
 	array_foreach(place, places) {
-		cleanup_free char *path = path_join(*place, ".refail-jobs.XXXXXX");
-
-		if (mkdtemp(path)) {
-			*ret = path_resolve(path);
+		r = temporary_create_folder(*place, ".refail-jobs.", ret);
+		if (r == 0)
 			return 0;
-		}
 	}
-	return error_set(err, errno, "--via needs a shared folder beside %s, and cannot create one",
+	return error_set(err, -r, "--via needs a shared folder beside %s, and cannot create one",
 			 near);
 }
 
