@@ -53,7 +53,8 @@ static void read_some(struct pollfd *pipe_end, struct buf *out)
 }
 
 /* Reads until the program has ended and its pipes are quiet: a daemon may keep them open. */
-static int collect(const struct tool *tool, pid_t pid, int output, int errors, int *ret_status)
+static int collect(const struct tool *tool, pid_t pid, int output, int errors,
+		   const struct interrupt_delay *delay, int *ret_status)
 {
 	struct pollfd pipes[] = { { .fd = output, .events = POLLIN },
 				  { .fd = errors, .events = POLLIN } };
@@ -72,7 +73,7 @@ static int collect(const struct tool *tool, pid_t pid, int output, int errors, i
 		ended = ended || waitpid(pid, ret_status, WNOHANG) != 0;
 		bool late = tool->timeout > 0 && clock_seconds() > deadline;
 
-		if (!ended && (late || interrupt_pending())) {
+		if (!ended && (late || interrupt_is_waiting(delay))) {
 			kill(-pid, SIGKILL);
 			TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
 			return late ? -ETIMEDOUT : -EINTR;
@@ -82,6 +83,8 @@ static int collect(const struct tool *tool, pid_t pid, int output, int errors, i
 
 int tool_run(const struct tool *tool, struct error *err)
 {
+	/* The tool has a process group of its own, which Ctrl-C does not reach. */
+	cleanup(interrupt_delay_end) struct interrupt_delay delay = interrupt_delay_begin();
 	int output[2] = { -1, -1 };
 	int errors[2] = { -1, -1 };
 	int status = 0;
@@ -94,7 +97,7 @@ int tool_run(const struct tool *tool, struct error *err)
 	fd_close(&output[1]);
 	fd_close(&errors[1]);
 	if (r == 0)
-		r = collect(tool, pid, output[0], errors[0], &status);
+		r = collect(tool, pid, output[0], errors[0], &delay, &status);
 	fd_close(&output[0]);
 	fd_close(&errors[0]);
 	if (r < 0)

@@ -90,8 +90,15 @@ int checkout_build(const struct checkout *checkout, char **ret_failure, struct b
 
 	if (!checkout->build)
 		return 0;
+	/* A compiler that is killed cannot remove its temporary files. */
+	cleanup_tree char *temporary = xasprintf("%s.tmp", checkout->dir);
+	int r = dir_create(temporary, err);
+
+	if (r < 0)
+		return r;
 	git_neutral_environment(&env);
 	env_set(&env, "PWD", checkout->dir);
+	env_set(&env, "TMPDIR", temporary);
 
 	int status = tool_run(&(struct tool){ .argv = TOOL_ARGV("/bin/sh", "-c", checkout->build),
 					      .env = strv_array(&env),
