@@ -93,16 +93,20 @@ static bool link_from_sibling(const struct store *store, const char *target, off
 	return false;
 }
 
+static uint64_t read_share(const char *files_folder)
+{
+	cleanup_free char *path = path_join(files_folder, "../" RECORD_SHARE);
+	cleanup_free char *share = file_first_line(path);
+
+	return share ? strtoull(share, NULL, 10) : 0;
+}
+
 static bool has_room(struct store *store, uint64_t size)
 {
 	if (!store->knows_used) {
 		store->used = 0;
-		strv_foreach(folder, &store->siblings) {
-			cleanup_free char *path = path_join(folder, "../" RECORD_SHARE);
-			cleanup_free char *share = file_first_line(path);
-
-			store->used += share ? strtoull(share, NULL, 10) : 0;
-		}
+		strv_foreach(folder, &store->siblings)
+			store->used += read_share(folder);
 		store->knows_used = true;
 	}
 	return store->used + store->added + size <= store->quota;
@@ -180,7 +184,9 @@ static int add(struct store *store, int fd, const char *bytes, const struct stat
 	if (file_exists(target))
 		return 0;
 	if (!store->knows_siblings) {
-		mkdir(store->folder, 0777);
+		/* A killed recorder may have kept some files already. */
+		if (mkdir(store->folder, 0777) < 0)
+			store->added = read_share(store->folder);
 		find_siblings(store);
 	}
 	if (link_from_sibling(store, target, status->st_size, mode))

@@ -6,11 +6,6 @@
 
 #include "capture/conditions/conditions.h"
 
-enum {
-	STATUS_CANNOT_EXECUTE = 126,
-	STATUS_NOT_FOUND = 127,
-};
-
 static int place_descriptors(const struct launch *launch, struct error *err)
 {
 	for (int fd = 0; fd < 3; fd++) {

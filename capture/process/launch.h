@@ -5,6 +5,8 @@
 #include "capture/process/watcher.h"
 
 #define STATUS_NOT_SET_UP 125
+#define STATUS_CANNOT_EXECUTE 126
+#define STATUS_NOT_FOUND 127
 
 struct launch {
 	const char *program; /* the path for exec; NULL if PATH has no such command */

@@ -86,8 +86,7 @@ static int begin_record(struct run *run, const char *cwd, struct error *err)
 	timeline_mark_start(record, run->log.fd);
 	record->state = RECORD_RUNNING;
 	record->outcome = (struct outcome){ 0 };
-	r = record_write_command(record, err);
-	return r < 0 ? r : record_publish(record, err);
+	return record_publish(record, err);
 }
 
 static int start_watchers(struct run *run, struct error *err)
@@ -219,6 +218,9 @@ int session_run(struct session *session, struct error *err)
 	int r = cwd ? catch_signals(&run, err)
 		    : error_set(err, errno, "cannot find the working directory");
 
+	/* First, so that the folder is known for a record however early we are killed. */
+	if (r == 0)
+		r = record_write_command(session->record, err);
 	if (r == 0)
 		r = open_streams(&run, err);
 	if (r == 0)

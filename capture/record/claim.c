@@ -89,8 +89,9 @@ static int clear_earlier_record(const char *dir, const struct strv *names, struc
 		return error_say(err, EBUSY, "another run is being recorded in %s; use --in ROOT",
 				 dir);
 	if (is_readable && is_plain_pass(&record, names)) {
-		strv_foreach(name, names) {
-			cleanup_free char *path = path_join(dir, name);
+		/* Backwards, so that what marks the folder as a record goes last. */
+		for (size_t i = names->count; i-- > 0;) {
+			cleanup_free char *path = path_join(dir, names->items[i]);
 			int r = tree_remove(path, err);
 
 			if (r < 0)

@@ -24,7 +24,13 @@ static bool holds(const char *dir, const char *name)
 
 bool record_exists(const char *dir)
 {
-	return holds(dir, RECORD_ARGS) || (holds(dir, RECORD_JSON) && holds(dir, RECORD_LOG));
+	return holds(dir, RECORD_ARGS) || holds(dir, RECORD_ENV) ||
+	       (holds(dir, RECORD_JSON) && holds(dir, RECORD_LOG));
+}
+
+static bool is_locked(int log)
+{
+	return flock(log, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK;
 }
 
 /* The recorder holds a lock on run.log. Locks do not reliably cross hosts, but its heartbeat does.
@@ -39,11 +45,38 @@ bool record_is_live(const struct record *record)
 
 	if (fd < 0 || fstat(fd, &status) < 0)
 		return false;
-	if (flock(fd, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK)
+	if (is_locked(fd))
 		return true;
 	gethostname(here, sizeof(here) - 1);
 	return !str_equal(here, there) && clock_wall_ns() - timespec_to_ns(status.st_mtim) <
 						  REMOTE_SILENCE_SECONDS * NS_PER_SECOND;
+}
+
+static void remove_temporary_files(const char *dir, const char *prefix)
+{
+	cleanup_strv struct strv names = { 0 };
+
+	dir_list(dir, SIZE_MAX, &names, NULL);
+	strv_foreach(name, &names) {
+		cleanup_free char *path = path_join(dir, name);
+
+		if (str_starts(name, prefix) && str_ends(name, ".tmp"))
+			unlink(path);
+	}
+}
+
+void record_remove_debris(const char *dir)
+{
+	static const char *const published[] = { RECORD_JSON, RECORD_MANIFEST, RECORD_CONFIG };
+	cleanup_free char *log = path_join(dir, RECORD_LOG);
+	cleanup_free char *files = path_join(dir, RECORD_FILES);
+	cleanup_fd int fd = file_open_regular(log, NULL);
+
+	if (fd < 0 || is_locked(fd))
+		return;
+	array_foreach(name, published)
+		remove_temporary_files(dir, *name);
+	remove_temporary_files(files, "");
 }
 
 void record_copy(struct record *to, const struct record *from)

@@ -109,6 +109,8 @@ struct record {
 bool record_exists(const char *dir);
 /* Whether it is still being recorded: its recorder is alive, here or on another host. */
 bool record_is_live(const struct record *record);
+/* Removes the half-written files of a killed recorder, unless it still holds its lock. */
+void record_remove_debris(const char *dir);
 /* Reads all but the manifest. An error is one line with the cause and the remedy. */
 int record_load(const char *dir, struct record *ret, struct error *err);
 /* Leaves `has_manifest` false if the record kept no files. */

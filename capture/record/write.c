@@ -1,4 +1,5 @@
 /* Writing a record to disk. Declared in record.h. */
+#include <fcntl.h>
 #include <stdio.h>
 
 #include "base/file.h"
@@ -56,18 +57,30 @@ static int write_status(const struct record *record, struct error *err)
 	return file_write(path, text, strlen(text), err);
 }
 
+/*
+ * A full disk has no room for a second run.json, and the first, which says "running", would make
+ * any run pass for a killed one. Its blocks are ours already.
+ */
+static int overwrite(const char *path, const json_t *json)
+{
+	cleanup_free char *text = json_format(json, JSON_COMPACT);
+	cleanup_fd int fd = open(path, O_WRONLY | O_CLOEXEC);
+	size_t length = strlen(text);
+
+	if (fd < 0 || posix_fallocate(fd, 0, (off_t)length) != 0 ||
+	    fd_write_all(fd, text, length) < 0 || ftruncate(fd, (off_t)length) < 0)
+		return -ENOSPC;
+	return 0;
+}
+
 int record_publish(const struct record *record, struct error *err)
 {
 	cleanup_free char *path = record_path(record, RECORD_JSON);
 	cleanup_json json_t *json = run_json_build(record);
-	cleanup_free char *text = json_format(json, JSON_INDENT(1));
-	size_t length = strlen(text);
-	bool is_plain_pass = record->state == RECORD_SEALED && !record->has_manifest &&
-			     !outcome_is_failure(&record->outcome);
-	int r = record->outcome.ending == ENDING_UNKNOWN ? 0 : write_status(record, err);
+	int noted = record->outcome.ending == ENDING_UNKNOWN ? 0 : write_status(record, err);
+	int r = json_publish_file(path, json, err);
 
-	text[length++] = '\n';
-	return r < 0 ? r
-		     : file_publish_as(path, text, length,
-				       is_plain_pass ? DURABILITY_CHEAP : DURABILITY_USUAL, err);
+	if ((r == -ENOSPC || r == -EDQUOT) && overwrite(path, json) == 0)
+		r = 0;
+	return r < 0 ? r : noted;
 }

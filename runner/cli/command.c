@@ -23,8 +23,17 @@ static int check_operands(const struct command *command, const struct strv *oper
 	return 0;
 }
 
+/* A wrapper's exit 2 would pass for its command's. */
+static void end_wrapper_without_memory(void)
+{
+	terminal_error("out of memory");
+	_exit(EXIT_WRAPPER_TROUBLE);
+}
+
 int command_execute(const struct command *command, char **arguments)
 {
+	if (command->wraps_command)
+		alloc_on_failure(end_wrapper_without_memory);
 	cleanup(option_list_release) struct option_list list = { 0 };
 	struct parsed_options parsed = { .values = xcalloc(1, command->options_size) };
 	struct error err = { 0 };

@@ -30,9 +30,12 @@ static int seal_one(const char *dir, struct tally *tally, struct error *err)
 	cleanup_record struct record record = { 0 };
 	int r = record_load(dir, &record, err);
 
+	if (r < 0 || !record_is_live(&record))
+		record_remove_debris(dir);
 	if (r < 0)
 		return r;
 	if (record.state == RECORD_SEALED) {
+		seal_drop_snapshot(&record);
 		tally->already++;
 	} else if (record_is_live(&record)) {
 		strv_push(&tally->running, dir);

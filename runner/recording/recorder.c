@@ -81,6 +81,20 @@ static int run_unrecorded(const struct recorder *recorder, const char *cause)
 	return status;
 }
 
+/* Nothing about this process has changed yet, so the test can simply take its place. */
+static void on_no_memory_at_start(void)
+{
+	const struct recording *recording = active->recording;
+
+	if (recording->limits->count > 0 || recording->settings->inject.count > 0) {
+		terminal_error("out of memory");
+		_exit(STATUS_NOT_SET_UP);
+	}
+	terminal_warn("out of memory; the test runs unrecorded");
+	execvp(recording->argv->items[0], recording->argv->items);
+	_exit(errno == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE);
+}
+
 static void on_no_memory(void)
 {
 	const struct recorder *recorder = active;
@@ -183,12 +197,13 @@ static int record_run(struct recorder *recorder)
 
 int recorder_run(const struct recording *recording, struct error *err)
 {
-	cleanup(recorder_release) struct recorder recorder = {
-		.recording = recording,
-		.record = { .conditions = conditions_capture(),
-			    .extra = json_object(),
-			    .cwd = getcwd(NULL, 0) },
-	};
+	cleanup(recorder_release) struct recorder recorder = { .recording = recording };
+
+	active = &recorder;
+	alloc_on_failure(on_no_memory_at_start);
+	recorder.record = (struct record){ .conditions = conditions_capture(),
+					   .extra = json_object(),
+					   .cwd = getcwd(NULL, 0) };
 	json_t *conditions = recorder.record.conditions;
 	struct error cause;
 
@@ -204,7 +219,6 @@ int recorder_run(const struct recording *recording, struct error *err)
 
 	if (conditions_lift_own_limits() || recording->limits->count > 0)
 		json_object_set(recorder.restored, "limits", json_object_get(conditions, "limits"));
-	active = &recorder;
 	alloc_on_failure(on_no_memory);
 	if (describe_run(&recorder, &cause) < 0)
 		return run_unrecorded(&recorder, cause.message);

@@ -1,5 +1,7 @@
 #include "runner/recording/seal.h"
 
+#include <stdio.h>
+
 #include "analyze/rules/rules.h"
 #include "analyze/run/analysis.h"
 #include "base/file.h"
@@ -27,9 +29,12 @@ static void keep_config(const struct record *record)
 {
 	cleanup_free char *config = config_find(record);
 	cleanup_free char *copy = record_path(record, RECORD_CONFIG);
+	cleanup_free char *temporary = file_temporary_sibling(copy);
 
-	if (config && !file_exists(copy))
-		file_copy(config, copy, 0666, NULL);
+	/* Half a copy would stand in for the rules from then on. */
+	if (config && !file_exists(copy) && file_copy(config, temporary, 0666, NULL) == 0 &&
+	    rename(temporary, copy) < 0)
+		unlink(temporary);
 }
 
 static int keep_files(struct record *record, const struct snapshot *snapshot, bool is_wanted,
@@ -47,10 +52,17 @@ static int keep_files(struct record *record, const struct snapshot *snapshot, bo
 	return record_write_manifest(record, err);
 }
 
+void seal_drop_snapshot(const struct record *record)
+{
+	cleanup_free char *before = record_path(record, RECORD_BEFORE);
+
+	if (!record->legacy)
+		unlink(before);
+}
+
 int seal_record(struct record *record, const struct snapshot *snapshot, bool is_own,
 		struct error *err)
 {
-	cleanup_free char *before = record_path(record, RECORD_BEFORE);
 	enum keep_policy policy = record->settings.keep;
 	bool failed = classify(record);
 	bool is_wanted = policy == KEEP_ALWAYS || (policy == KEEP_FAILED && failed);
@@ -63,11 +75,13 @@ int seal_record(struct record *record, const struct snapshot *snapshot, bool is_
 			? keep_files(record, snapshot, is_wanted, err)
 			: 0;
 
+	if (r < 0)
+		record_warn(record, "its files could not be kept: %s", strerror(-r));
 	record->state = RECORD_SEALED;
 	int published = record_publish(record, r < 0 ? NULL : err);
 
 	if (published == 0 && snapshot->held.count > 0)
-		unlink(before);
+		seal_drop_snapshot(record);
 	return r < 0 ? r : published;
 }
 

@@ -9,3 +9,5 @@ int seal_record(struct record *record, const struct snapshot *snapshot, bool is_
 		struct error *err);
 /* The same for a record whose recorder is gone. Secrets come from this process's environment. */
 int seal_abandoned(struct record *record, struct error *err);
+/* Removes the held inputs, which a sealed record no longer needs. */
+void seal_drop_snapshot(const struct record *record);
