@@ -133,3 +133,10 @@ legacy() {
     run -1 refail diff --json one three
     assert_json '.a.group != .b.group and .b.title == "exit 2: cannot reach the board"'
 }
+
+@test "an exception that was only logged is not the one that ended the other run" {
+    cp "$PROJECT/tests/data/parsers/node_missing.log" fatal.log
+    grep -v '^Node.js v' fatal.log >logged.log
+    run -1 refail diff fatal.log logged.log
+    run -1 refail diff logged.log fatal.log
+}

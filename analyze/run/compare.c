@@ -74,16 +74,20 @@ static const char *mismatch(const struct contest *contest, const struct finding 
 				contest->options->same_code);
 }
 
-/* Whether the other run has this finding of `side` too, wherever in its log. */
+/*
+ * Whether the other run has this finding of `side` too, wherever in its log. An exception that was
+ * only logged is no twin of one that ended the run.
+ */
 static bool has_twin(const struct contest *contest, const struct side *side,
 		     const struct finding *finding)
 {
 	bool is_a = side == &contest->a;
 
 	vec_foreach(other, &(is_a ? &contest->b : &contest->a)->analysis->findings)
-		if (contest->options->loose
-			    ? str_equal(finding->group, other->group)
-			    : !mismatch(contest, is_a ? finding : other, is_a ? other : finding))
+		if (finding_fails(finding) == finding_fails(other) &&
+		    (contest->options->loose
+			     ? str_equal(finding->group, other->group)
+			     : !mismatch(contest, is_a ? finding : other, is_a ? other : finding)))
 			return true;
 	return false;
 }
