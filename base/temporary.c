@@ -52,6 +52,9 @@ static sigset_t block_signals(void)
 	return before;
 }
 
+/* Clang 14 takes a variable that only its cleanup reads for unused. */
+#define cleanup_signals cleanup(restore_signals) __attribute__((unused))
+
 static void restore_signals(const sigset_t *before)
 {
 	sigprocmask(SIG_SETMASK, before, NULL);
@@ -63,7 +66,7 @@ int temporary_create_folder(const char *parent, const char *stem, char **ret_pat
 	cleanup_free char *name = xasprintf("%sXXXXXX", stem);
 	cleanup_free char *path = path_join(resolved, name);
 	cleanup_free struct temporary *entry = xmalloc(sizeof(*entry));
-	cleanup(restore_signals) sigset_t before = block_signals();
+	cleanup_signals sigset_t before = block_signals();
 
 	if (!mkdtemp(path))
 		return error_result(errno);
@@ -82,7 +85,7 @@ void temporary_forget(const char *path)
 		link = &(*link)->next;
 	if (!*link)
 		return;
-	cleanup(restore_signals) sigset_t before = block_signals();
+	cleanup_signals sigset_t before = block_signals();
 	cleanup_free struct temporary *entry = *link;
 
 	*link = entry->next;
