@@ -1,6 +1,7 @@
 #include "base/alloc.h"
 
 #include <stdio.h>
+#include <sys/mman.h>
 
 #include "base/temporary.h"
 
@@ -80,4 +81,15 @@ void str_replace(char **slot, char *owned)
 {
 	free(*slot);
 	*slot = owned;
+}
+
+void alloc_warm_up(size_t size)
+{
+	size_t page = (size_t)sysconf(_SC_PAGESIZE);
+	char *memory = xmalloc(size + page);
+
+#ifdef MADV_POPULATE_WRITE
+	madvise(memory + (page - (uintptr_t)memory % page) % page, size, MADV_POPULATE_WRITE);
+#endif
+	free(memory);
 }

@@ -15,6 +15,10 @@ ALLOCATES char *xstrndup(const char *text, size_t length);
 ALLOCATES PRINTF_LIKE(1, 2) char *xasprintf(const char *format, ...);
 ALLOCATES PRINTF_LIKE(1, 0) char *xvasprintf(const char *format, va_list arguments);
 
+/* Has the kernel map the next `size` bytes of the heap at once, which costs less than page by page.
+ */
+void alloc_warm_up(size_t size);
+
 /* Like xstrdup, but NULL stays NULL. */
 char *xstrdup_or_null(const char *text);
 

@@ -45,6 +45,7 @@ static void fill_closed_streams(void)
 int main(int argc, char **argv)
 {
 	fill_closed_streams();
+	alloc_warm_up(64 * KIB);
 	json_setup();
 	int status = dispatch(argc > 0 ? argv + 1 : argv);
 	bool is_written = fflush(stdout) == 0 && !ferror(stdout);

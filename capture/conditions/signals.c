@@ -25,6 +25,12 @@ struct kernel_mask {
 	unsigned long words[LAST_SIGNAL / WORD_BITS];
 };
 
+/*
+ * The signals that this process is known not to ignore: bit n-1 for signal n. refail itself only
+ * ever ignores the two that its own writes raise, and exec resets every handler.
+ */
+static uint64_t known_default;
+
 static unsigned long *word_of(struct kernel_mask *mask, int number, unsigned long *ret_bit)
 {
 	*ret_bit = 1UL << ((size_t)(number - 1) % WORD_BITS);
@@ -46,6 +52,8 @@ json_t *signals_capture(void)
 		syscall(SYS_rt_sigaction, number, NULL, &action, sizeof(mask));
 		const char *state = states[(action.handler == SIG_IGN) + (*word & bit ? 2 : 0)];
 
+		if (action.handler != SIG_IGN && number != SIGPIPE && number != SIGXFSZ)
+			known_default |= UINT64_C(1) << (number - 1);
 		if (state) {
 			cleanup_free char *name = signal_name(number);
 
@@ -76,6 +84,8 @@ int signals_apply(const json_t *signals, struct error *err)
 	for (int number = 1; number <= LAST_SIGNAL; number++) {
 		struct kernel_action action = { .handler = ignored[number] ? SIG_IGN : SIG_DFL };
 
+		if (!ignored[number] && (known_default >> (number - 1) & 1))
+			continue;
 		/* This fails only for SIGKILL and SIGSTOP. */
 		syscall(SYS_rt_sigaction, number, &action, NULL, sizeof(mask));
 	}

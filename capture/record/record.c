@@ -115,6 +115,7 @@ void record_release(struct record *record)
 	free(record->cwd);
 	free(record->workspace);
 	free(record->commit);
+	free(record->conditions_text);
 	free(record->program.path);
 	free(record->program.build_id);
 	free(record->relocated_from);

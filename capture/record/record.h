@@ -81,7 +81,9 @@ struct record {
 	char *workspace; /* the repository that holds cwd, or else cwd */
 	char *commit;	 /* the repository's HEAD, or NULL */
 	struct program program;
-	json_t *conditions; /* see capture/conditions/conditions.h */
+	json_t *conditions;    /* see capture/conditions/conditions.h */
+	char *conditions_text; /* if set, record_publish writes this for them: clear it on a change
+				*/
 	struct settings settings;
 
 	int64_t started_ns; /* on the clock that stamps files */

@@ -39,7 +39,7 @@ static json_t *program_to_json(const struct program *program)
 			 program->build_id);
 }
 
-json_t *run_json_build(const struct record *record)
+static json_t *build_without_conditions(const struct record *record)
 {
 	cleanup_free char *started = format_utc(record->started_ns);
 	json_t *json = json_object();
@@ -61,9 +61,37 @@ json_t *run_json_build(const struct record *record)
 		json_set(json, "relocated",
 			 json_pack("{s:o, s:o}", "from", json_bytes(record->relocated_from), "to",
 				   json_bytes(record->relocated_to)));
-	json_object_update(json, record->conditions);
 	json_object_update_missing(json, record->extra);
 	return json;
+}
+
+json_t *run_json_build(const struct record *record)
+{
+	json_t *json = build_without_conditions(record);
+
+	json_object_update(json, record->conditions);
+	return json;
+}
+
+char *run_json_format_conditions(const struct record *record)
+{
+	return json_format(record->conditions, JSON_INDENT(1) | JSON_EMBED);
+}
+
+char *run_json_format(const struct record *record, const char *conditions)
+{
+	cleanup_json json_t *json = build_without_conditions(record);
+	cleanup_free char *own = conditions ? NULL : run_json_format_conditions(record);
+	cleanup_free char *rest = json_format(json, JSON_INDENT(1) | JSON_EMBED);
+	struct buf text = { 0 };
+
+	conditions = conditions ? conditions : own;
+	buf_add_char(&text, '{');
+	buf_add(&text, rest, strlen(rest) - 1); /* without its last newline */
+	buf_add_str(&text, *conditions ? "," : "\n");
+	buf_add_str(&text, conditions);
+	buf_add_str(&text, "}\n");
+	return buf_take(&text);
 }
 
 static int parse_header(const json_t *json, struct record *record, struct error *err)

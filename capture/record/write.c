@@ -61,8 +61,9 @@ static int write_status(const struct record *record, struct error *err)
  * A full disk has no room for a second run.json, and the first, which says "running", would make
  * any run pass for a killed one. Its blocks are ours already.
  */
-static int overwrite(const char *path, const json_t *json)
+static int overwrite(const char *path, const struct record *record)
 {
+	cleanup_json json_t *json = run_json_build(record);
 	cleanup_free char *text = json_format(json, JSON_COMPACT);
 	cleanup_fd int fd = open(path, O_WRONLY | O_CLOEXEC);
 	size_t length = strlen(text);
@@ -76,11 +77,14 @@ static int overwrite(const char *path, const json_t *json)
 int record_publish(const struct record *record, struct error *err)
 {
 	cleanup_free char *path = record_path(record, RECORD_JSON);
-	cleanup_json json_t *json = run_json_build(record);
+	cleanup_free char *text = run_json_format(record, record->conditions_text);
+	bool is_plain_pass = record->state == RECORD_SEALED && !record->has_manifest &&
+			     !outcome_is_failure(&record->outcome);
 	int noted = record->outcome.ending == ENDING_UNKNOWN ? 0 : write_status(record, err);
-	int r = json_publish_file(path, json, err);
+	int r = file_publish_as(path, text, strlen(text),
+				is_plain_pass ? DURABILITY_CHEAP : DURABILITY_USUAL, err);
 
-	if ((r == -ENOSPC || r == -EDQUOT) && overwrite(path, json) == 0)
+	if ((r == -ENOSPC || r == -EDQUOT) && overwrite(path, record) == 0)
 		r = 0;
 	return r < 0 ? r : noted;
 }

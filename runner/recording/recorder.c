@@ -14,6 +14,7 @@
 #include "capture/process/session.h"
 #include "capture/record/claim.h"
 #include "capture/record/name.h"
+#include "capture/record/run_json.h"
 #include "capture/record/settings.h"
 #include "capture/record/workspace.h"
 #include "runner/cli/terminal.h"
@@ -125,6 +126,7 @@ static int describe_run(struct recorder *recorder, struct error *err)
 
 	record->name = recording->name ? secrets_hide(secrets, recording->name)
 				       : test_name_guess(&record->argv, &record->env);
+	record->conditions_text = run_json_format_conditions(record);
 	settings_copy(&record->settings, recording->settings);
 	workspace_identify(record);
 	if (recorder->program)

@@ -69,6 +69,7 @@ int seal_record(struct record *record, const struct snapshot *snapshot, bool is_
 
 	if (is_wanted && is_own) {
 		conditions_capture_details(record->conditions);
+		str_replace(&record->conditions_text, NULL);
 		input_keep_large_file(record, snapshot->secrets);
 	}
 	int r = is_wanted || snapshot->touched.count > 0
