@@ -76,12 +76,20 @@ static void split(const char *text, bool escaped, bool crlf, struct strv *lines)
 	}
 }
 
+/* The first line decides: what was appended to such a file may end either way. */
 static bool is_crlf(const char *text)
 {
-	for (const char *at = text; (at = strchr(at, '\n')); at++)
-		if (at == text || at[-1] != '\r')
-			return false;
-	return true;
+	size_t length = strcspn(text, "\n");
+
+	return length > 0 && text[length - 1] == '\r';
+}
+
+static void split_saved(const char *text, const json_t *note, bool crlf, struct strv *lines)
+{
+	strv_release(lines);
+	split(text, json_get_bool(note, "escaped"), crlf, lines);
+	while (note && count_final_blanks(lines) > (size_t)json_get_integer(note, "final_blanks"))
+		strv_remove(lines, lines->count - 1);
 }
 
 int lines_decode(const struct buf *text, const json_t *note, struct strv *lines, struct error *err)
@@ -95,10 +103,9 @@ int lines_decode(const struct buf *text, const json_t *note, struct strv *lines,
 	if (lines_match(lines, note))
 		return 0;
 
-	strv_release(lines);
 	start += utf8_bom_length(start, text->length);
-	split(start, escaped, is_crlf(start), lines);
-	while (note && count_final_blanks(lines) > (size_t)json_get_integer(note, "final_blanks"))
-		strv_remove(lines, lines->count - 1);
+	split_saved(start, note, true, lines);
+	if (!is_crlf(start) && !lines_match(lines, note))
+		split_saved(start, note, false, lines);
 	return 0;
 }
