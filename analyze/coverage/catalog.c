@@ -39,6 +39,11 @@ uint32_t catalog_add_line(struct catalog *catalog, uint32_t file, uint64_t numbe
 
 	if (number == 0 || number > SOURCE_LINE_LIMIT)
 		return NO_ID;
+	size_t growth = number < lines->count ? 0 : number + 1 - lines->count;
+
+	if (growth > CATALOG_LINE_LIMIT - catalog->length)
+		return NO_ID;
+	catalog->length += growth;
 	ids_extend(lines, number + 1, NO_ID);
 	if (lines->items[number] == NO_ID) {
 		lines->items[number] = (uint32_t)catalog->lines.count;

@@ -7,6 +7,8 @@
 #define NO_ID UINT32_MAX
 /* A line past this one is ignored. */
 #define SOURCE_LINE_LIMIT 10000000
+/* So is one that would take all files together past this length: each line costs memory. */
+#define CATALOG_LINE_LIMIT 100000000
 
 struct ids {
 	VEC_OF(uint32_t);
@@ -44,6 +46,7 @@ struct catalog {
 	} lines;
 	struct map file_ids;
 	struct map function_ids;
+	size_t length; /* of all the files' `lines` */
 };
 
 #define cleanup_catalog cleanup(catalog_release)
@@ -51,7 +54,7 @@ struct catalog {
 
 /* Each returns the id, and adds what is new. A relative `path` is taken under `dir`. */
 uint32_t catalog_add_file(struct catalog *catalog, const char *dir, const char *path);
-/* NO_ID for a number that is 0 or past the limit. */
+/* NO_ID for a number that is 0 or past a limit. */
 uint32_t catalog_add_line(struct catalog *catalog, uint32_t file, uint64_t number);
 /* Functions that start on one line, such as the instances of a template, are one function. */
 uint32_t catalog_add_function(struct catalog *catalog, uint32_t file, const char *symbol,

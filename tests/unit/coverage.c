@@ -83,3 +83,14 @@ TEST(a_stack_may_spell_a_path_relatively)
 	CHECK(!source_path_matches("/p/src/a.c", "rc/a.c"));
 	CHECK(!source_path_matches("/p/src/a.c", "/src/a.c"));
 }
+
+TEST(huge_line_numbers_in_many_files_cannot_exhaust_memory)
+{
+	cleanup_catalog struct catalog catalog = { .length = CATALOG_LINE_LIMIT - 150 };
+	uint32_t first = catalog_add_file(&catalog, "/p", "a.c");
+	uint32_t second = catalog_add_file(&catalog, "/p", "b.c");
+
+	CHECK(catalog_add_line(&catalog, first, 100) != NO_ID);
+	CHECK(catalog_add_line(&catalog, second, 100) == NO_ID);
+	CHECK(catalog_add_line(&catalog, first, 99) != NO_ID);
+}
