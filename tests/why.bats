@@ -217,6 +217,13 @@ noise() { printf "NOISE_%03d=$1\n" {1..200}; }
     assert_output_lacks canary
 }
 
+@test "the injected fault that the failure needs is named, with the variable that leads to it" {
+    check '[ "$SAVE" ] && ! mkdir saved'
+    run -1 clean SAVE=1 OTHER=1 "$REFAIL" record -o "$T/run" --inject mkdir:error=EIO --inject fsync ./t </dev/null
+    why
+    assert_causes env:SAVE inject:mkdir:error=EIO
+}
+
 @test "--hold keeps a difference out of the search" {
     check '[ "$A" ]'
     night A=1 -- ./t
@@ -237,9 +244,12 @@ noise() { printf "NOISE_%03d=$1\n" {1..200}; }
 # flake: compiles the C expression on standard input into a test, and records its failure.
 flake() {
     program t <<END
+#define _GNU_SOURCE
+#include <sched.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <sys/random.h>
 #include <unistd.h>
 int main(void) { unsigned n = 0; return ($(cat)) && puts("TEST FAILED: flake"); }
@@ -275,6 +285,35 @@ assert_pinned() {
 @test "the process id is named" {
     flake <<<'(n = getpid() * 2654435761u) >> 13 & 1'
     assert_pinned pid
+}
+
+@test "memory that is read before it is written is put down to malloc" {
+    flake <<<'({ volatile char *p = malloc(4000), *after = malloc(9);
+        p[100] = *(char *)getauxval(AT_RANDOM) & 1;
+        free((void *)p);
+        p = malloc(4000);
+        after && p[100]; })'
+    assert_pinned malloc
+}
+
+@test "one CPU is named" {
+    (($(nproc) > 1)) || skip "needs two CPUs"
+    flake <<<'({ cpu_set_t cpus;
+        sched_getaffinity(0, sizeof cpus, &cpus);
+        CPU_COUNT(&cpus) == 1 || *(char *)getauxval(AT_RANDOM) & 1; })'
+    assert_pinned cpus
+}
+
+@test "load is named, and no record claims to hold it" {
+    # A test that timed itself would feel other jobs too. This one counts refail's busy children.
+    echo none >"$T/home/pid"
+    check "[ \$(($(turn) % 2)) = 1 ] ||
+        [ \$(grep -slx \"PPid:.\$(cat $T/home/pid)\" /proc/[0-9]*/status | wc -l) -gt 2 ]"
+    night -- ./t
+    why sh -c 'echo $$ >"$HOME/pid" && exec "$@"' - -- \
+        --hold={cpus,aslr,MALLOC_PERTURB_,pid,hostname,getrandom,clock}
+    assert_causes load:load
+    assert_json '.record == null'
 }
 
 @test "a failure that needs the recorded time is brought back" {

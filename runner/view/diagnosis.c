@@ -65,6 +65,8 @@ static char *full_state(const struct view *view, const struct factor *factor, co
 		return condition_state(factor, value);
 	if (factor->type == FACTOR_STDIN)
 		return xasprintf("standard input (%s)", value);
+	if (factor->type == FACTOR_INJECT)
+		return xasprintf("%s--inject %s", value ? "" : "no ", factor->name);
 	if (factor->type == FACTOR_ARG) {
 		cleanup_free char *quoted = shell_quote(value ?: factor->name);
 

@@ -144,6 +144,16 @@ static bool collect_stdin(const struct experiment *experiment, const struct reco
 	return true;
 }
 
+static void collect_rules(const struct experiment *experiment, const struct record *passing,
+			  struct factors *out)
+{
+	strv_foreach(rule, &experiment->subject->record.settings.inject)
+		if (!strv_contains(&passing->settings.inject, rule))
+			factors_add(
+				out, experiment,
+				&(struct factor){ FACTOR_INJECT, "inject", rule, .failing = rule });
+}
+
 void factors_collect(struct experiment *experiment, const struct counterpart *counterpart,
 		     struct factors *out)
 {
@@ -161,6 +171,7 @@ void factors_collect(struct experiment *experiment, const struct counterpart *co
 
 	collect_conditions(experiment, passing, stdin_differs ? "streams.stdin" : NULL, out);
 	files_collect(experiment, counterpart, out);
+	collect_rules(experiment, passing, out);
 }
 
 static void apply_arguments(const struct factors *factors, const struct record *failing,
@@ -186,10 +197,29 @@ static void apply_arguments(const struct factors *factors, const struct record *
 		changes_set_argv(changes, &argv);
 }
 
+static void apply_rules(const struct factors *factors, const struct record *failing,
+			const bool *as_failing, json_t *changes)
+{
+	cleanup_strv struct strv rules = { 0 };
+
+	strv_foreach(rule, &failing->settings.inject) {
+		bool dropped = false;
+
+		for (size_t i = 0; i < factors->count; i++)
+			dropped |= factors->items[i].type == FACTOR_INJECT && !as_failing[i] &&
+				   str_equal(factors->items[i].name, rule);
+		if (!dropped)
+			strv_push(&rules, rule);
+	}
+	if (rules.count < failing->settings.inject.count)
+		changes_set_inject(changes, &rules);
+}
+
 void factors_apply(const struct factors *factors, const struct record *failing,
 		   const bool *as_failing, json_t *changes)
 {
 	apply_arguments(factors, failing, as_failing, changes);
+	apply_rules(factors, failing, as_failing, changes);
 	for (size_t i = 0; i < factors->count; i++) {
 		const struct factor *factor = &factors->items[i];
 

@@ -10,6 +10,7 @@ enum factor_type {
 	FACTOR_CONDITION,
 	FACTOR_STDIN, /* its contents; what kind of thing it is, is a condition */
 	FACTOR_FILE,
+	FACTOR_INJECT, /* a rule that the failing run had, and the passing one has not */
 };
 
 struct factor {
