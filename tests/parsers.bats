@@ -207,3 +207,18 @@ C
     run -0 refail diff first.log again.log
     run -1 refail diff first.log second.log
 }
+
+@test "a sanitizer's frame is split between a C++ name and a relative path, though both hold blanks" {
+    while IFS='|' read -r printed name; do
+        printf '%s\n' '==1==ERROR: AddressSanitizer: SEGV on unknown address 0x0' \
+            "    #0 0x4011 in $printed my dir/a b.cc:3:5" >frame.log
+        run -0 refail findings --json frame.log
+        assert_json ".findings[0].stacks[0].frames[0] | .function == \"$name\" and .file == \"my dir/a b.cc\""
+    done <<'END'
+plain|plain
+ns::inlined|ns::inlined
+ns::f(int, char const*)|ns::f
+Table::at(unsigned long) const &|Table::at
+(anonymous namespace)::g(std::pair<int, int> const&)|g
+END
+}

@@ -43,16 +43,30 @@ static void cut_module(char *text, struct frame *frame)
 	}
 }
 
-/* A path may hold blanks, and so may the name of a C++ function, but not that of a C function. */
+/* Past the last word that closes a list of parameters, a template's arguments or a tag. */
+static char *skip_brackets(char *text)
+{
+	for (char *at = text + strlen(text); at > text; at--)
+		if (*at == ' ' && strchr(")>]", at[-1]))
+			return at;
+	return NULL;
+}
+
+/* A path may hold blanks, and so may the name of a C++ function. Returns the blank between them. */
 static char *find_source(char *text)
 {
-	bool one_word = !strpbrk(text, "(<[") && !strstr(text, "::") &&
-			!strstr(text, " operator ") && !strstr(text, " function for ");
 	char *at = strstr(text, " /") ?: strstr(text, " ../");
 
-	if (!at && one_word && *text)
+	if (at || !*text)
+		return at;
+	if (!(at = skip_brackets(text)) && !strstr(text, " operator ") &&
+	    !strstr(text, "::operator ") && !strstr(text, " for ") && !strstr(text, " thunk to "))
 		at = strchr(text + 1, ' ');
-	return at ?: strrchr(text, ' ');
+	for (const char *end;
+	     at && (end = str_after(at, " const") ?: str_after(at, " volatile") ?: str_after(at, " &&") ?: str_after(at, " &")) &&
+	     *end == ' ';)
+		at += end - at;
+	return at && !strpbrk(at, "()<>") && !strstr(at, "::") ? at : strrchr(text, ' ');
 }
 
 static void cut_source(char *text, struct frame *frame)
