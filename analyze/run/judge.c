@@ -186,8 +186,12 @@ static const struct finding *find_infrastructure(struct findings *findings)
 			finding->infrastructure ? diagnosis_of_line(finding->message) : NULL;
 
 		/* A disk that is full because a fault was injected is no fault of the machine. */
-		if (injected && known && known->harmless_too)
+		if (injected && known && known->harmless_too) {
 			finding->infrastructure = false;
+			finding_set_detail(
+				finding, "advice",
+				json_text("look at the injected faults, which can cause this"));
+		}
 		if (finding->infrastructure && !found)
 			found = finding;
 	}
