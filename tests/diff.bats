@@ -68,6 +68,35 @@ legacy() {
     compare 1 '[1500] ERROR: mismatch' '[9100] ERROR: mismatch'
 }
 
+@test "files of one name in two folders are two places" {
+    local panic="thread 'main' panicked at"
+    compare 1 "$panic src/net/mod.rs:3:5:\nempty" "$panic src/disk/mod.rs:3:5:\nempty"
+    compare 0 "$panic src/net/mod.rs:3:5:\nempty" "$panic ../net/mod.rs:3:5:\nempty"
+    compare 0 "$panic /ci/a/mod.rs:3:5:\nempty" "$panic /home/b/mod.rs:3:5:\nempty"
+}
+
+@test "a traceback on another line has moved only if it quotes the same source" {
+    local start='Traceback (most recent call last):\n  File "a.py", line' end='\nIndexError: range'
+    compare 0 "$start 3, in f\n    a[i]$end" "$start 9, in f\n    a[i]$end"
+    compare 1 "$start 3, in f\n    a[i]$end" "$start 9, in f\n    b[j]$end"
+}
+
+@test "a bare TEST FAILED after other wrong values is another failure" {
+    compare 1 'crc: got 5 want 6\nTEST FAILED' 'length: got 7 want 9\nTEST FAILED'
+    compare 1 '5 != 6\nTEST FAILED' '7 != 6\nTEST FAILED'
+}
+
+@test "a replay that overflows in another operation of the line is different" {
+    script t <<END
+[ -e $T/home/ran ] && column=25 || column=5
+touch $T/home/ran
+echo "u.c:3:\$column: runtime error: signed integer overflow: 1 + 2 cannot be represented in type 'int'"
+END
+    refail record -o "$T/run" ./t
+    run -1 refail replay "$T/run"
+    assert_output_has 'another place on the line'
+}
+
 @test "with equal findings other lines may differ, unless --strict" {
     compare 0 'tuning 5\nERROR: lost beat' 'tuning 6\nERROR: lost beat'
     compare 1 'tuning 5\nERROR: lost beat' 'tuning 6\nERROR: lost beat' --strict

@@ -20,6 +20,32 @@ static bool same_basename(const char *a, const char *b)
 	return str_equal(path_basename(a), path_basename(b));
 }
 
+/* Whether `tail` names the last parts of `path`. */
+static bool ends_path(const char *path, const char *tail)
+{
+	size_t length = strlen(path), tail_length = strlen(tail);
+
+	return str_ends(path, tail) &&
+	       (length == tail_length || path[length - tail_length - 1] == '/');
+}
+
+static const char *skip_dots(const char *path)
+{
+	for (const char *rest; (rest = str_after(path, "./") ?: str_after(path, "../"));)
+		path = rest;
+	return path;
+}
+
+/* A checkout may lie anywhere, but within one, net/mod.rs is not disk/mod.rs. */
+static bool same_source(const char *a, const char *b)
+{
+	a = skip_dots(a);
+	b = skip_dots(b);
+	if (*a == '/' || *b == '/' || strstr(a, "./") || strstr(b, "./"))
+		return same_basename(a, b);
+	return ends_path(a, b) || ends_path(b, a);
+}
+
 /* Demanglers disagree about the spaces in "A<B<int> >". */
 static bool same_name(const char *a, const char *b)
 {
@@ -36,9 +62,9 @@ static bool same_function(const struct frame *a, const struct frame *b)
 	if (a->function && b->function)
 		return same_name(a->function, b->function) &&
 		       (!a->line || !b->line || !a->file || !b->file ||
-			same_basename(a->file, b->file));
+			same_source(a->file, b->file));
 	if (a->file && b->file)
-		return same_basename(a->file, b->file) && a->line == b->line;
+		return same_source(a->file, b->file) && a->line == b->line;
 	/* valgrind gives no offset, but loads a program at the same address each time. */
 	return a->module && b->module && same_basename(a->module, b->module) &&
 	       (a->module_offset ?: a->address) == (b->module_offset ?: b->address);
@@ -247,7 +273,7 @@ static const char *place_mismatch(const struct finding *a, const struct finding 
 
 	if (named && !same_name(a->function, b->function))
 		return other_function;
-	if (a->file && b->file && !same_basename(a->file, b->file))
+	if (a->file && b->file && !same_source(a->file, b->file))
 		return "is in another file";
 	if (a->line && b->line && a->line != b->line) {
 		/* UBSan's text names only the operation, which a function may well have twice. */
@@ -259,6 +285,22 @@ static const char *place_mismatch(const struct finding *a, const struct finding 
 	if (!named && !(a->file && b->file) && !same_text && (is_placed(a) || is_placed(b)))
 		return "has a place in only one report";
 	return NULL;
+}
+
+/* Two sites that a function, a line and a message do not tell apart. */
+static const char *site_mismatch(const struct finding *a, const struct finding *b, bool same_code)
+{
+	const char *source_a = json_get_string(a->details, "source");
+	const char *source_b = json_get_string(b->details, "source");
+	int64_t column_a = json_get_integer(a->details, "column");
+	int64_t column_b = json_get_integer(b->details, "column");
+
+	if (a->line != b->line)
+		return source_a && source_b && !str_equal(source_a, source_b) ? other_line : NULL;
+	/* Compilers put the column of one operation in different places. */
+	return same_code && column_a && column_b && column_a != column_b
+		       ? "is at another place on the line"
+		       : NULL;
 }
 
 static bool same_check(struct finding_in_run a, struct finding_in_run b)
@@ -296,5 +338,9 @@ const char *finding_mismatch(struct finding_in_run in_a, struct finding_in_run i
 		why = unordered_mismatch(b, a, &comparing);
 	if (!why && !comparing.compared_frames)
 		why = place_mismatch(a, b, same_code);
-	return why ?: same_check(in_a, in_b) ? NULL : "has another message";
+	if (why)
+		return why;
+	if (!same_check(in_a, in_b))
+		return "has another message";
+	return comparing.match & MATCH_RECURSION ? NULL : site_mismatch(a, b, same_code);
 }

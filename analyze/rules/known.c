@@ -149,10 +149,12 @@ static bool is_denied(const char *text, const char *word)
 bool line_complains(const char *text)
 {
 	static const char *const words[] = {
-		"error",     "fail",	 "fatal",   "mismatch", "expected",  "timeout", "timed out",
-		"assert",    "abort",	 " fault",  "wrong",	"cannot",    "can't",	"could not",
-		"unable",    "invalid",	 "no such", "denied",	"not found", "corrupt", "overflow",
-		"underflow", "deadlock", "violat",  "missing",	"refused",
+		"error",     "fail",	  "fatal",    "mismatch",  "expected",	"timeout",
+		"timed out", "assert",	  "abort",    " fault",	   "wrong",	"cannot",
+		"can't",     "could not", "unable",   "invalid",   "no such",	"denied",
+		"not found", "corrupt",	  "overflow", "underflow", "deadlock",	"violat",
+		"missing",   "refused",	  "got ",     "!=",	   "incorrect", "differ",
+		"not equal", "exceed",
 	};
 
 	array_foreach(word, words)

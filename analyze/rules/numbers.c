@@ -80,6 +80,26 @@ static bool preceded_by(const struct number *number, const char *text)
 	       !memcmp(number->start - length, text, length);
 }
 
+static bool is_comparison_label(struct word label)
+{
+	return word_in(label, WORDS("got", "expected", "exp", "actual", "want", "wanted"));
+}
+
+/* What a test compared is its result, however much it looks like a date or an address. */
+static bool is_compared_value(const struct number *number)
+{
+	static const char date[] = "9999-99-99 ";
+	const size_t date_length = sizeof(date) - 1;
+	const char *label;
+	size_t length;
+
+	if ((size_t)(number->start - number->line) < date_length ||
+	    !shape_skip(number->start - date_length, date))
+		return is_comparison_label(number->label);
+	label = label_before(number->line, number->start - date_length, &length);
+	return is_comparison_label(word_at(label, length));
+}
+
 /* Only what lies where Linux puts heaps, stacks, libraries and itself: other values are data. */
 static bool is_address(const struct number *number)
 {
@@ -90,6 +110,8 @@ static bool is_address(const struct number *number)
 	for (const char *at = digits; at < number->end; at++)
 		if (!is_hex(*at))
 			return false;
+	if (is_compared_value(number) || labelled(number, WORDS("data", "rdata", "wdata", "value")))
+		return false;
 	while (*digits == '0')
 		digits++;
 	length = (size_t)(number->end - digits);
@@ -103,8 +125,6 @@ static bool is_address(const struct number *number)
 			str_starts(digits, "56")) &&
 		       strspn(digits, "0123456789") < length;
 	if (!prefixed)
-		return false;
-	if (labelled(number, WORDS("got", "expected", "exp", "actual", "data", "value")))
 		return false;
 	if (length == 12)
 		return strchr("567", *digits) || str_starts(digits, "aaa") ||
@@ -274,7 +294,9 @@ static struct noisy_span classify_decimal(const struct number *number)
 	const char *end;
 
 	if ((end = skip_clock(number)) || (end = skip_epoch(number)))
-		return (struct noisy_span){ number->start, end, "<time>" };
+		return is_compared_value(number)
+			       ? (struct noisy_span){ 0 }
+			       : (struct noisy_span){ number->start, end, "<time>" };
 	if (is_pid(number))
 		return (struct noisy_span){ number->start, number->end, "<pid>" };
 	if (is_ephemeral_port(number))

@@ -223,6 +223,8 @@ void traceback_finish(struct traceback *traceback, struct finding *finding)
 		own_installed_frames(stack);
 		if (is_test)
 			draft_place(finding, stack);
+		if (traceback->source && !stack->items[0].library)
+			draft_set_text(finding, "source", span_of(traceback->source));
 	}
 	if (traceback->type)
 		str_replace(&finding->type, take_ptr(traceback->type));
