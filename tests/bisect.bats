@@ -249,7 +249,18 @@ END
     cd "$T/clone" && rm -rf "$WORK"
     run -0 refail bisect "$T/night.pack" --good c0 --build "$BUILD" -j 2 --json
     assert_found c2
-    assert_json ".file | startswith(\"$T/home/.cache/\")"
+    assert_json ".file | startswith(\"$T/home/.cache/refail/bisect/\")"
+
+    found=$(git rev-parse c2)
+    mv "$T/night.pack" "$T/moved.pack"
+    run -0 refail show "$T/moved.pack" --json
+    assert_json ".bisect.commit == \"$found\""
+    run -0 refail triage "$T/night" --json
+    assert_json ".groups[0].bisected_to == \"$found\""
+    run -1 refail record -o "$T/other" -- false
+    refail pack "$T/other" -o "$T/night.pack"
+    run -0 refail show "$T/night.pack" --json
+    assert_json '.bisect == null'
 }
 
 @test "a sanitizer's report is the same failure, though each build names other paths" {

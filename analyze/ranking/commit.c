@@ -3,6 +3,7 @@
 #include "analyze/git/git.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "capture/record/results.h"
 
 #define CHANGED_LINE_LIMIT 100000
 #define PLAIN_PATHS "-c", "core.quotePath=false"
@@ -32,11 +33,7 @@ static void diff_release(struct diff *diff)
 
 void commit_of_record(const struct record *record, struct blamed_commit *commit)
 {
-	cleanup_free char *path = record_path(record, RECORD_BISECT);
-	cleanup_json json_t *result = NULL;
-
-	if (commit->id || json_read_file(path, 64 * MIB, &result, NULL) < 0)
-		return;
+	cleanup_json json_t *result = commit->id ? NULL : record_read_bisection(record);
 	const char *id = json_get_string(result, "commit");
 
 	if (!id || !*id || id[strspn(id, "0123456789abcdef")])

@@ -1,21 +1,10 @@
 #include "analyze/triage/measured.h"
 
 #include "analyze/stats/rate.h"
-#include "base/path.h"
 #include "base/text.h"
-#include "capture/record/record.h"
+#include "capture/record/results.h"
 
-#define RESULT_FILE_LIMIT (16 * MIB)
 #define INCONCLUSIVE "inconclusive"
-
-static json_t *read_result(const char *record_dir, const char *name)
-{
-	cleanup_free char *path = path_join(record_dir, name);
-	json_t *result = NULL;
-
-	json_read_file(path, RESULT_FILE_LIMIT, &result, NULL);
-	return result;
-}
 
 static const char *known_verdict(const char *word)
 {
@@ -46,13 +35,14 @@ static void add_stability(struct measured *measured, const json_t *row)
 	measured->reproduced += (size_t)reproduced;
 }
 
-void measured_add(struct measured *measured, const char *record_dir)
+void measured_add(struct measured *measured, const struct run_summary *run)
 {
-	cleanup_json json_t *stability = read_result(record_dir, RECORD_STABILITY);
+	cleanup_json json_t *stability = result_read(run->dir, RECORD_STABILITY);
 
 	add_stability(measured, stability);
 	if (!measured->commit) {
-		cleanup_json json_t *bisection = read_result(record_dir, RECORD_BISECT);
+		cleanup_json json_t *bisection =
+			result_read_bisection(run->dir, run->started_ns, run->duration);
 
 		measured->commit = xstrdup_or_null(json_get_string(bisection, "commit"));
 	}

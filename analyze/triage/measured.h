@@ -1,7 +1,7 @@
 /* What `stability` and `bisect` have left in the records of one cause, taken together. */
 #pragma once
 
-#include "base/json.h"
+#include "analyze/regression/regression.h"
 
 /* A zeroed one says that nothing was measured. */
 struct measured {
@@ -14,7 +14,7 @@ struct measured {
 };
 
 /* Files that are missing or unreadable add nothing. */
-void measured_add(struct measured *measured, const char *record_dir);
+void measured_add(struct measured *measured, const struct run_summary *run);
 void measured_release(struct measured *measured);
 
 /* "flaky: 4 of 10 replays reproduced it (17% to 69%)". For one that has a verdict. */

@@ -122,7 +122,7 @@ static void describe_cause(struct triage *triage, struct cause *cause)
 		const struct run_summary *run = triage_run(triage, *index);
 
 		triage->cause_of_run[*index] = cause;
-		measured_add(&cause->measured, run->dir);
+		measured_add(&cause->measured, run);
 		if (!cause->diagnosis)
 			cause->diagnosis = run->diagnosis;
 	}

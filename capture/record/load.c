@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "capture/record/lines.h"
 #include "capture/record/record.h"
+#include "capture/record/results.h"
 #include "capture/record/run_json.h"
 
 #define COMMAND_LIMIT (16 * MIB)
@@ -162,15 +163,6 @@ int record_load_manifest(struct record *record, struct error *err)
 	return 0;
 }
 
-json_t *record_read_result(const struct record *record, const char *name)
-{
-	cleanup_free char *path = record_path(record, name);
-	json_t *json = NULL;
-
-	json_read_file(path, MANIFEST_LIMIT, &json, NULL);
-	return json;
-}
-
 json_t *record_latest_replay(const struct record *record)
 {
 	cleanup_free char *dir = record_path(record, RECORD_REPLAYS);
@@ -188,5 +180,5 @@ json_t *record_latest_replay(const struct record *record)
 			latest = number;
 		}
 	}
-	return report ? record_read_result(record, report) : NULL;
+	return report ? result_read(record->dir, report) : NULL;
 }

@@ -129,8 +129,6 @@ void record_list_logs(const struct record *record, struct strv *paths);
 /* Whether cmd.args or cmd.env (by `name`) was edited after it was recorded. */
 bool record_was_edited(const struct record *record, const char *name);
 
-/* A result stored beside the run, such as RECORD_STABILITY; NULL if it is missing or damaged. */
-json_t *record_read_result(const struct record *record, const char *name);
 /* The report of the latest replay under RECORD_REPLAYS, or NULL. */
 json_t *record_latest_replay(const struct record *record);
 

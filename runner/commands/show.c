@@ -1,3 +1,4 @@
+#include "capture/record/results.h"
 #include "capture/record/run_json.h"
 #include "runner/cli/command.h"
 #include "runner/cli/evidence.h"
@@ -34,8 +35,8 @@ static json_t *show_to_json(const struct subject *subject)
 	json_object_update(json, analysis);
 	json_object_set(json, "files", json_object_get(manifest, "entries"));
 	json_set(json, "replay", record_latest_replay(record));
-	json_set(json, "stability", record_read_result(record, RECORD_STABILITY));
-	json_set(json, "bisect", record_read_result(record, RECORD_BISECT));
+	json_set(json, "stability", result_read(record->dir, RECORD_STABILITY));
+	json_set(json, "bisect", record_read_bisection(record));
 	return json;
 }
 

@@ -9,6 +9,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "capture/conditions/conditions.h"
+#include "capture/record/results.h"
 #include "runner/view/brief_finding.h"
 
 #define DETAILED_FAULTS 2
@@ -242,8 +243,8 @@ static void add_drift(struct buf *out, const json_t *drift)
 static void add_results(struct buf *out, const struct subject *subject)
 {
 	cleanup_json json_t *replay = record_latest_replay(&subject->record);
-	cleanup_json json_t *stability = record_read_result(&subject->record, RECORD_STABILITY);
-	cleanup_json json_t *bisect = record_read_result(&subject->record, RECORD_BISECT);
+	cleanup_json json_t *stability = result_read(subject->record.dir, RECORD_STABILITY);
+	cleanup_json json_t *bisect = record_read_bisection(&subject->record);
 
 	if (json_get_string(replay, "verdict")) {
 		brief_add_item(out, "Latest replay", json_get_string(replay, "verdict"));

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "capture/conditions/conditions.h"
+#include "capture/record/results.h"
 #include "runner/cli/terminal.h"
 #include "runner/view/bisect.h"
 #include "runner/view/finding.h"
@@ -117,8 +118,8 @@ static void print_place(const struct record *record)
 static void print_results(const struct record *record)
 {
 	cleanup_json json_t *replay = record_latest_replay(record);
-	cleanup_json json_t *stability = record_read_result(record, RECORD_STABILITY);
-	cleanup_json json_t *bisection = record_read_result(record, RECORD_BISECT);
+	cleanup_json json_t *stability = result_read(record->dir, RECORD_STABILITY);
+	cleanup_json json_t *bisection = record_read_bisection(record);
 	cleanup_free char *bisected = describe_bisection(bisection);
 	cleanup_strv struct strv warnings = { 0 };
 

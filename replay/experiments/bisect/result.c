@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "capture/record/results.h"
 
 #define BISECT_FORMAT 1
 #define FILE_LIMIT (64 * MIB)
@@ -131,15 +132,13 @@ static int choose_path(struct bisection *bisection, struct error *err)
 		bisection->path = path_join(named, RECORD_BISECT);
 		return 0;
 	}
-	cleanup_free char *cache = path_in_user_cache("bisect");
-
-	if (!cache)
+	bisection->path =
+		result_cached_bisection_path(subject->record.started_ns, subject->record.duration);
+	if (!bisection->path)
 		return error_say(err, EROFS,
 				 "cannot store the result in %s; copy the record, or set HOME",
 				 subject->path);
-	bisection->path =
-		xasprintf("%s/%.16s.json", cache, digest_of_bytes(named, strlen(named)).hex);
-	return dir_create(cache, err);
+	return dir_create_parent(bisection->path, err);
 }
 
 /* What stopped the search, or was the machine's fault, may have been mended since. */
