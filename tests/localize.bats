@@ -377,6 +377,12 @@ C
     assert_json '.path[0] | .kind == "commit" and (.text | endswith(" Count twice"))'
     localize --json --spectrum-only
     assert_json '.ranking[0].last_rank == 3'
+
+    # The source moves on, but the build that is ranked is still the recorded one.
+    line=$(grep -n FAULT prog.c | cut -d: -f1)
+    sed -i '1i /* one more */' prog.c && commit "Move it again"
+    localize --json
+    assert_json ".ranking[0] | .line == $line and .last_rank == 1"
 }
 
 @test "a build without coverage is told the flags, and rebuilding is enough" {

@@ -6,7 +6,6 @@
 #include "capture/record/results.h"
 
 #define CHANGED_LINE_LIMIT 100000
-#define PLAIN_PATHS "-c", "core.quotePath=false"
 
 /* Lines from `first` on. An empty range lies just after its `first`. */
 struct range {
@@ -128,20 +127,53 @@ static void add_hunk(const struct blamed_commit *commit, const struct hunk *hunk
 	}
 }
 
-int commit_add_clues(struct blamed_commit *commit, struct clues *clues, struct error *err)
+/* Whether a file that the commit changed is no longer as the record kept it. */
+static bool has_moved_on(const struct record *record, const struct blamed_commit *commit,
+			 const struct diff *change)
+{
+	const char *previous = NULL;
+
+	vec_foreach(hunk, change) {
+		if (hunk->path == previous)
+			continue;
+		previous = hunk->path;
+		cleanup_free char *path = path_join(commit->repository, hunk->path);
+		const struct entry *kept = manifest_find(&record->manifest, path);
+		struct digest today;
+
+		if (kept && entry_is_kept_file(kept) &&
+		    (digest_of_file(path, &today, NULL) < 0 ||
+		     !digest_equal(&today, &kept->digest)))
+			return true;
+	}
+	return false;
+}
+
+/* What has happened between the commit and the source that is ranked. */
+static int read_later_changes(const struct blamed_commit *commit, const struct record *built,
+			      const struct diff *change, struct diff *since, struct error *err)
+{
+	if (built && built->commit && has_moved_on(built, commit, change))
+		return read_diff(commit,
+				 TOOL_ARGV("diff-tree", "-p", "-U0", "--end-of-options", commit->id,
+					   built->commit, "--"),
+				 since, err);
+	return read_diff(commit, TOOL_ARGV("diff-index", "-p", "-U0", commit->id, "--"), since,
+			 err);
+}
+
+int commit_add_clues(struct blamed_commit *commit, const struct record *built, struct clues *clues,
+		     struct error *err)
 {
 	cleanup(diff_release) struct diff change = { 0 };
 	cleanup(diff_release) struct diff since = { 0 };
 	cleanup_free char *parent = xasprintf("%s^", commit->id);
-	int r = read_diff(
-		commit,
-		TOOL_ARGV(PLAIN_PATHS, "diff-tree", "-p", "-U0", "-M", parent, commit->id, "--"),
-		&change, err);
+	int r = read_diff(commit,
+			  TOOL_ARGV("diff-tree", "-p", "-U0", "-M", parent, commit->id, "--"),
+			  &change, err);
 
 	if (r == 0)
-		r = read_diff(commit,
-			      TOOL_ARGV(PLAIN_PATHS, "diff-index", "-p", "-U0", commit->id, "--"),
-			      &since, err);
+		r = read_later_changes(commit, built, &change, &since, err);
 	if (r == 0)
 		r = git_run(commit->repository,
 			    TOOL_ARGV("diff-tree", "-s", "--always", "--format=%s", commit->id),

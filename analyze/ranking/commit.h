@@ -12,6 +12,10 @@ struct blamed_commit {
 
 /* Leaves `commit` alone if the record was not bisected down to one commit. */
 void commit_of_record(const struct record *record, struct blamed_commit *commit);
-/* Adds the lines that it changed, where they are in the working tree. It runs git. */
-int commit_add_clues(struct blamed_commit *commit, struct clues *clues, struct error *err);
+/*
+ * Adds the lines that it changed, where they are in the source of the record `built`, or if that is
+ * NULL in the working tree. It runs git.
+ */
+int commit_add_clues(struct blamed_commit *commit, const struct record *built, struct clues *clues,
+		     struct error *err);
 void commit_release(struct blamed_commit *commit);

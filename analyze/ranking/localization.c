@@ -105,11 +105,18 @@ PRINTF_LIKE(2, 3) static void warn(struct localization *localization, const char
 	strv_push_unique(&localization->warnings, text);
 }
 
+/* The record whose kept program was measured; NULL if today's was. */
+static const struct record *built_record(const struct localization *localization,
+					 const struct cause *cause)
+{
+	return localization->current ? NULL : &cause->example;
+}
+
 /* The record's copy of a file is the one that its program was built from. */
 static void load_source(struct localization *localization, const struct cause *cause,
 			const char *path)
 {
-	const struct record *record = localization->current ? NULL : &cause->example;
+	const struct record *record = built_record(localization, cause);
 	const struct entry *kept = record ? manifest_find(&record->manifest, path) : NULL;
 	struct stat status;
 
@@ -150,7 +157,8 @@ static void rank_cause(struct localization *localization, struct cause *cause,
 	};
 	struct error err;
 
-	if (cause->commit.id && commit_add_clues(&cause->commit, &cause->clues, &err) < 0)
+	if (cause->commit.id && commit_add_clues(&cause->commit, built_record(localization, cause),
+						 &cause->clues, &err) < 0)
 		warn(localization, "the bisected commit %.*s is not used: %s",
 		     git_short_length(cause->commit.id), cause->commit.id, err.message);
 	ranking_make(&input, &cause->ranking);
