@@ -304,6 +304,37 @@ END
     assert_output_has "$(git rev-parse --short=12 c3) Change 3"
 }
 
+@test "a bisection reaches later nights, until the failure has gone and come back" {
+    CLEAN_ENV+=("REFAIL_HISTORY=$T/h.db")
+    night() {
+        commit "$2"
+        clean sh -c "$BUILD"
+        run refail record --in "$T/$1" -- ./queue
+        [[ -n ${3-} ]] || refail history add "$T/$1"
+    }
+    triaged() {
+        run -0 refail triage "$T/$1"
+        assert_output_has "history    $2"
+        run -0 refail triage "$T/$1" --json
+        assert_json ".groups[0].bisected_to == $3"
+    }
+    night n0 ok && night n1 bug && night n2 bug
+    refail bisect "$T"/n1/queue* --build "$BUILD" --rate 100
+    first=\"$(git rev-parse c1)\"
+    triaged n2 known "$first"
+
+    night n3 ok && night n4 ok && night n5 bug unadded
+    triaged n2 'fixed since' "$first"
+    triaged n5 returned null
+    refail history add "$T/n5"
+    run -0 refail history show 1 --json
+    assert_json '.status == "returned" and .bisection == null'
+
+    refail bisect "$T"/n1/queue* --build "$BUILD" --rate 100
+    triaged n5 returned "\"$(git rev-parse c5)\""
+    triaged n2 returned null
+}
+
 @test "wrong usage names the cause and the remedy" {
     commit ok bug
     record_failure

@@ -1,5 +1,6 @@
 #include "analyze/history/ledger.h"
 
+#include "analyze/history/lifecycle.h"
 #include "base/text.h"
 
 struct configuration {
@@ -46,11 +47,13 @@ static json_t *parse_json(const struct sql_row *row, int column)
 
 static void read_shared(struct reader *reader, struct nights *nights)
 {
-	sql_foreach(row, reader->db,
-		    "SELECT id, date, revision FROM nights ORDER BY date, started_ns, id") {
+	sql_foreach(
+		row, reader->db,
+		"SELECT id, date, revision, started_ns FROM nights ORDER BY date, started_ns, id") {
 		vec_push(&reader->places,
 			 (struct night_place){ sql_integer(&row, 0), nights->count });
-		vec_push(nights, (struct night){ copy_text(&row, 1), copy_text(&row, 2) });
+		vec_push(nights, (struct night){ copy_text(&row, 1), copy_text(&row, 2),
+						 sql_integer(&row, 3) });
 	}
 	vec_sort(&reader->places, by_id);
 	sql_foreach(row, reader->db, "SELECT id, labels FROM configurations ORDER BY id") {
@@ -127,6 +130,18 @@ static size_t count_events(const struct history_entry *entry, const char *what)
 	return count;
 }
 
+/* A failure that went and came back has a new culprit. The old one stays among the events. */
+static void drop_outdated_bisection(const struct ledger *ledger, struct history_entry *entry)
+{
+	int64_t failed_ns = json_get_integer(entry->bisection, BISECTION_FAILED_NS);
+	size_t last_good = entry->trend.last_good;
+
+	json_object_del(entry->bisection, BISECTION_FAILED_NS);
+	if (failed_ns && last_good != NO_NIGHT && entry->trend.first_seen < last_good &&
+	    failed_ns < ledger->nights.items[last_good].started_ns)
+		json_release(&entry->bisection);
+}
+
 static void read_entry(struct reader *reader, int64_t id, struct ledger *ledger)
 {
 	struct observations runs = { 0 };
@@ -153,6 +168,7 @@ static void read_entry(struct reader *reader, int64_t id, struct ledger *ledger)
 
 		read_details(reader->db, &entry);
 		entry.trend = trend_judge(&ledger->nights, &runs, count_events(&entry, "fixed"));
+		drop_outdated_bisection(ledger, &entry);
 		vec_push(ledger, entry);
 	}
 	vec_release(&runs);

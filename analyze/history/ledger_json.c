@@ -5,8 +5,10 @@ static json_t *night_to_json(const struct ledger *ledger, size_t night)
 {
 	if (night == NO_NIGHT)
 		return json_null();
-	return json_pack("{s:o, s:o}", "date", json_text(ledger->nights.items[night].date),
-			 "commit", json_text(ledger->nights.items[night].commit));
+	const struct night *facts = &ledger->nights.items[night];
+
+	return json_pack("{s:o, s:o, s:I}", "date", json_text(facts->date), "commit",
+			 json_text(facts->commit), "started_ns", (json_int_t)facts->started_ns);
 }
 
 static json_t *strip_to_json(const struct ledger *ledger, const struct trend *trend)

@@ -95,13 +95,15 @@ int lifecycle_apply(struct sql *db, int64_t entry, const struct lifecycle_change
 	return sql_end(db, r, err);
 }
 
-int lifecycle_set_bisection(struct sql *db, int64_t entry, const json_t *result, struct error *err)
+int lifecycle_set_bisection(struct sql *db, int64_t entry, const json_t *result, int64_t failed_ns,
+			    struct error *err)
 {
 	static const char *const keys[] = { "commit", "range", "subject", "author", "confidence" };
 	cleanup_json json_t *kept = json_object();
 
 	array_foreach(key, keys)
 		json_object_set(kept, *key, json_object_get(result, *key));
+	json_set(kept, BISECTION_FAILED_NS, json_integer(failed_ns));
 	cleanup_free char *text = json_format(kept, JSON_COMPACT);
 
 	sql_begin(db, true);

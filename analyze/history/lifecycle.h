@@ -19,8 +19,13 @@ struct lifecycle_change {
 
 int lifecycle_apply(struct sql *db, int64_t entry, const struct lifecycle_change *change,
 		    struct error *err);
+
+/* The key under which a stored bisection says when the failure that it explains happened. */
+#define BISECTION_FAILED_NS "failed_ns"
+
 /* `result` has the "commit" or "range", "subject" and "confidence" of bisect.json. */
-int lifecycle_set_bisection(struct sql *db, int64_t entry, const json_t *result, struct error *err);
+int lifecycle_set_bisection(struct sql *db, int64_t entry, const json_t *result, int64_t failed_ns,
+			    struct error *err);
 
 /*
  * Reopens a fixed entry, unless the night's commit is known to lack the fix. For a writer that has

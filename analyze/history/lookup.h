@@ -13,7 +13,7 @@
  *	pattern     "regression", "unstable", "configuration" (see only_with) or "from-start"
  *	state       "detected", "reported", "claimed", "patch", "fixed", "reopened", "duplicate"
  *	            or "not-a-bug"; with owner, report, patch and fix_commit, each text or null
- *	last_good, first_bad   {"date", "commit"} or null
+ *	last_good, first_bad   {"date", "commit", "started_ns"} or null
  *	bisection   {"commit", "subject", "confidence"} or null
  *	nights      the strip, oldest first: {"date", "commit", "failed", "passed"}
  *

@@ -9,6 +9,7 @@
 struct night {
 	char *date;   /* "2026-01-31" */
 	char *commit; /* or NULL */
+	int64_t started_ns;
 };
 
 struct nights {

@@ -3,6 +3,54 @@
 #include "analyze/history/lookup.h"
 #include "base/text.h"
 
+static int64_t night_started_ns(const json_t *entry, const char *night)
+{
+	return json_get_integer(json_object_get(entry, night), "started_ns");
+}
+
+/* 0 if its records do not say. */
+static int64_t last_failure_ns(const struct triage *triage, const struct cause *cause)
+{
+	int64_t last = 0;
+
+	vec_foreach(index, &cause->runs)
+		last = MAX_OF(last, triage_run(triage, *index)->started_ns);
+	return last;
+}
+
+/* The regression may be older than the history's latest night, or not in the history yet. */
+static const char *status_of(const json_t *entry, int64_t failed_ns)
+{
+	const char *status = json_get_string(entry, "status");
+
+	if (!status)
+		return "new";
+	if (!str_equal(status, "fixed"))
+		return status;
+	return failed_ns && failed_ns < night_started_ns(entry, "passing_since") ? "fixed since"
+										 : "returned";
+}
+
+/* The history's bisection explains the failures of its latest spell only. */
+static bool is_of_latest_spell(const json_t *entry, int64_t failed_ns)
+{
+	int64_t end = night_started_ns(entry, "passing_since");
+
+	return failed_ns >= night_started_ns(entry, "last_good") && (!end || failed_ns < end);
+}
+
+static void take_entry(const struct triage *triage, struct cause *cause)
+{
+	json_t *entry = json_object_get(triage->history, cause->shortest->group);
+	const char *culprit = json_get_string(json_object_get(entry, "bisection"), "commit");
+	int64_t failed_ns = last_failure_ns(triage, cause);
+
+	cause->history = entry;
+	cause->history_status = status_of(entry, failed_ns);
+	if (!cause->measured.commit && is_of_latest_spell(entry, failed_ns))
+		cause->measured.commit = xstrdup_or_null(culprit);
+}
+
 int triage_add_history(struct triage *triage, const char *path, struct error *err)
 {
 	cleanup_strv struct strv groups = { 0 };
@@ -12,17 +60,8 @@ int triage_add_history(struct triage *triage, const char *path, struct error *er
 	int r = history_lookup(path, &groups, &triage->history, err);
 
 	vec_foreach(cause, &triage->causes)
-		cause->history = json_object_get(triage->history, cause->shortest->group);
+		take_entry(triage, cause);
 	return r;
-}
-
-const char *history_status_word(const json_t *entry)
-{
-	const char *status = json_get_string(entry, "status");
-
-	if (!status)
-		return "new";
-	return str_equal(status, "fixed") ? "returned" : status;
 }
 
 char *history_state_note(const json_t *entry)
@@ -59,13 +98,14 @@ char *history_pattern_note(const json_t *entry)
 	return NULL;
 }
 
-char *history_note(const json_t *entry)
+char *history_note(const struct cause *cause)
 {
+	const json_t *entry = cause->history;
 	cleanup_free char *pattern = history_pattern_note(entry);
 	cleanup_free char *state = history_state_note(entry);
 	struct buf note = { 0 };
 
-	buf_add_str(&note, history_status_word(entry));
+	buf_add_str(&note, cause->history_status);
 	if (pattern)
 		buf_printf(&note, ", %s", pattern);
 	if (state)

@@ -3,14 +3,12 @@
 
 #include "analyze/triage/triage.h"
 
-/* Gives each cause its entry in the history at `path`. */
+/* Gives each cause its entry in the history at `path`, and with it any bisected commit. */
 int triage_add_history(struct triage *triage, const char *path, struct error *err);
 
-/* "new", "known", "returned"; a cause that the history lacks is new, and a fixed one is back. */
-const char *history_status_word(const json_t *entry);
 /* "reported", "claimed by ada", or NULL if nobody has done anything about it. */
 char *history_state_note(const json_t *entry);
 /* "began between 1a2b3c4 and 5d6e7f8", "comes and goes", or NULL. */
 char *history_pattern_note(const json_t *entry);
-/* All three on one line. */
-ALLOCATES char *history_note(const json_t *entry);
+/* The status and both notes on one line. */
+ALLOCATES char *history_note(const struct cause *cause);

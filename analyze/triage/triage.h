@@ -14,7 +14,8 @@ struct cause {
 	const char *diagnosis;	/* or NULL */
 	struct spread *spreads; /* one for each axis */
 	struct measured measured;
-	json_t *history; /* its entry, which the triage owns; or NULL */
+	json_t *history;	    /* its entry, which the triage owns; or NULL */
+	const char *history_status; /* "new", "known", "returned" or "fixed since" */
 };
 
 struct triage {

@@ -64,6 +64,7 @@ struct plan {
 	char *good;
 	char *bad;
 	json_t *changes;
+	int64_t failed_ns; /* when the failure that is searched for happened */
 };
 
 static void plan_release(struct plan *plan)
@@ -137,7 +138,7 @@ static int plan_ends(const struct options *options, const struct subject *subjec
 				 "bisect needs --good REV, a commit without the failure");
 	if (!request->good) {
 		int r = history_bisect_range(path, subject->analysis.group, subject->record.name,
-					     &plan->good, &plan->bad, err);
+					     &plan->good, &plan->bad, &plan->failed_ns, err);
 
 		if (r < 0)
 			return error_wrap(err, r, "bisect needs --good REV");
@@ -154,6 +155,7 @@ static int make_plan(const struct options *options, const struct subject *subjec
 		     struct plan *plan, struct error *err)
 {
 	plan->request = options->request;
+	plan->failed_ns = subject->record.started_ns;
 	plan->request.maps = &options->maps;
 	plan->request.on_step = options->json ? NULL : view_bisect_step;
 	plan->request.changes = plan->changes = json_object();
@@ -182,7 +184,7 @@ static int make_plan(const struct options *options, const struct subject *subjec
 
 /* The answer is safe in the record by now, so a history that cannot take it only warns. */
 static void tell_history(const struct options *options, const struct subject *subject,
-			 const json_t *result)
+			 const struct plan *plan, const json_t *result)
 {
 	const char *path = history_path(options->db);
 	struct error err;
@@ -190,7 +192,7 @@ static void tell_history(const struct options *options, const struct subject *su
 	if (!options->db && !file_exists(path))
 		return;
 	int r = history_keep_bisection(path, subject->analysis.group, subject->record.name, result,
-				       &err);
+				       plan->failed_ns, &err);
 
 	if (r < 0)
 		terminal_warn("%s", err.message);
@@ -234,7 +236,7 @@ static int run(const void *values, const struct strv *operands, struct error *er
 	cleanup_json json_t *result = bisection_to_json(&bisection);
 
 	if (state.status == SEARCH_FOUND || state.status == SEARCH_RANGE)
-		tell_history(options, &subject, result);
+		tell_history(options, &subject, &plan, result);
 	if (options->json)
 		terminal_print_json(result);
 	else

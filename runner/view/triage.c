@@ -75,7 +75,7 @@ static void show_cause(const struct triage *triage, const struct cause *cause)
 		show_field("stability", STYLE_PLAIN, stability);
 	}
 	if (triage_has_history(triage, cause)) {
-		cleanup_free char *note = history_note(cause->history);
+		cleanup_free char *note = history_note(cause);
 
 		show_field("history", STYLE_PLAIN, note);
 	}

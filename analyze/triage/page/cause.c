@@ -16,10 +16,11 @@ static void add_badge(struct buf *out, const char *tone, const char *text, const
 static void add_badges(struct buf *out, const struct triage *triage, const struct cause *cause)
 {
 	if (triage_has_history(triage, cause)) {
-		const char *status = history_status_word(cause->history);
+		const char *status = cause->history_status;
 		cleanup_free char *state = history_state_note(cause->history);
+		bool is_news = str_equal(status, "new") || str_equal(status, "returned");
 
-		add_badge(out, str_equal(status, "known") ? "" : "bad", status, "in the history");
+		add_badge(out, is_news ? "bad" : "", status, "in the history");
 		add_badge(out, "info", state, "in the history");
 	}
 	for (size_t i = 0; i < triage->axes.count; i++) {

@@ -21,7 +21,7 @@ static void add_row(struct buf *out, const struct triage *triage, const struct c
 	cleanup_strv struct strv notes = { 0 };
 
 	if (triage_has_history(triage, cause))
-		strv_push_owned(&notes, history_note(cause->history));
+		strv_push_owned(&notes, history_note(cause));
 	for (size_t i = 0; i < triage->axes.count; i++)
 		if (triage_spread_matters(triage, &cause->spreads[i]))
 			strv_push_owned(&notes, spread_note(&cause->spreads[i]));
