@@ -328,3 +328,19 @@ older_rules() {
     refused "has no entry '9'" show 9
     refused 'name one of the entries 1, 2' show alu
 }
+
+@test "the runner's report judges the records that are added, and a pack names its entry" {
+    run -1 refail record --in "$T/runs" --name expected -- sh -c 'echo as it should be; exit 1'
+    run -1 refail record --in "$T/runs" --name broken -- sh -c 'echo the bus is stuck; exit 1'
+    refail record --in "$T/runs" --name matched -- echo all is lost
+    echo '<testsuite><testcase name="expected"/>
+          <testcase name="matched"><failure/></testcase></testsuite>' >"$T/report.xml"
+    run -0 refail history add "$T/runs" --runner-report "$T/report.xml" --json
+    assert_json '[.entries[].tests[]] | sort == ["broken", "matched"]'
+
+    refail pack "$T"/runs/broken* -o "$T/broken.pack"
+    run -0 refail history show "$T/broken.pack" --json
+    assert_json '.tests == ["broken"]'
+    run -2 refail history add "$T/broken.pack"
+    assert_output_has "is a pack"
+}

@@ -81,3 +81,15 @@ age_record() {
     assert_output_has "is one record"
     assert_equal "$(left)" prints
 }
+
+@test "a failure that only the runner or another refail.json shows is kept" {
+    night_run --name matched -- ./prints "all is lost"
+    night_run --name haunted -- ./prints "gremlin sighted"
+    night_run --name good -- ./prints ""
+    echo '<testsuite><testcase name="matched"><failure/></testcase></testsuite>' >"$T/report.xml"
+    echo '{"patterns": [{"match": "gremlin"}]}' >"$T/rules.json"
+    run -2 refail prune "$NIGHT" --runner-report "$T/missing.xml"
+    assert_equal "$(left)" "good haunted matched"
+    refail prune "$NIGHT" --runner-report "$T/report.xml" --config "$T/rules.json"
+    assert_equal "$(left)" "haunted matched"
+}

@@ -5,10 +5,12 @@
 
 #include "analyze/history/junit.h"
 #include "analyze/regression/regression.h"
+#include "analyze/regression/runner_report.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "capture/pack/pack.h"
 
 #define IDENTITY_DIGITS 32
 
@@ -97,6 +99,12 @@ static int read_records(struct batch *batch, const char *root, struct error *err
 				 "there are no records under %s; make them with 'refail record "
 				 "--in', or name a JUnit file",
 				 root);
+	for (size_t i = 0; batch->runner_reports && i < batch->runner_reports->count; i++) {
+		long known = runner_report_apply(batch->runner_reports->items[i], &regression, err);
+
+		if (known < 0)
+			return (int)known;
+	}
 	vec_foreach(damaged, &regression.damaged)
 		strv_push(&batch->damaged, damaged->error);
 	vec_foreach(run, &regression.runs) {
@@ -204,6 +212,10 @@ static int read_report(struct batch *batch, const char *path, struct error *err)
 
 int batch_read(struct batch *batch, const char *path, struct error *err)
 {
+	if (pack_recognize(path))
+		return error_say(err, EINVAL,
+				 "%s is a pack; unpack it with 'tar -xf', and add its folder",
+				 path);
 	return file_is_directory(path) ? read_records(batch, path, err)
 				       : read_report(batch, path, err);
 }

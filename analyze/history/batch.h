@@ -27,6 +27,7 @@ struct batch {
 	const char *commit;
 	const char *date; /* "2026-01-31" */
 	const struct strv *labels;
+	const struct strv *runner_reports; /* applied to the records; may be NULL */
 
 	/* Runs that say nothing about their test, and are left out. */
 	size_t skipped; /* or failed as expected */

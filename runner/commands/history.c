@@ -13,6 +13,7 @@ struct options {
 	const char *commit;
 	const char *date;
 	struct strv labels;
+	struct strv runner_reports;
 	bool all;
 	struct lifecycle_change change;
 	const char *duplicate;
@@ -30,6 +31,8 @@ static const struct option_spec option_specs[] = {
 	OPTION(STRING, struct options, date, 0, "date", "YYYY-MM-DD",
 	       "add: the night's date (default: as recorded)"),
 	OPTION(LIST, struct options, labels, 0, "label", "K=V", "add: a label for every run"),
+	OPTION(LIST, struct options, runner_reports, 0, "runner-report", "FILE",
+	       "add: judge the records as for triage"),
 	OPTION(FLAG, struct options, all, 0, "all", NULL,
 	       "list: also closed and long-fixed entries"),
 	CHANGE(STRING, report, "reported", "LINK", "it has a ticket"),
@@ -75,7 +78,8 @@ static int run_add(const struct options *options, char *const *paths, struct err
 	cleanup_free char *commit = lasting_name(options->commit);
 	cleanup_batch struct batch batch = { .commit = commit,
 					     .date = options->date,
-					     .labels = &options->labels };
+					     .labels = &options->labels,
+					     .runner_reports = &options->runner_reports };
 	cleanup_sql struct sql db = { 0 };
 	cleanup_intake struct intake intake = { 0 };
 	cleanup_ledger struct ledger ledger = { 0 };

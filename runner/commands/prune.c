@@ -3,11 +3,12 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "runner/cli/command.h"
-#include "runner/cli/progress.h"
+#include "runner/cli/regression_options.h"
 #include "runner/cli/terminal.h"
 
 struct options {
 	struct prune_options prune;
+	struct judging_options judging;
 	bool json;
 };
 
@@ -18,6 +19,7 @@ static const struct option_spec option_specs[] = {
 	       "with --older-than, still keep every failure"),
 	OPTION(FLAG, struct options, prune.dry_run, 'n', "dry-run", NULL,
 	       "list what would go, and remove nothing"),
+	OPTION_INCLUDE(struct options, judging, judging_option_specs),
 	OPTION_JSON(struct options),
 	{ 0 },
 };
@@ -58,15 +60,9 @@ static void print_text(const struct regression *regression, const struct pruning
 	say(STYLE_PLAIN, ", leaving %zu.\n", count_kept(regression, pruning));
 }
 
-static void show_progress(size_t done, size_t total)
-{
-	progress_show(done, total, "reading records");
-}
-
 static int run(const void *values, const struct strv *operands, struct error *err)
 {
 	const struct options *options = values;
-	const struct regression_options reading = { .progress = show_progress };
 	const char *root = operands->items[0];
 	struct prune_options prune = options->prune;
 	cleanup_regression struct regression regression = { 0 };
@@ -75,7 +71,7 @@ static int run(const void *values, const struct strv *operands, struct error *er
 	if (record_exists(root))
 		return error_say(err, EINVAL, "%s is one record; name the folder that holds it",
 				 root);
-	int r = regression_load(root, &reading, &regression, err);
+	int r = regression_load_judged(root, &options->judging, &regression, err);
 
 	if (r < 0)
 		return r;

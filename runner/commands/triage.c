@@ -1,13 +1,12 @@
 #include "runner/view/triage.h"
 
 #include "analyze/history/store.h"
-#include "analyze/regression/runner_report.h"
 #include "analyze/triage/history_note.h"
 #include "analyze/triage/reports/reports.h"
 #include "base/dir.h"
 #include "base/file.h"
 #include "runner/cli/command.h"
-#include "runner/cli/progress.h"
+#include "runner/cli/regression_options.h"
 #include "runner/cli/terminal.h"
 
 struct options {
@@ -16,9 +15,8 @@ struct options {
 	const char *junit;
 	const char *sarif;
 	const char *markdown;
-	struct strv runner_reports;
 	const char *db;
-	const char *config;
+	struct judging_options judging;
 	bool all;
 	bool check;
 	bool json;
@@ -32,12 +30,9 @@ static const struct option_spec option_specs[] = {
 	OPTION(STRING, struct options, sarif, 0, "sarif", "FILE", "write SARIF 2.1.0"),
 	OPTION(STRING, struct options, markdown, 0, "markdown", "FILE",
 	       "write a summary for a CI job's page"),
-	OPTION(LIST, struct options, runner_reports, 0, "runner-report", "FILE",
-	       "take expected failures and skips from the runner's report"),
 	OPTION(STRING, struct options, db, 0, "db", "FILE",
 	       "the history that tells which causes are new"),
-	OPTION(STRING, struct options, config, 0, "config", "FILE",
-	       "read the logs under this refail.json"),
+	OPTION_INCLUDE(struct options, judging, judging_option_specs),
 	OPTION(FLAG, struct options, all, 0, "all", NULL, "show every cause in full"),
 	OPTION(FLAG, struct options, check, 0, "check", NULL,
 	       "exit 1 if a run failed or a record is damaged"),
@@ -45,17 +40,10 @@ static const struct option_spec option_specs[] = {
 	{ 0 },
 };
 
-static void show_progress(size_t done, size_t total)
-{
-	progress_show(done, total, "reading records");
-}
-
 static int load(const char *root, const struct options *options, struct regression *regression,
 		struct error *err)
 {
-	const struct regression_options reading = { .config = options->config,
-						    .progress = show_progress };
-	int r = regression_load(root, &reading, regression, err);
+	int r = regression_load_judged(root, &options->judging, regression, err);
 
 	if (r < 0)
 		return r;
@@ -64,15 +52,6 @@ static int load(const char *root, const struct options *options, struct regressi
 				 "there are no records in %s; name the folder that was given to "
 				 "'refail record --in'",
 				 root);
-	strv_foreach(path, &options->runner_reports) {
-		long known = runner_report_apply(path, regression, err);
-
-		if (known < 0)
-			return (int)known;
-		if (known == 0)
-			terminal_warn("no test in %s has a record; record each under its --name",
-				      path);
-	}
 	return 0;
 }
 
@@ -101,7 +80,7 @@ static int write_reports(const struct triage *triage, const struct options *opti
 		{ options->markdown, report_markdown },
 	};
 	cleanup_evidences struct evidences evidences = { .triage = triage,
-							 .config = options->config };
+							 .config = options->judging.config };
 
 	array_foreach(report, reports) {
 		cleanup_buf struct buf text = { 0 };

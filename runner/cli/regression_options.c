@@ -1,0 +1,39 @@
+#include "runner/cli/regression_options.h"
+
+#include "analyze/regression/runner_report.h"
+#include "runner/cli/progress.h"
+#include "runner/cli/terminal.h"
+
+const struct option_spec judging_option_specs[] = {
+	OPTION(LIST, struct judging_options, runner_reports, 0, "runner-report", "FILE",
+	       "take failures, expected ones and skips from the runner"),
+	OPTION(STRING, struct judging_options, config, 0, "config", "FILE",
+	       "read the logs under this refail.json"),
+	{ 0 },
+};
+
+static void show_progress(size_t done, size_t total)
+{
+	progress_show(done, total, "reading records");
+}
+
+int regression_load_judged(const char *root, const struct judging_options *options,
+			   struct regression *ret, struct error *err)
+{
+	const struct regression_options reading = { .config = options->config,
+						    .progress = show_progress };
+	int r = regression_load(root, &reading, ret, err);
+
+	if (r < 0)
+		return r;
+	strv_foreach(path, &options->runner_reports) {
+		long known = runner_report_apply(path, ret, err);
+
+		if (known < 0)
+			return (int)known;
+		if (known == 0 && ret->runs.count > 0)
+			terminal_warn("no test in %s has a record; record each under its --name",
+				      path);
+	}
+	return 0;
+}

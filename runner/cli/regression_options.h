@@ -1,0 +1,17 @@
+/* The options that decide which runs of a regression count as failed. */
+#pragma once
+
+#include "analyze/regression/regression.h"
+#include "runner/cli/options.h"
+
+struct judging_options {
+	struct strv runner_reports;
+	const char *config;
+};
+
+/* For OPTION_INCLUDE. */
+extern const struct option_spec judging_option_specs[];
+
+/* regression_load, with progress, and with the runner's verdicts applied. */
+int regression_load_judged(const char *root, const struct judging_options *options,
+			   struct regression *ret, struct error *err);
