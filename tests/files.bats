@@ -227,3 +227,99 @@ END
     run -0 refail replay "$T/rec" --no-namespace
     cmp t.gcda "$T/evidence"
 }
+
+# both_ways STATUS: replays $T/rec with and without a namespace.
+both_ways() {
+    run "-$1" refail replay "$T/rec" --json
+    run "-$1" refail replay "$T/rec" --json --no-namespace
+}
+
+@test "what a file list, a script or a link leads to is kept" {
+    mkdir ../rtl "$T/ip" "$T/data"
+    local inputs=(../rtl/a.v "$T/ip/b.v" ../rom.hex "$T/golden" "$T/data/c")
+    echo bad | tee "${inputs[@]}"
+    echo '-f ../rtl/more.f' >files.f
+    printf '%s\n' ../rtl/a.v '$IP/b.v' >../rtl/more.f
+    ln -s "$T/golden" golden
+    script t <<'END'
+cat ../r?l/a.v "$IP"/b.v ../rom.hex gold* "$DATA"/*
+exit 1
+END
+    run -1 clean IP="$T/ip" DATA="$T/data" "$REFAIL" record -o "$T/rec" ./t -f files.f
+    echo good | tee "${inputs[@]}"
+    both_ways 0
+}
+
+@test "a program that env or a script finds in PATH is kept, and so is a script's neighbour" {
+    script "$T/bin/outer" <<<'inner'
+    script "$T/bin/inner" <<<'sh ../lib/main.sh'
+    script ../lib/main.sh <<<'name=part; . "${0%/*}/$name.sh"'
+    script ../lib/part.sh <<<'echo ERROR: old; exit 1'
+    run -1 clean PATH="$T/bin:/usr/bin:/bin" "$REFAIL" record -o "$T/rec" env A=1 outer
+    echo 'exit 0' | tee "$T/bin/outer" "$T/bin/inner" ../lib/part.sh
+    both_ways 0
+}
+
+@test "a mentioned file whose path suggests credentials is not kept" {
+    mkdir "$T/home/.docker" "$T/secrets"
+    echo canary | tee "$T/home/.docker/config.json" "$T/secrets/db"
+    script t <<<': $HOME/.docker/config.json; exit 1'
+    run -1 clean MOUNTED="$T/secrets" "$REFAIL" record -o "$T/rec" ./t
+    run -1 grep -r canary "$T/rec"
+}
+
+@test "outputs outside the directory are neither seen nor overwritten" {
+    mkdir ../results "$T/linked" "$T/by-variable" "$T/by-argument"
+    ln -s "$T/linked" linked
+    ln -s "$WORK" "$T/shortcut"
+    script t <<'END'
+set -Ce
+mkdir "${1%/*}"
+for file in ../results/out linked/out "$OUT"/out "$1" "$PWD"/out; do echo $$ >"$file"; done
+exit 1
+END
+    cd "$T/shortcut"
+    run -1 clean PWD="$PWD" OUT="$T/by-variable" "$REFAIL" record -o "$T/rec" ./t "$T/by-argument/new/out"
+    local outputs=("$T"/{project/results,linked,by-variable,by-argument/new,shortcut}/out) before
+    before=$(cat "${outputs[@]}")
+    both_ways 0
+    assert_equal "$(cat "${outputs[@]}")" "$before"
+}
+
+@test "a named path stays missing if its folder was" {
+    script t <<<'[ -e "$1" ]'
+    run -1 refail record -o "$T/rec" ./t "$T/site/etc/config"
+    mkdir -p "$T/site/etc" && touch "$T/site/etc/config"
+    both_ways 0
+}
+
+@test "an input that the run consumed unseen makes a pass inconclusive" {
+    script t <<<'for job in $(ls "$1"); do rm "$1/$job"; exit 1; done'
+    for queue in near far/away/from/the/listing "$T/queue"; do
+        mkdir -p "$queue" && touch "$queue/job"
+        run -1 refail record -o "$T/rec" ./t "$queue"
+        both_ways 3
+    done
+}
+
+@test "an unlisted input that has gone by morning makes a pass inconclusive" {
+    mkdir ../.git ../config && touch ../config/slow
+    script t <<<'top=..; [ ! -e $top/config/slow ]'
+    run -1 refail record -o "$T/rec" ./t
+    rm ../config/slow
+    both_ways 3
+    cd / && rm -r "$T/project"
+    both_ways 3
+}
+
+@test "a FIFO that is gone, or a path that climbs out of a plain directory, blocks" {
+    mkfifo pipe
+    run -1 refail record -o "$T/rec" test ! -p pipe
+    rm pipe
+    both_ways 3
+    touch ../flag
+    script t <<<'top=..; [ ! -e $top/flag ]'
+    run -1 refail record -o "$T/rec" ./t
+    run -0 refail replay "$T/rec"
+    run -3 refail replay "$T/rec" --no-namespace
+}

@@ -16,6 +16,8 @@ enum naming {
 	NAMED_BY_OPTION, /* --input */
 	NAMED_BY_ARGUMENT,
 	NAMED_BY_VARIABLE,
+	NAMED_BY_FILE, /* see mentions.h */
+	NAMED_AS_NEIGHBOUR,
 };
 
 struct named_path {

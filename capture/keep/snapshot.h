@@ -51,6 +51,8 @@ enum access {
 };
 
 #define MOST_TOUCHED 200000
+/* Among the touched: an absent path that was looked for. A folder that was read is `listed`. */
+#define REASON_MISSED "looked for"
 
 /*
  * The run is about to do this to a path that has no link among its folders (see path_follow). If

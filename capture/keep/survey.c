@@ -1,6 +1,6 @@
 /*
  * In order of importance, since the budget runs out: what tracing saw, the program and its
- * libraries, the named files, and then the folders, nearest first.
+ * libraries, the named files, the files that those mention, and then the folders, nearest first.
  */
 #include "capture/keep/survey.h"
 
@@ -9,187 +9,24 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "capture/elf/image.h"
-#include "capture/keep/content.h"
-#include "capture/keep/digest_cache.h"
-#include "capture/keep/origin.h"
-#include "capture/keep/places.h"
+#include "capture/keep/mentions.h"
+#include "capture/keep/visit.h"
 #include "capture/process/program.h"
 
 #define MOST_INTERPRETERS 4
+#define MOST_READ_FOR_MENTIONS 64
+#define MOST_NAMES_IN_FAR_FOLDER 256
 
-/* How much a file is wanted. */
-enum claim {
-	CLAIM_NEARBY,	/* within the budget, unless it is hidden or private */
-	CLAIM_VARIABLE, /* within the budget, unless it is private */
-	CLAIM_NAMED,	/* within the budget */
-	CLAIM_CODE,	/* whatever its size */
-	CLAIM_INPUT,	/* whatever its size, and whatever it holds */
-};
-
-struct folder {
-	char *path;
-	enum claim claim;
-};
-
-struct survey {
-	const struct snapshot *snapshot;
-	const struct record *record;
-	struct manifest *manifest;
-	struct timeline timeline;
-	enum survey_depth depth;
-	uint64_t spent;
-	size_t kept_unasked;
-	struct map visited;
-	struct {
-		VEC_OF(struct folder);
-	} queue;
-};
-
-static const struct held_file *find_held(const struct survey *survey, const char *path)
+/* The folders that the run made on the way to a path are its outputs too. */
+static void visit_new_folders_above(struct survey *survey, const char *path)
 {
-	vec_foreach(held, &survey->snapshot->held)
-		if (str_equal(held->path, path))
-			return held;
-	return NULL;
-}
-
-static const char *reason_to_leave(const struct survey *survey, const struct entry *entry,
-				   enum claim claim)
-{
-	/* Under a umask that makes every file private, the record is private as well. */
-	bool is_private = !(entry->mode & 0044) && (~survey->snapshot->store->umask & 0044);
-
-	if (entry->system)
-		return "a system file";
-	if (claim <= CLAIM_VARIABLE && is_private)
-		return REASON_PRIVATE;
-	if (claim == CLAIM_NEARBY && path_basename(entry->path)[0] == '.')
-		return "a dotfile";
-	if (claim < CLAIM_CODE && survey->spent + entry->size > survey->record->settings.budget)
-		return "over the budget";
-	if (claim == CLAIM_NEARBY && survey->kept_unasked >= MOST_KEPT_UNASKED)
-		return "too many files";
-	return NULL;
-}
-
-/* `content` is NULL for the file that is in place. */
-static void keep(struct survey *survey, struct entry *entry, const struct content *content,
-		 enum claim claim)
-{
-	const struct snapshot *snapshot = survey->snapshot;
-	const char *reason = reason_to_leave(survey, entry, claim);
-
-	if (!reason && !content && survey->depth == SURVEY_KEEP_HELD)
-		reason = "not kept";
-	if (reason)
-		entry_leave_out(entry, reason);
-	else
-		content_keep(snapshot->store, snapshot->secrets, content, entry);
-	/* Asked for by name, it is kept all the same. The reason stays, for `pack` to see. */
-	if (claim == CLAIM_INPUT && str_equal(entry->reason, REASON_SECRET)) {
-		content_keep(snapshot->store, NULL, content, entry);
-		if (entry->role == ROLE_INPUT)
-			entry->reason = xstrdup(REASON_SECRET);
-	}
-	if (entry->role == ROLE_INPUT) {
-		survey->spent += claim < CLAIM_CODE ? entry->size : 0;
-		survey->kept_unasked += claim == CLAIM_NEARBY;
-	}
-}
-
-static void mark_lost(struct entry *entry, const char *reason)
-{
-	entry_leave_out(entry, reason);
-	entry->role = ROLE_UNKNOWN;
-	entry->digest = (struct digest){ 0 };
-}
-
-/* A held file that is no longer in place as it was. */
-static void keep_held(struct survey *survey, struct entry *entry, const struct held_file *held,
-		      enum claim claim)
-{
-	struct content content = { .bytes = held->bytes, .fd = held->fd, .status = held->status };
-	/* Deleting it changed its ctime, but not its mtime. */
-	bool intact = held->bytes || (held->fd >= 0 && fstat(held->fd, &content.status) == 0 &&
-				      content.status.st_size == held->status.st_size &&
-				      memcmp(&content.status.st_mtim, &held->status.st_mtim,
-					     sizeof(struct timespec)) == 0);
-
-	entry_set_status(entry, &held->status);
-	if (intact)
-		keep(survey, entry, &content, claim);
-	if (!intact || entry->role != ROLE_INPUT)
-		mark_lost(entry, intact ? entry->reason : "changed by the run");
-}
-
-/* A file that the recorder's own output was sent to: the shell made it for this run. */
-static bool is_own_console(const struct stat *status)
-{
-	struct stat stream;
-
-	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
-		if (fstat(fd, &stream) == 0 && S_ISREG(stream.st_mode) &&
-		    stream.st_ino == status->st_ino && stream.st_dev == status->st_dev)
-			return true;
-	return false;
-}
-
-static void describe_present(struct survey *survey, struct entry *entry, enum origin origin,
-			     enum claim claim)
-{
-	if (origin == ORIGIN_CREATED) {
-		entry->role = ROLE_OUTPUT;
-	} else if (entry->type == ENTRY_LINK) {
-		str_replace(&entry->target, file_link_target(entry->path));
-		entry->role = entry->target ? ROLE_INPUT : ROLE_IDENTITY;
-	} else if (entry->type != ENTRY_FILE) {
-		entry->role = entry->type == ENTRY_DIRECTORY ? ROLE_INPUT : ROLE_IDENTITY;
-	} else if (origin == ORIGIN_CHANGED || origin == ORIGIN_LATER) {
-		mark_lost(entry,
-			  origin == ORIGIN_LATER ? "changed after the run" : "changed by the run");
-	} else {
-		keep(survey, entry, NULL, claim);
-		if (origin == ORIGIN_UNCERTAIN && entry->role == ROLE_INPUT) {
-			entry->role = ROLE_UNKNOWN;
-			str_replace(&entry->reason, xstrdup("written as the run began"));
-		}
-	}
-}
-
-/* Takes a path without links in its folders. Each path is judged once, under its first claim. */
-static struct entry *visit(struct survey *survey, const char *path, enum claim claim)
-{
-	bool is_first;
+	cleanup_free char *folder = path_dirname(path);
 	struct stat status;
 
-	map_add(&survey->visited, path, &is_first);
-	struct entry *entry = manifest_add(survey->manifest, path, NULL);
-	const struct held_file *held = find_held(survey, path);
-
-	if (!is_first)
-		return entry;
-	enum origin origin = timeline_origin(&survey->timeline, path, &status);
-	bool in_place =
-		held && origin != ORIGIN_MISSING && status_unchanged(&held->status, &status);
-
-	if (in_place)
-		origin = ORIGIN_BEFORE;
-	else if (origin == ORIGIN_CHANGED && !held && is_own_console(&status))
-		origin = ORIGIN_CREATED;
-	entry->system = path_is_system(path);
-	entry->written |= origin == ORIGIN_CREATED || origin == ORIGIN_CHANGED;
-	if (held && !in_place) {
-		keep_held(survey, entry, held, MAX_OF(claim, CLAIM_VARIABLE));
-	} else if (origin != ORIGIN_MISSING) {
-		entry_set_status(entry, &status);
-		describe_present(survey, entry, origin, claim);
-	} else if (map_find(&survey->timeline.existed, path)) {
-		entry->written = true;
-		mark_lost(entry, "deleted by the run");
-	} else {
-		entry->role = ROLE_ABSENT;
-	}
-	return entry;
+	for (; !str_equal(folder, "/") &&
+	       timeline_origin(&survey->timeline, folder, &status) == ORIGIN_CREATED;
+	     str_replace(&folder, path_dirname(folder)))
+		visit(survey, folder, CLAIM_NEARBY);
 }
 
 static struct entry *visit_needed(struct survey *survey, const char *path, enum claim claim)
@@ -198,6 +35,7 @@ static struct entry *visit_needed(struct survey *survey, const char *path, enum 
 
 	if (path_is_virtual(real) || path_under(real, survey->record->dir))
 		return NULL;
+	visit_new_folders_above(survey, real);
 	struct entry *entry = visit(survey, real, claim);
 
 	entry->needed = true;
@@ -248,6 +86,29 @@ static bool is_executable_file(const char *path)
 	return file_is_regular(path) && access(path, X_OK) == 0;
 }
 
+/* "/", "/tmp" and the like are named all the time, and are nobody's input. */
+static bool is_too_wide(const struct survey *survey, const char *folder)
+{
+	cleanup_free char *parent = path_dirname(folder);
+
+	return str_equal(parent, "/") || path_is_system(folder) ||
+	       path_under(survey->record->workspace, folder);
+}
+
+/* A named path whose very folder was missing must stay missing, whatever the morning brings. */
+static void visit_missing_folder(struct survey *survey, const char *path)
+{
+	cleanup_free char *missing = xstrdup(path);
+	cleanup_free char *parent = path_dirname(path);
+
+	while (!file_exists(parent)) {
+		str_replace(&missing, take_ptr(parent));
+		parent = path_dirname(missing);
+	}
+	if (!str_equal(parent, "/") && !path_is_system(missing) && file_is_directory(parent))
+		visit(survey, missing, CLAIM_NEARBY);
+}
+
 static void visit_named(struct survey *survey, const struct named_path *named)
 {
 	enum claim claim = named->by == NAMED_BY_OPTION	    ? CLAIM_INPUT
@@ -258,19 +119,73 @@ static void visit_named(struct survey *survey, const struct named_path *named)
 	bool is_folder = file_is_directory(real);
 
 	if (!file_exists(named->path) && !find_held(survey, real) &&
-	    !(named->has_slash && file_is_directory(folder) && !str_equal(folder, "/")))
+	    !(named->has_slash && file_is_directory(folder) && !str_equal(folder, "/"))) {
+		if (named->has_slash && claim != CLAIM_VARIABLE)
+			visit_missing_folder(survey, real);
 		return;
-	/* "/", "/tmp" and the like are named all the time, and are nobody's input. */
-	if (is_folder && claim != CLAIM_INPUT &&
-	    (str_equal(folder, "/") || path_is_system(real) ||
-	     path_under(survey->record->workspace, real)))
+	}
+	if (is_folder && claim != CLAIM_INPUT && is_too_wide(survey, real))
 		return;
 	if (claim != CLAIM_VARIABLE && is_executable_file(real))
 		visit_code(survey, named->path, MAX_OF(claim, CLAIM_CODE), 0);
 	const struct entry *entry = visit_needed(survey, named->path, claim);
 
-	if (entry && is_folder && entry->role == ROLE_INPUT && claim != CLAIM_VARIABLE)
-		enqueue(survey, entry->path, claim == CLAIM_INPUT ? claim : CLAIM_NEARBY);
+	if (entry && is_folder && entry->role == ROLE_INPUT)
+		enqueue(survey, entry->path,
+			claim == CLAIM_INPUT	  ? claim
+			: claim == CLAIM_VARIABLE ? CLAIM_FAR
+						  : CLAIM_NEARBY);
+}
+
+/* A path that the run may have used. Returns its entry, or NULL if there is nothing of interest. */
+static const struct entry *visit_possible(struct survey *survey, const char *path, enum claim claim)
+{
+	cleanup_free char *real = access(path, F_OK) == 0 ? path_resolve(path) : NULL;
+
+	if (!real || path_is_virtual(path) || path_is_system(real) ||
+	    path_under(real, survey->record->dir) || survey->manifest->count >= MOST_SURVEYED ||
+	    strstr(real, "/.git/") || (file_is_directory(real) && is_too_wide(survey, real)))
+		return NULL;
+	free(path_follow(path, survey->manifest));
+	visit_new_folders_above(survey, real);
+	return visit(survey, real, claim);
+}
+
+static bool may_mention_files(const struct entry *entry)
+{
+	return entry->type == ENTRY_FILE && entry_existed(entry) && !entry->system &&
+	       !entry->library && entry->size <= LARGEST_READ_FOR_MENTIONS;
+}
+
+static void visit_mentions_of(struct survey *survey, const char *file, struct strv *to_read)
+{
+	cleanup(named_paths_release) struct named_paths paths = { 0 };
+
+	mentions_in_file(survey->record, file, &paths);
+	vec_foreach(named, &paths) {
+		const struct entry *entry = visit_possible(survey, named->path, CLAIM_MENTIONED);
+
+		if (entry && entry->type == ENTRY_DIRECTORY && entry->role == ROLE_INPUT)
+			enqueue(survey, entry->path, CLAIM_FAR);
+		else if (entry && named->by == NAMED_BY_FILE && may_mention_files(entry) &&
+			 to_read->count < MOST_READ_FOR_MENTIONS)
+			strv_push_unique(to_read, entry->path);
+	}
+}
+
+/* From the named files to those that they mention, and on: a file list may include another. */
+static void visit_mentions(struct survey *survey)
+{
+	const struct record *record = survey->record;
+	cleanup_strv struct strv to_read = { 0 };
+
+	vec_foreach(entry, survey->manifest)
+		if (entry->needed && may_mention_files(entry))
+			strv_push(&to_read, entry->path);
+	if (str_equal(path_basename(record->argv.items[0]), "make"))
+		strv_push_owned(&to_read, path_join(record->cwd, "Makefile"));
+	for (size_t i = 0; i < to_read.count && i < MOST_READ_FOR_MENTIONS; i++)
+		visit_mentions_of(survey, to_read.items[i], &to_read);
 }
 
 /* What tracing saw first hand outranks what times suggest. */
@@ -282,7 +197,7 @@ static void visit_touched(struct survey *survey, const struct entry *touched)
 	if (survey->depth == SURVEY_KEEP_HELD && touched->role == ROLE_IDENTITY &&
 	    touched->type == ENTRY_FILE && !map_find(&survey->visited, touched->path)) {
 		map_add(&survey->visited, touched->path, NULL);
-		keep(survey, manifest_put(survey->manifest, touched), NULL, CLAIM_NAMED);
+		keep_claimed(survey, manifest_put(survey->manifest, touched), NULL, CLAIM_NAMED);
 		return;
 	}
 	if (touched->role == ROLE_IDENTITY ||
@@ -299,6 +214,7 @@ static void visit_touched(struct survey *survey, const struct entry *touched)
 	if (entry->role == ROLE_ABSENT && lstat(entry->path, &status) == 0) {
 		entry_set_status(entry, &status);
 		entry->role = ROLE_OUTPUT;
+		str_replace(&entry->reason, NULL);
 	}
 }
 
@@ -307,33 +223,85 @@ static bool should_enter(const struct entry *entry, enum claim claim)
 	const char *name = path_basename(entry->path);
 
 	return entry->type == ENTRY_DIRECTORY && entry->role == ROLE_INPUT && !entry->system &&
-	       !name_is_version_control(name) && (name[0] != '.' || claim == CLAIM_INPUT);
+	       claim != CLAIM_FAR && !name_is_version_control(name) &&
+	       (name[0] != '.' || claim == CLAIM_INPUT);
+}
+
+/* Returns whether the run made or replaced it. */
+static bool visit_child(struct survey *survey, const char *path, enum claim claim)
+{
+	struct entry *entry = visit(survey, path, claim);
+	bool is_written = entry->written;
+
+	entry->needed |= claim == CLAIM_INPUT;
+	if (entry->type == ENTRY_LINK && entry->role == ROLE_INPUT && claim != CLAIM_FAR &&
+	    path_basename(path)[0] != '.') {
+		const struct entry *target = visit_possible(
+			survey, path, claim == CLAIM_INPUT ? claim : CLAIM_MENTIONED);
+
+		if (target && should_enter(target, claim))
+			enqueue(survey, target->path, claim == CLAIM_INPUT ? claim : CLAIM_FAR);
+	} else if (should_enter(entry, claim)) {
+		/* To a replay, a record is an empty folder. */
+		if (record_exists(path))
+			entry->listed = true;
+		else
+			enqueue(survey, path, claim);
+	}
+	return is_written;
 }
 
 static void list_folder(struct survey *survey, const struct folder *folder)
 {
 	cleanup_strv struct strv names = { 0 };
 	size_t room = MOST_SURVEYED - MIN_OF(MOST_SURVEYED, survey->manifest->count);
+	bool has_news = false;
 
 	if (visit(survey, folder->path, folder->claim)->listed || path_is_system(folder->path))
 		return;
+	if (folder->claim == CLAIM_FAR)
+		room = MIN_OF(room, MOST_NAMES_IN_FAR_FOLDER);
 	bool whole = dir_list(folder->path, folder->claim == CLAIM_INPUT ? SIZE_MAX : room, &names,
 			      NULL) == 0;
 
 	strv_foreach(name, &names) {
 		cleanup_free char *path = path_join(folder->path, name);
-		struct entry *entry = visit(survey, path, folder->claim);
 
-		entry->needed |= folder->claim == CLAIM_INPUT;
-		if (!should_enter(entry, folder->claim))
-			continue;
-		/* To a replay, a record is an empty folder. */
-		if (record_exists(path))
-			entry->listed = true;
-		else
-			enqueue(survey, path, folder->claim);
+		has_news |= visit_child(survey, path, folder->claim) ||
+			    path_under(survey->record->dir, path);
 	}
-	manifest_find(survey->manifest, folder->path)->listed = whole;
+	struct entry *entry = manifest_find(survey->manifest, folder->path);
+
+	entry->listed = whole;
+	/* Its names changed during the run and none is new, so one may have gone. */
+	if (!has_news && entry->mtime_ns > survey->timeline.start &&
+	    !map_find(&survey->timeline.listed, folder->path))
+		str_replace(&entry->reason, xstrdup("the run removed something from it"));
+}
+
+/* Far folders come last: what else lies there has the least claim on the budget. */
+static void list_folders(struct survey *survey)
+{
+	for (int is_far = false; is_far <= true; is_far++) {
+		for (size_t i = 0; i < survey->queue.count; i++) {
+			struct folder folder = survey->queue.items[i];
+
+			if ((folder.claim == CLAIM_FAR) == is_far)
+				list_folder(survey, &folder);
+		}
+	}
+	vec_foreach(folder, &survey->queue)
+		free(folder->path);
+}
+
+/* A shell that came here through a link goes on using that path, as $PWD. */
+static void visit_links_to_cwd(struct survey *survey)
+{
+	const char *path = env_get(&survey->record->env, "PWD");
+	cleanup_free char *real = path && path[0] == '/' ? path_resolve(path) : NULL;
+
+	if (str_equal(real, survey->record->cwd))
+		free(path_follow(path, survey->manifest));
 }
 
 /* A replay makes these anew if they went with the job. */
@@ -376,6 +344,8 @@ void survey_files(const struct snapshot *snapshot, enum survey_depth depth,
 		if (touched->role != ROLE_IDENTITY)
 			visit_touched(&survey, touched);
 	named_paths_find(record, &paths);
+	if (snapshot->touched.count == 0)
+		mentions_in_command(record, &paths);
 	vec_foreach(named, &paths)
 		if (named->by == NAMED_BY_OPTION)
 			visit_named(&survey, named);
@@ -389,14 +359,12 @@ void survey_files(const struct snapshot *snapshot, enum survey_depth depth,
 		if (touched->role == ROLE_IDENTITY)
 			visit_touched(&survey, touched);
 
+	if (snapshot->touched.count == 0)
+		visit_mentions(&survey);
+	visit_links_to_cwd(&survey);
 	visit_job_folders(&survey);
 	hide_record_root(&survey);
-	for (size_t i = 0; i < survey.queue.count; i++) {
-		struct folder folder = survey.queue.items[i];
-
-		list_folder(&survey, &folder);
-		free(folder.path);
-	}
+	list_folders(&survey);
 	map_foreach(existed, &survey.timeline.existed)
 		if (!file_exists(existed->key))
 			visit(&survey, existed->key, CLAIM_NEARBY);

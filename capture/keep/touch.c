@@ -64,5 +64,10 @@ void snapshot_touch(struct snapshot *snapshot, const char *real, enum access acc
 		if (writes)
 			keep_before_change(snapshot, entry);
 	}
+	if (entry->role == ROLE_IDENTITY && entry->type == ENTRY_DIRECTORY)
+		entry->listed |= access == ACCESS_READ;
+	/* Looking for a file and then deleting it must not pass for making an output. */
+	if (entry->role == ROLE_ABSENT && !writes && !entry->reason)
+		entry->reason = xstrdup(REASON_MISSED);
 	entry->written = writes;
 }

@@ -168,9 +168,12 @@ static void settle(const struct subject *subject, const struct replay_request *r
 		return;
 	/* An experiment has shown already that its unchanged record reproduces. */
 	if ((request->disposable && json_object_size(request->changes) > is_traced) ||
-	    json_get_bool(request->changes, "trusted") || !settle_is_needed(sandbox))
+	    json_get_bool(request->changes, "trusted"))
 		return;
-	replay->is_unsettled = true;
+	replay->is_unsettled = settle_is_needed(sandbox);
+	/* In a plain directory, a path that climbs out with ".." leads nowhere. */
+	if (!replay->is_unsettled && !sandbox->is_plain)
+		return;
 	if (request->disposable && !is_traced)
 		return;
 	if (!is_traced && replay->record.duration < SHORT_REPLAY_SECONDS &&
@@ -178,6 +181,8 @@ static void settle(const struct subject *subject, const struct replay_request *r
 		replay->is_unsettled = false;
 		return;
 	}
+	if (!replay->is_unsettled)
+		return;
 	settle_by_caution(sandbox, &replay->drift);
 	strv_push(
 		&replay->notes,

@@ -2,9 +2,11 @@
 
 #include "base/clock.h"
 #include "base/dir.h"
+#include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "capture/keep/places.h"
+#include "capture/keep/snapshot.h"
 #include "replay/sandbox/layout.h"
 
 #define MOST_EXAMINED 20000
@@ -21,6 +23,21 @@ static bool is_changed_stranger(const struct sandbox *sandbox, const char *path,
 	       timespec_to_ns(status->st_ctim) > record->started_ns;
 }
 
+/* A folder whose names were never listed, and that has gained or lost some since the run began. */
+static bool is_changed_unlisted_folder(const struct sandbox *sandbox, const char *path)
+{
+	const struct entry *entry = manifest_find(&sandbox->record->manifest, path);
+	struct stat status;
+
+	if (entry && (entry->listed || !entry_existed(entry) || entry->type != ENTRY_DIRECTORY))
+		return false;
+	if (lstat(path, &status) < 0)
+		return entry || str_equal(path, sandbox->record->workspace);
+	/* A shared folder such as /tmp never rests. */
+	return S_ISDIR(status.st_mode) && !(status.st_mode & S_ISVTX) &&
+	       timespec_to_ns(status.st_mtim) > sandbox->record->started_ns;
+}
+
 bool settle_is_needed(const struct sandbox *sandbox)
 {
 	cleanup_strv struct strv queue = { 0 };
@@ -30,10 +47,16 @@ bool settle_is_needed(const struct sandbox *sandbox)
 		return true;
 	if (json_get_bool(sandbox->record->extra, "traced"))
 		return false;
-	strv_push(&queue, sandbox->record->workspace);
+	vec_foreach(entry, &sandbox->record->manifest)
+		if (entry->type == ENTRY_DIRECTORY && !file_exists(entry->path) &&
+		    is_changed_unlisted_folder(sandbox, entry->path))
+			return true;
+	strv_extend(&queue, &sandbox->areas);
 	for (size_t i = 0; i < queue.count && examined < MOST_EXAMINED; i++) {
 		cleanup_strv struct strv names = { 0 };
 
+		if (is_changed_unlisted_folder(sandbox, queue.items[i]))
+			return true;
 		dir_list(queue.items[i], MOST_EXAMINED, &names, NULL);
 		examined += names.count;
 		strv_foreach(name, &names) {
@@ -61,18 +84,88 @@ static char *recorded_path(const struct sandbox *sandbox, const char *traced_tre
 	return moved ? moved : xstrdup(path);
 }
 
+/* What a path meant in the recorded run, if it climbed out of a plain sandbox with "..". */
+static char *path_before_move(const struct sandbox *sandbox, const char *tree, const char *path)
+{
+	cleanup_free char *from = xstrdup(tree);
+	cleanup_free char *to = xstrdup(sandbox->base);
+
+	while (!path_under(path, from)) {
+		str_replace(&from, path_dirname(from));
+		str_replace(&to, path_dirname(to));
+	}
+	return str_equal(from, "/") ? NULL : path_rebase(path, from, to);
+}
+
+static bool was_missed(const struct entry *touched)
+{
+	return touched->role == ROLE_ABSENT && str_equal(touched->reason, REASON_MISSED);
+}
+
+/* Whether the run found a file of that name elsewhere, and so was only walking a search path. */
+static bool was_found_elsewhere(const struct manifest *trace, const char *path)
+{
+	vec_foreach(touched, trace)
+		if (touched->needed && str_equal(path_basename(touched->path), path_basename(path)))
+			return true;
+	return false;
+}
+
+static bool bears_on(const struct sandbox *sandbox, const struct doubt *doubt,
+		     const struct entry *touched, const char *path)
+{
+	const struct entry *entry = manifest_find(&sandbox->record->manifest, doubt->path);
+	const char *below = path_under(doubt->path, path);
+
+	if (below && !*below)
+		return touched->needed || touched->listed || was_missed(touched) ||
+		       touched->type == ENTRY_OTHER;
+	/* The run listed the folder from which it has gone. */
+	if (below)
+		return touched->listed && !strchr(below, '/') && below[0] != '.' && entry &&
+		       entry->written && !file_exists(doubt->path);
+	return path_under(path, doubt->path) && was_missed(touched) &&
+	       !manifest_find(&sandbox->record->manifest, path);
+}
+
+/* Whether a file that the manifest does not know may have been there, and be gone by now. */
+static bool may_have_gone(const struct sandbox *sandbox, const char *path)
+{
+	const struct manifest *manifest = &sandbox->record->manifest;
+	cleanup_free char *folder = path_dirname(path);
+
+	if (manifest_find(manifest, path) || path_is_system(path) ||
+	    !layout_covers(sandbox, path) || json_get_bool(sandbox->record->extra, "traced"))
+		return false;
+	while (!file_exists(folder) && !manifest_find(manifest, folder) &&
+	       !str_equal(folder, sandbox->record->workspace))
+		str_replace(&folder, path_dirname(folder));
+	return is_changed_unlisted_folder(sandbox, folder);
+}
+
+static void judge_miss(const struct sandbox *sandbox, const char *tree, const struct entry *touched,
+		       const char *path, const struct manifest *trace, struct drift *drift)
+{
+	cleanup_free char *meant = tree ? path_before_move(sandbox, tree, touched->path) : NULL;
+
+	if (meant && !layout_covers(sandbox, meant) && file_exists(meant))
+		drift_add(drift, SEVERITY_BLOCKING, "file", meant, "not kept",
+			  "out of reach without a namespace");
+	else if (!touched->written && may_have_gone(sandbox, path) &&
+		 !was_found_elsewhere(trace, path))
+		drift_add(drift, SEVERITY_BLOCKING, "file", path, "not kept",
+			  "missing from a folder that has changed");
+}
+
 static void judge_touch(const struct sandbox *sandbox, const struct entry *touched,
 			const char *path, struct drift *drift)
 {
 	struct stat status;
 
-	vec_foreach(doubt, &sandbox->doubts) {
-		bool was_missed = touched->role == ROLE_ABSENT && !touched->written;
-
-		if (str_equal(doubt->path, path) && (touched->needed || was_missed))
-			drift_add(drift, SEVERITY_BLOCKING, "file", path, doubt->recorded,
+	vec_foreach(doubt, &sandbox->doubts)
+		if (bears_on(sandbox, doubt, touched, path))
+			drift_add(drift, SEVERITY_BLOCKING, "file", doubt->path, doubt->recorded,
 				  doubt->replayed);
-	}
 	if (touched->needed && is_changed_stranger(sandbox, path, &status) &&
 	    !path_is_virtual(path)) {
 		bool is_input = layout_covers(sandbox, path) && !touched->system;
@@ -98,6 +191,8 @@ bool settle_by_trace(const struct sandbox *sandbox, const char *traced_dir, stru
 			recorded_path(sandbox, traced.relocated_to, touched->path);
 
 		judge_touch(sandbox, touched, recorded, drift);
+		if (was_missed(touched))
+			judge_miss(sandbox, traced.relocated_to, touched, recorded, &trace, drift);
 	}
 	return true;
 }

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/clock.h"
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/path.h"
@@ -22,6 +23,17 @@ struct fill {
 	size_t entries;
 };
 
+/* Outside the workspace a folder is only linked to, unless the run is known to write there. */
+static bool is_worth_copying(const struct record *record, const char *path,
+			     const struct stat *status)
+{
+	int64_t changed = timespec_to_ns(status->st_mtim);
+
+	return path_under(path, record->workspace) ||
+	       (changed >= record->started_ns &&
+		changed <= json_get_integer(record->extra, "ended_ns"));
+}
+
 static void fill_child(struct fill *fill, const char *path)
 {
 	const struct sandbox *sandbox = fill->sandbox;
@@ -38,8 +50,9 @@ static void fill_child(struct fill *fill, const char *path)
 	}
 	if (!layout_shows_host(sandbox, path) || lstat(host, &status) < 0)
 		return;
-	if (S_ISDIR(status.st_mode) && may_copy && path_under(path, sandbox->record->workspace) &&
-	    !record_exists(host) && stage_folder(sandbox, path, NULL) == 0) {
+	if (S_ISDIR(status.st_mode) && may_copy &&
+	    is_worth_copying(sandbox->record, path, &status) && !record_exists(host) &&
+	    stage_folder(sandbox, path, NULL) == 0) {
 		strv_push(&fill->queue, path);
 		return;
 	}
@@ -87,21 +100,46 @@ static bool stands_at(const char *text, const char *at, const char *path)
 	       (at == text || !is_name_character(at[-1]) || follows_option);
 }
 
+/* Each link outside the areas that leads to or into one gives that another name. */
+void plain_find_aliases(struct sandbox *sandbox)
+{
+	strv_foreach(area, &sandbox->areas)
+		if (area[1])
+			vec_push(&sandbox->aliases, (struct alias){ xstrdup(area), xstrdup(area) });
+	vec_foreach(link, &sandbox->record->manifest) {
+		if (link->type != ENTRY_LINK || !link->target || link->system ||
+		    layout_covers(sandbox, link->path))
+			continue;
+		cleanup_free char *folder = path_dirname(link->path);
+		cleanup_free char *joined = path_join(folder, link->target);
+		cleanup_free char *target = path_resolve(joined);
+
+		strv_foreach(area, &sandbox->areas)
+			if (path_under(area, target) && !str_equal(area, target))
+				vec_push(&sandbox->aliases,
+					 (struct alias){ path_rebase(area, target, link->path),
+							 xstrdup(area) });
+		if (layout_covers(sandbox, target))
+			vec_push(&sandbox->aliases,
+				 (struct alias){ xstrdup(link->path), take_ptr(target) });
+	}
+}
+
 char *sandbox_translate(const struct sandbox *sandbox, const char *text)
 {
 	struct buf out = { 0 };
 
 	for (const char *at = text; *at;) {
-		const char *found = NULL;
+		const struct alias *found = NULL;
 
-		for (size_t i = 0; sandbox->is_plain && *at == '/' && i < sandbox->areas.count; i++)
-			if (sandbox->areas.items[i][1] &&
-			    stands_at(text, at, sandbox->areas.items[i]))
-				found = sandbox->areas.items[i];
-		cleanup_free char *staged = found ? layout_staged(sandbox, found) : xstrndup(at, 1);
+		for (size_t i = 0; *at == '/' && i < sandbox->aliases.count; i++)
+			if (stands_at(text, at, sandbox->aliases.items[i].name))
+				found = &sandbox->aliases.items[i];
+		cleanup_free char *staged =
+			found ? layout_staged(sandbox, found->path) : xstrndup(at, 1);
 
 		buf_add_str(&out, staged);
-		at += found ? strlen(found) : 1;
+		at += found ? strlen(found->name) : 1;
 	}
 	return buf_take(&out);
 }
@@ -138,9 +176,10 @@ static const char *output_reached_by(const struct sandbox *sandbox, const struct
 {
 	cleanup_free char *staged = layout_staged(sandbox, input->path);
 	cleanup_buf struct buf bytes = { 0 };
+	cleanup_free char *target = file_link_target(staged);
 
 	if (input->type == ENTRY_LINK)
-		buf_add_str(&bytes, input->target ? input->target : "");
+		buf_add_str(&bytes, target ? target : "");
 	else if (file_read(staged, LARGEST_SEARCHED, &bytes, NULL) < 0)
 		return NULL;
 	/* Every binary names its build folder, so there only the output's own path counts. */
@@ -155,7 +194,7 @@ static const char *output_reached_by(const struct sandbox *sandbox, const struct
 		if (!folder || !file_exists(output->path) || is_counter_file(output))
 			continue;
 		if (mentions(&bytes, output->path) ||
-		    (input->type == ENTRY_LINK ? str_equal(input->target, folder)
+		    (input->type == ENTRY_LINK ? str_equal(target, folder)
 					       : is_telling && mentions(&bytes, folder)))
 			return output->path;
 	}

@@ -3,6 +3,8 @@
 
 #include "replay/sandbox/sandbox.h"
 
+/* Sets `aliases`, once the areas are chosen. */
+void plain_find_aliases(struct sandbox *sandbox);
 /* Adds the unkept files: copies within a budget, and links to the originals past it. */
 void plain_fill(const struct sandbox *sandbox);
 /* Fails if the run could still reach a file that the recorded run wrote, and overwrite it. */

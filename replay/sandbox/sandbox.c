@@ -85,6 +85,8 @@ static void guide_loader(struct sandbox *sandbox)
 int sandbox_prepare(struct sandbox *sandbox, struct error *err)
 {
 	layout_choose_areas(sandbox);
+	if (sandbox->is_plain)
+		plain_find_aliases(sandbox);
 	int r = sandbox_make_scratch(sandbox->out, !sandbox->is_plain, &sandbox->scratch, err);
 
 	if (r < 0)
@@ -183,4 +185,9 @@ void sandbox_release(struct sandbox *sandbox)
 		free(doubt->replayed);
 	}
 	vec_release(&sandbox->doubts);
+	vec_foreach(alias, &sandbox->aliases) {
+		free(alias->name);
+		free(alias->path);
+	}
+	vec_release(&sandbox->aliases);
 }

@@ -24,6 +24,12 @@ struct doubts {
 	VEC_OF(struct doubt);
 };
 
+/* A name that a plain sandbox rewrites, and the covered path that it stands for. */
+struct alias {
+	char *name;
+	char *path;
+};
+
 struct sandbox {
 	/* Set by the caller. The record's `dir` is where its kept files are. */
 	const struct record *record;
@@ -39,6 +45,9 @@ struct sandbox {
 	bool prefers_packed_system;
 	char *library_path; /* folders to add to LD_LIBRARY_PATH, as the run will see them; or NULL
 			     */
+	struct {
+		VEC_OF(struct alias);
+	} aliases;
 	struct drift drift;
 	struct doubts doubts;
 };

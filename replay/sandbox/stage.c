@@ -96,9 +96,12 @@ static int stage_entry(struct sandbox *sandbox, const struct entry *entry, struc
 		return r;
 	if (entry->type == ENTRY_FILE)
 		return stage_file(sandbox, entry, staged, err);
-	return symlink(entry->target, staged) < 0
-		       ? error_set(err, errno, "cannot create %s", staged)
-		       : 0;
+
+	cleanup_free char *target = entry->target[0] == '/'
+					    ? sandbox_translate(sandbox, entry->target)
+					    : xstrdup(entry->target);
+
+	return symlink(target, staged) < 0 ? error_set(err, errno, "cannot create %s", staged) : 0;
 }
 
 static char *describe_file(uint64_t size, int64_t mtime_ns)
@@ -158,6 +161,18 @@ static void check_unkept(struct sandbox *sandbox, const struct entry *entry)
 							   take_ptr(today), entry->needed });
 }
 
+/* What no copy can bring back: a folder's lost names, and the other end of a FIFO or a socket. */
+static void check_uncopied(struct sandbox *sandbox, const struct entry *entry)
+{
+	const char *loss = entry->type == ENTRY_OTHER ? "not a regular file" : entry->reason;
+
+	if (!loss || entry->system || str_equal(loss, "today's"))
+		return;
+	drift_add(&sandbox->drift, SEVERITY_SUSPECT, "file", entry->path, "not kept", loss);
+	vec_push(&sandbox->doubts,
+		 (struct doubt){ xstrdup(entry->path), xstrdup("not kept"), xstrdup(loss), false });
+}
+
 static bool is_to_stage(const struct sandbox *sandbox, const struct entry *entry)
 {
 	if ((entry->role != ROLE_INPUT && !entry_is_kept_file(entry)) ||
@@ -180,6 +195,9 @@ int stage_entries(struct sandbox *sandbox, struct error *err)
 		if (entry->role == ROLE_UNKNOWN ||
 		    (entry->type == ENTRY_FILE && entry_existed(entry) && !is_staged))
 			check_unkept(sandbox, entry);
+		else if (entry_existed(entry) &&
+			 (entry->type == ENTRY_DIRECTORY || entry->type == ENTRY_OTHER))
+			check_uncopied(sandbox, entry);
 	}
 	return r;
 }
