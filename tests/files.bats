@@ -145,7 +145,8 @@ role_of() { jq -r --arg path "$2" '.entries[] | select(.path == $path) | .reason
     mkdir ../conf && echo bad >../conf/read && echo x >../conf/unread
     script t <<END
 [ -e "$T/tmp/calm" ] && exit 0
-[ "\$(cat ../conf/read)" != bad ]
+top=..
+[ "\$(cat \$top/conf/read)" != bad ]
 END
     run -1 refail record -o "$T/rec" ./t
     echo y >../conf/unread && touch "$T/tmp/calm"
