@@ -74,3 +74,13 @@ END
     run -2 refail pack "$T/let-in"
     assert_output_has MY_PASSWORD
 }
+
+@test "a secret inside a command line or a list of settings is withheld, and only the secret" {
+    run -1 clean 'OPTIONS=-v --password=hunter-one -x' 'HEADER=Authorization: Bearer hunter-two' \
+        "$REFAIL" record -o "$T/rec" sh -c 'DB_PASSWORD=hunter-three false --token "hunter four" MAX_TOKEN=512'
+    run -1 grep -r hunter "$T/rec"
+    assert_equal "$(tail -1 "$T/rec/cmd.args")" \
+        'DB_PASSWORD=<secret:REFAIL_SECRET_1> false --token "<secret:REFAIL_SECRET_2>" MAX_TOKEN=512'
+    run -3 refail replay "$T/rec"
+    run -0 clean REFAIL_SECRET_1=hunter-three 'REFAIL_SECRET_2=hunter four' "$REFAIL" replay "$T/rec"
+}

@@ -9,7 +9,9 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 
+#include "base/dir.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "capture/conditions/conditions.h"
 #include "capture/console/terminal.h"
@@ -65,6 +67,26 @@ void input_keep_large_file(struct record *record, const struct secrets *secrets)
 	if (str_equal(conditions_get(record->conditions, "streams.stdin"), "file") &&
 	    !json_get_bool(json_object_get(record->extra, "stdin"), "complete"))
 		copy_file(record, secrets, record->settings.budget);
+}
+
+void input_note_inherited(struct record *record)
+{
+	cleanup_strv struct strv numbers = { 0 };
+	cleanup_json json_t *inherited = json_object();
+
+	dir_list("/proc/self/fd", SIZE_MAX, &numbers, NULL);
+	strv_foreach(number, &numbers) {
+		cleanup_free char *link = path_join("/proc/self/fd", number);
+		cleanup_free char *target = file_link_target(link);
+		long fd;
+
+		/* All of our own are close-on-exec. Harnesses leak pipes, which tell nothing. */
+		if (parse_long(number, &fd) && fd > STDERR_FILENO && fcntl((int)fd, F_GETFD) == 0 &&
+		    target && file_is_regular(link))
+			json_set(inherited, number, json_text(target));
+	}
+	if (json_object_size(inherited) > 0)
+		json_set(record->extra, "descriptors", take_ptr(inherited));
 }
 
 int input_open_own(struct input *input, struct record *record, const struct secrets *secrets,

@@ -48,3 +48,5 @@ void input_finish(struct input *input, struct record *record);
 void input_close(struct input *input);
 /* Copies a file on standard input that was too large to copy before every run. */
 void input_keep_large_file(struct record *record, const struct secrets *secrets);
+/* Notes, as "descriptors", the files above descriptor 2 that the test inherited from us. */
+void input_note_inherited(struct record *record);

@@ -26,9 +26,20 @@ static const struct secret *named(const struct secrets *secrets, const char *nam
 /* Finds a secret within a longer text, and says what to call that part. */
 static const char *find_part(const char *text, struct span *ret)
 {
-	if (secret_find_url_password(text, ret))
-		return "password";
-	return secret_find_token(text, strlen(text), ret) ? "token" : NULL;
+	const char *part = secret_find_url_password(text, ret) ? "password" : NULL;
+	struct span other;
+
+	/* The earliest, since callers go on from its end. */
+	if (secret_find_token(text, strlen(text), &other) && (!part || other.start < ret->start)) {
+		*ret = other;
+		part = "token";
+	}
+	if (secret_find_announced(text, SHORTEST_SOUGHT_SECRET, &other) &&
+	    (!part || other.start + other.length <= ret->start)) {
+		*ret = other;
+		part = "password";
+	}
+	return part;
 }
 
 static void find_in_variable(struct secrets *secrets, const char *name, const char *value)
@@ -75,7 +86,12 @@ static void find_in_arguments(struct secrets *secrets, const struct strv *argv,
 			value = argv->items[i + 1];
 		if (strv_contains(plain, name + strspn(name, "-+")))
 			continue;
-		if (value && !strpbrk(name, " \t\n") && secret_by_name(name, value))
+		/* In `sh -c 'PASSWORD=x ./test'`, the value ends at the blank. */
+		bool is_script = argv->items[i - 1][0] == '-' &&
+				 str_ends(argv->items[i - 1], "c") && word[0] != '-' &&
+				 strchr(word, ' ');
+
+		if (value && !is_script && !strpbrk(name, " \t\n") && secret_by_name(name, value))
 			add_argument(secrets, value, strlen(value), &count);
 		for (; find_part(word, &span); word += span.start + span.length)
 			add_argument(secrets, word + span.start, span.length, &count);

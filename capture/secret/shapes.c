@@ -103,6 +103,43 @@ bool secret_find_url_password(const char *text, struct span *ret)
 	return false;
 }
 
+/* Whether the text before `end` announces a secret, as "DB_PASSWORD=" and "--token " do. */
+static bool announces_secret(const char *text, const char *end)
+{
+	static const char *const assigned[] = { "password", "passwd",  "passphrase", "secret",
+						"token",    "api_key", "api-key",    "apikey" };
+	static const char *const spaced[] = { "--password", "--token", "--api-key", ": bearer" };
+	const char *const *words = *end == '=' ? assigned : spaced;
+	size_t count = *end == '=' ? ARRAY_SIZE(assigned) : ARRAY_SIZE(spaced);
+
+	for (size_t i = 0; i < count; i++) {
+		size_t length = strlen(words[i]);
+
+		if ((size_t)(end - text) >= length && (end[-1] | 0x20) == words[i][length - 1] &&
+		    strncasecmp(end - length, words[i], length) == 0)
+			return true;
+	}
+	return false;
+}
+
+bool secret_find_announced(const char *text, size_t shortest, struct span *ret)
+{
+	for (const char *at = text; (at = strpbrk(at, "= ")); at++) {
+		if (!announces_secret(text, at))
+			continue;
+		bool is_quoted = at[1] == '"' || at[1] == '\'';
+		const char *start = at + 1 + is_quoted;
+		cleanup_free char *value = xstrndup(
+			start, strcspn(start, is_quoted ? (char[]){ at[1], '\0' } : " \t\n\"';&|"));
+
+		if (strlen(value) >= shortest && !strchr("$`<-", value[0]) && !is_setting(value)) {
+			*ret = (struct span){ (size_t)(start - text), strlen(value) };
+			return true;
+		}
+	}
+	return false;
+}
+
 static size_t token_length(const struct shape *shape, const char *at, size_t left)
 {
 	size_t prefix = strlen(shape->prefix);

@@ -147,6 +147,12 @@ void audit_stdin(const struct record *record, struct drift *drift)
 
 static void audit_descriptors(const struct record *record, struct drift *drift)
 {
+	const char *number;
+	json_t *file;
+
+	json_object_foreach(json_object_get(record->extra, "descriptors"), number, file)
+		drift_add(drift, SEVERITY_SUSPECT, "descriptor", number, json_string_value(file),
+			  "closed");
 	strv_foreach(word, &record->argv) {
 		const char *at = strstr(word, "/dev/fd/");
 		long fd = at ? strtol(at + strlen("/dev/fd/"), NULL, 10) : 0;

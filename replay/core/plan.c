@@ -73,6 +73,11 @@ static void settle_secrets(struct plan *plan, struct drift *drift)
 		if (strstr(argv, placeholder) || strstr(env, placeholder))
 			drift_add(drift, SEVERITY_SUSPECT, "secret", name, "withheld",
 				  "missing: set it in your environment");
+		/* To a shell, the placeholder is a redirection. */
+		strv_foreach(word, &record->argv)
+			if (strstr(word, placeholder) && strchr(word, ' '))
+				drift_add(drift, SEVERITY_BLOCKING, "argv", name, "withheld",
+					  "missing from a command line");
 	}
 }
 

@@ -71,6 +71,7 @@ int seal_record(struct record *record, const struct snapshot *snapshot, bool is_
 		conditions_capture_details(record->conditions);
 		str_replace(&record->conditions_text, NULL);
 		input_keep_large_file(record, snapshot->secrets);
+		input_note_inherited(record);
 	}
 	int r = is_wanted || snapshot->touched.count > 0
 			? keep_files(record, snapshot, is_wanted, err)
