@@ -324,3 +324,12 @@ END
     run -0 refail replay "$T/rec"
     run -3 refail replay "$T/rec" --no-namespace
 }
+
+@test "the libraries of a program that a script runs are kept" {
+    program ../lib/libv.so -shared -fPIC <<<'int value(void) { return 3; }'
+    program ../bin/sim -L../lib -lv '-Wl,-rpath,$ORIGIN/../lib' <<<'int value(void); int main(void) { return value(); }'
+    script t <<<'exec ../bin/sim'
+    run -3 refail record -o "$T/rec" ./t
+    program ../lib/libv.so -shared -fPIC <<<'int value(void) { return 0; }'
+    both_ways 0
+}

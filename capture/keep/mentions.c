@@ -11,6 +11,7 @@
 #define MOST_MENTIONS 4096
 #define MOST_COMMAND_WORDS 500
 #define MOST_NEIGHBOURS 500
+#define MOST_WORDS_IN_SETTING 3
 #define SEPARATORS "=,:+@ \t\r\n\"'`<>;|&()"
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 
@@ -102,6 +103,24 @@ static void add_neighbours(const char *folder, const char *ending, struct named_
 			add(out, folder, name, NAMED_AS_NEIGHBOUR);
 }
 
+/* A line of a file list or of settings is short, or mostly paths and options. Prose is neither. */
+static void add_listed_words(const char *text, struct strv *out)
+{
+	cleanup_strv struct strv lines = { 0 };
+
+	strv_split(&lines, text, "\n");
+	strv_foreach(line, &lines) {
+		cleanup_strv struct strv words = { 0 };
+		size_t telling = 0;
+
+		strv_split(&words, line, SEPARATORS);
+		strv_foreach(word, &words)
+			telling += word[0] == '-' || strpbrk(word, "/.");
+		if (words.count <= MOST_WORDS_IN_SETTING || 2 * telling >= words.count)
+			strv_extend(out, &words);
+	}
+}
+
 void mentions_in_file(const struct record *record, const char *path, struct named_paths *out)
 {
 	cleanup_free char *folder = path_dirname(path);
@@ -114,7 +133,10 @@ void mentions_in_file(const struct record *record, const char *path, struct name
 		return;
 	bool is_script = ending || str_starts(buf_str(&text), "#!") || str_ends(path, "akefile");
 
-	strv_split(&words, buf_str(&text), SEPARATORS);
+	if (is_script)
+		strv_split(&words, buf_str(&text), SEPARATORS);
+	else
+		add_listed_words(buf_str(&text), &words);
 	strv_foreach(word, &words)
 		add_word(record, folder, word, is_script, out);
 	if (is_script)

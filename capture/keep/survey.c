@@ -138,7 +138,7 @@ static void visit_named(struct survey *survey, const struct named_path *named)
 }
 
 /* A path that the run may have used. Returns its entry, or NULL if there is nothing of interest. */
-static const struct entry *visit_possible(struct survey *survey, const char *path, enum claim claim)
+static struct entry *visit_possible(struct survey *survey, const char *path, enum claim claim)
 {
 	cleanup_free char *real = access(path, F_OK) == 0 ? path_resolve(path) : NULL;
 
@@ -157,7 +157,25 @@ static bool may_mention_files(const struct entry *entry)
 	       !entry->library && entry->size <= LARGEST_READ_FOR_MENTIONS;
 }
 
-static void visit_mentions_of(struct survey *survey, const char *file, struct strv *to_read)
+static void visit_possible_libraries(struct survey *survey, const char *program)
+{
+	cleanup_fd int fd = file_open_regular(program, NULL);
+	cleanup_image struct image image = image_read(fd);
+	cleanup_strv struct strv libraries = { 0 };
+
+	if (image.is_elf && image.interpreter)
+		image_list_libraries(&image, program, &survey->record->env, survey->record->cwd,
+				     &libraries);
+	strv_foreach(library, &libraries) {
+		struct entry *entry = visit_possible(survey, library, CLAIM_MENTIONED);
+
+		if (entry)
+			entry->library = true;
+	}
+}
+
+static void visit_mentions_of(struct survey *survey, const char *file, struct strv *to_read,
+			      struct strv *programs)
 {
 	cleanup(named_paths_release) struct named_paths paths = { 0 };
 
@@ -170,6 +188,8 @@ static void visit_mentions_of(struct survey *survey, const char *file, struct st
 		else if (entry && named->by == NAMED_BY_FILE && may_mention_files(entry) &&
 			 to_read->count < MOST_READ_FOR_MENTIONS)
 			strv_push_unique(to_read, entry->path);
+		if (entry && entry_is_kept_file(entry) && (entry->mode & 0111) && !entry->needed)
+			strv_push_unique(programs, entry->path);
 	}
 }
 
@@ -178,6 +198,7 @@ static void visit_mentions(struct survey *survey)
 {
 	const struct record *record = survey->record;
 	cleanup_strv struct strv to_read = { 0 };
+	cleanup_strv struct strv programs = { 0 };
 
 	vec_foreach(entry, survey->manifest)
 		if (entry->needed && may_mention_files(entry))
@@ -185,7 +206,9 @@ static void visit_mentions(struct survey *survey)
 	if (str_equal(path_basename(record->argv.items[0]), "make"))
 		strv_push_owned(&to_read, path_join(record->cwd, "Makefile"));
 	for (size_t i = 0; i < to_read.count && i < MOST_READ_FOR_MENTIONS; i++)
-		visit_mentions_of(survey, to_read.items[i], &to_read);
+		visit_mentions_of(survey, to_read.items[i], &to_read, &programs);
+	for (size_t i = 0; i < programs.count && i < MOST_READ_FOR_MENTIONS; i++)
+		visit_possible_libraries(survey, programs.items[i]);
 }
 
 /* What tracing saw first hand outranks what times suggest. */
