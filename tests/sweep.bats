@@ -72,6 +72,18 @@ END
         and .[0].finding.function == "wait_for_disk"'
 }
 
+@test "an assertion on an error path is shown with its place" {
+    program asserts <<'END'
+#include <assert.h>
+#include <errno.h>
+#include <unistd.h>
+int main(void) { assert(fdatasync(-1) == 0 || errno != EIO); }
+END
+    refail record -o passed -- ./asserts
+    run -1 refail inject passed --calls fdatasync --timeout 60
+    assert_output_has 'crashed: assert in main (asserts.c:4)'
+}
+
 @test "clean error exits are handled, and the loader's calls are left out" {
     echo text >input
     refail record -o passed -- cat input

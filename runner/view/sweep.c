@@ -24,7 +24,7 @@ static void add_frame(struct buf *out, const json_t *frame)
 			   (long long)json_get_integer(frame, "line"));
 }
 
-/* The innermost frames of the program's own code, or else the innermost frame. */
+/* The innermost frames of the program's own code, or else whatever place it has. */
 static char *describe_place(const json_t *finding, size_t most)
 {
 	const json_t *stack = json_array_get(json_object_get(finding, "stacks"), 0);
@@ -43,6 +43,9 @@ static char *describe_place(const json_t *finding, size_t most)
 	if (shown == 0 && json_array_size(frames) > 0) {
 		buf_add_str(&text, " in ");
 		add_frame(&text, json_array_get(frames, 0));
+	} else if (shown == 0 && json_get_string(finding, "function")) {
+		buf_add_str(&text, " in ");
+		add_frame(&text, finding);
 	}
 	return buf_take(&text);
 }
@@ -64,7 +67,8 @@ static void view_record(const struct bug *bug, const struct probe *probe)
 static void view_bug(const struct bug *bug, const struct probe *probe)
 {
 	const struct reaction *reaction = &probe->reaction;
-	const char *type = json_get_string(reaction->finding, "type");
+	const char *type = json_get_string(reaction->finding, "type")
+				   ?: json_get_string(reaction->finding, "kind");
 	const char *error = json_get_string(reaction->fault, "error");
 	const char *file = json_get_string(reaction->fault, "path");
 	cleanup_free char *place = describe_place(reaction->finding, 1);
