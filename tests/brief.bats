@@ -58,6 +58,19 @@ EOF
     assert_output_lacks 'Stability'
 }
 
+@test "a crash that left no stack gets that of its replay, also after a move" {
+    program prog <<'EOF'
+static void store(volatile int *nowhere) { *nowhere = 1; }
+int main(void) { store(0); }
+EOF
+    record ./prog
+    refail replay "$T/run"
+    mv "$T/run" "$T/moved"
+    run -0 refail show --brief "$T/moved"
+    assert_output_has "> store  $WORK/prog.c:1"
+    assert_output_has '>     1 | static void store'
+}
+
 @test "injected faults are listed, with why they matter" {
     record cat "$PROJECT/tests/data/logs/kernel/use-after-free.1.log"
     run -0 refail show --brief "$T/run"

@@ -4,6 +4,7 @@
 
 #include "analyze/log/reader.h"
 #include "analyze/report/markup.h"
+#include "analyze/run/judge.h"
 #include "base/clock.h"
 #include "base/dir.h"
 #include "base/path.h"
@@ -60,6 +61,31 @@ static void add_failure(struct buf *out, const struct subject *subject)
 {
 	if (subject->analysis.primary)
 		brief_add_finding(out, subject->analysis.primary, &subject->record);
+}
+
+/* A plain crash leaves no stack in its record, but a replay that reproduced it has taken one. */
+static void add_replayed_stack(struct buf *out, const struct subject *subject)
+{
+	const struct finding *primary = subject->analysis.primary;
+	cleanup_json json_t *report = record_latest_replay(&subject->record);
+	cleanup_subject struct subject replay = { 0 };
+
+	if ((primary && primary->stacks.count) || !json_get_string(report, "out") ||
+	    !str_equal(json_get_string(report, "verdict"), "reproduced"))
+		return;
+	/* The record may have been moved since, with its replays. */
+	cleanup_free char *dir = xasprintf("%s/" RECORD_REPLAYS "/%s", subject->record.dir,
+					   path_basename(json_get_string(report, "out")));
+
+	if (subject_open_with(dir, &(struct analysis_options){ .symbolize = true }, &replay, NULL) <
+	    0)
+		return;
+	vec_foreach(finding, &replay.analysis.findings) {
+		if (finding_is_taken_crash(finding)) {
+			brief_add_finding(out, finding, &replay.record);
+			return;
+		}
+	}
 }
 
 static void add_faults(struct buf *out, const struct subject *subject)
@@ -288,6 +314,7 @@ static const struct section {
 } sections[] = {
 	{ NULL, add_summary, 0 },
 	{ "Failure", add_failure, 3 },
+	{ "Where the latest replay crashed", add_replayed_stack, 3 },
 	{ "Injected faults", add_faults, 4 },
 	{ "Other findings", add_other_findings, 6 },
 	{ "End of the console", add_console, 5 },
