@@ -170,6 +170,24 @@ EOF
         and (.[0].function | contains("lambda")) and .[1].function == "grid::Row<char>::fill"'
 }
 
+@test "gcc's report with names is the same as its report with only offsets" {
+    cat >prog.c <<'EOF'
+#include <stdlib.h>
+int main(int argc, char **argv) {
+    char *name = malloc(4);
+    if (argc > 1)
+        name[5] = 1;
+    name[4] = 1;
+}
+EOF
+    gcc -g -fsanitize=address -o prog prog.c
+    clean ./prog 2>named.log || true
+    clean ASAN_OPTIONS=symbolize=0 ./prog 2>bare.log || true
+    clean ASAN_OPTIONS=symbolize=0 ./prog again 2>other.log || true
+    run -0 refail diff named.log bare.log
+    run -1 refail diff named.log other.log
+}
+
 @test "symbols on one side only leave a failure the same, and another one different" {
     cat >prog.c <<'EOF'
 #include <stdlib.h>

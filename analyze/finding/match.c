@@ -65,6 +65,11 @@ static bool same_function(const struct frame *a, const struct frame *b)
 			same_source(a->file, b->file));
 	if (a->file && b->file)
 		return same_source(a->file, b->file) && a->line == b->line;
+	/* gcc's sanitizers print a name in place of the module. Modules load at the start of a
+	 * page. */
+	if (!a->module != !b->module && a->address && b->address)
+		return (a->module_offset || b->module_offset) &&
+		       PAGE_OFFSET(a->address) == PAGE_OFFSET(b->address);
 	/* valgrind gives no offset, but loads a program at the same address each time. */
 	return a->module && b->module && same_basename(a->module, b->module) &&
 	       (a->module_offset ?: a->address) == (b->module_offset ?: b->address);
