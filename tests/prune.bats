@@ -93,3 +93,13 @@ age_record() {
     refail prune "$NIGHT" --runner-report "$T/report.xml" --config "$T/rules.json"
     assert_equal "$(left)" "haunted matched"
 }
+
+@test "an age without a unit is refused, and nothing goes" {
+    night_run --name alu -- ./prints "$MISMATCH"
+    age_record "$NIGHT"/alu* 1
+    for age in 14 1.5 2w; do
+        run -2 refail prune "$NIGHT" --older-than "$age"
+        assert_output_has "an age with its unit"
+    done
+    assert_equal "$(left)" alu
+}

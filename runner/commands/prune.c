@@ -8,12 +8,13 @@
 
 struct options {
 	struct prune_options prune;
+	const char *older_than;
 	struct judging_options judging;
 	bool json;
 };
 
 static const struct option_spec option_specs[] = {
-	OPTION(SECONDS, struct options, prune.older_than, 0, "older-than", "AGE",
+	OPTION(STRING, struct options, older_than, 0, "older-than", "AGE",
 	       "remove the records that ended longer ago, such as 14d"),
 	OPTION(FLAG, struct options, prune.passed, 0, "passed", NULL,
 	       "with --older-than, still keep every failure"),
@@ -60,6 +61,12 @@ static void print_text(const struct regression *regression, const struct pruning
 	say(STYLE_PLAIN, ", leaving %zu.\n", count_kept(regression, pruning));
 }
 
+/* Elsewhere a bare number is seconds. Here someone who meant days would lose every record. */
+static bool parse_age(const char *text, double *ret)
+{
+	return parse_seconds(text, ret) && (*ret == 0 || strpbrk(text, "smhd"));
+}
+
 static int run(const void *values, const struct strv *operands, struct error *err)
 {
 	const struct options *options = values;
@@ -68,6 +75,11 @@ static int run(const void *values, const struct strv *operands, struct error *er
 	cleanup_regression struct regression regression = { 0 };
 	cleanup_pruning struct pruning pruning = { 0 };
 
+	if (options->older_than && !parse_age(options->older_than, &prune.older_than))
+		return error_say(
+			err, EINVAL,
+			"--older-than takes an age with its unit, such as 14d, 12h or 30m (minutes), not '%s'",
+			options->older_than);
 	if (record_exists(root))
 		return error_say(err, EINVAL, "%s is one record; name the folder that holds it",
 				 root);
