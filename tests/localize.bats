@@ -383,6 +383,11 @@ C
     sed -i '1i /* one more */' prog.c && commit "Move it again"
     localize --json
     assert_json ".ranking[0] | .line == $line and .last_rank == 1"
+
+    clean git clone -q . "$T/clone"
+    jq -n --arg commit "$culprit" --arg repository "$T/clone" '$ARGS.named' >"$T/runs/bad/bisect.json"
+    localize --json
+    assert_json ".ranking[0] | .line == $line and .last_rank == 1"
 }
 
 @test "a build without coverage is told the flags, and rebuilding is enough" {

@@ -40,6 +40,9 @@ void commit_of_record(const struct record *record, struct blamed_commit *commit)
 	commit->id = xstrdup(id);
 	commit->repository =
 		json_get_bytes(result, "repository") ?: xstrdup(record->workspace ?: ".");
+	if (record->commit && record->workspace &&
+	    !path_under(commit->repository, record->workspace))
+		commit->workspace = xstrdup(record->workspace);
 }
 
 /* "12,3", or "12" for one line. */
@@ -99,8 +102,8 @@ static long follow_line(const struct hunk *later, const struct hunk *end, long l
 	return moved;
 }
 
-static void add_hunk(const struct blamed_commit *commit, const struct hunk *hunk,
-		     const struct diff *since, struct clues *clues)
+static void add_hunk(const struct blamed_commit *commit, const char *checkout,
+		     const struct hunk *hunk, const struct diff *since, struct clues *clues)
 {
 	size_t first = 0;
 
@@ -120,7 +123,7 @@ static void add_hunk(const struct blamed_commit *commit, const struct hunk *hunk
 			clue.line = follow_line(since->items + first, since->items + end, line);
 		if (clue.line <= 0 || clues->count >= CHANGED_LINE_LIMIT)
 			continue;
-		clue.file = path_join(commit->repository, hunk->path);
+		clue.file = path_join(checkout, hunk->path);
 		clue.source = xasprintf("a change of commit %.*s", git_short_length(commit->id),
 					commit->id);
 		vec_push(clues, clue);
@@ -138,7 +141,9 @@ static bool has_moved_on(const struct record *record, const struct blamed_commit
 			continue;
 		previous = hunk->path;
 		cleanup_free char *path = path_join(commit->repository, hunk->path);
-		const struct entry *kept = manifest_find(&record->manifest, path);
+		cleanup_free char *recorded =
+			path_join(commit->workspace ?: commit->repository, hunk->path);
+		const struct entry *kept = manifest_find(&record->manifest, recorded);
 		struct digest today;
 
 		if (kept && entry_is_kept_file(kept) &&
@@ -180,8 +185,11 @@ int commit_add_clues(struct blamed_commit *commit, const struct record *built, s
 			    &commit->subject, err);
 	if (r < 0)
 		return r;
-	vec_foreach(hunk, &change)
-		add_hunk(commit, hunk, &since, clues);
+	vec_foreach(hunk, &change) {
+		add_hunk(commit, commit->repository, hunk, &since, clues);
+		if (commit->workspace)
+			add_hunk(commit, commit->workspace, hunk, &since, clues);
+	}
 	return 0;
 }
 
@@ -189,5 +197,6 @@ void commit_release(struct blamed_commit *commit)
 {
 	str_replace(&commit->id, NULL);
 	str_replace(&commit->repository, NULL);
+	str_replace(&commit->workspace, NULL);
 	str_replace(&commit->subject, NULL);
 }

@@ -7,7 +7,8 @@
 struct blamed_commit {
 	char *id; /* NULL if there is none */
 	char *repository;
-	char *subject; /* set by commit_add_clues */
+	char *workspace; /* the checkout that the record ran in, if it was bisected in another */
+	char *subject;	 /* set by commit_add_clues */
 };
 
 /* Leaves `commit` alone if the record was not bisected down to one commit. */
