@@ -87,6 +87,11 @@ void json_append(json_t *array, json_t *value)
 	json_array_append_new(array, value ? value : json_null());
 }
 
+void json_set_count(json_t *object, const char *key, uint64_t count)
+{
+	json_set(object, key, json_integer((json_int_t)count));
+}
+
 void json_set_bytes(json_t *object, const char *key, const char *bytes)
 {
 	if (bytes)

@@ -29,6 +29,7 @@ void json_to_strv(const json_t *array, struct strv *out);
 /* Both take over the reference to `value`. */
 void json_set(json_t *object, const char *key, json_t *value);
 void json_append(json_t *array, json_t *value);
+void json_set_count(json_t *object, const char *key, uint64_t count);
 /* Sets json_bytes(bytes), unless `bytes` is NULL. */
 void json_set_bytes(json_t *object, const char *key, const char *bytes);
 

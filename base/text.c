@@ -155,3 +155,10 @@ bool parse_hex(const char *text, struct buf *out)
 	}
 	return true;
 }
+
+char *format_place(const char *file, long line)
+{
+	if (!file)
+		return NULL;
+	return line ? xasprintf("%s:%ld", file, line) : xstrdup(file);
+}

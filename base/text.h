@@ -62,6 +62,8 @@ bool parse_seconds(const char *text, double *ret);
 
 ALLOCATES char *format_size(uint64_t bytes);
 ALLOCATES char *format_seconds(double seconds);
+/* "file:line", or without a line "file"; NULL without a file. */
+char *format_place(const char *file, long line);
 ALLOCATES char *format_hex(const void *bytes, size_t length);
 /* The reverse of format_hex. */
 bool parse_hex(const char *text, struct buf *out);

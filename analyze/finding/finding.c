@@ -169,7 +169,7 @@ static json_t *stack_to_json(const struct stack *stack)
 	set_text(json, "heading", stack->heading);
 	json_set(json, "frames", frames);
 	if (stack->dropped)
-		json_set(json, "dropped_frames", json_integer((json_int_t)stack->dropped));
+		json_set_count(json, "dropped_frames", stack->dropped);
 	return json;
 }
 
@@ -189,15 +189,15 @@ json_t *finding_to_json(const struct finding *finding)
 	json_set(json, "file", json_text(finding->file));
 	json_set(json, "line", number_or_null(finding->line));
 	json_set(json, "message", json_text(finding->message));
-	json_set(json, "count", json_integer((json_int_t)finding->count));
+	json_set_count(json, "count", finding->count);
 	json_set(json, "failure", json_boolean(finding_fails(finding)));
 	json_set(json, "fatal", json_boolean(finding->fatal));
 	if (str_equal(finding->kind, KIND_DIAGNOSIS))
 		json_set(json, "infrastructure", json_boolean(finding->infrastructure));
 	json_set(json, "damage", json_text(finding->damage));
 	json_set(json, "log", json_text(finding->log));
-	json_set(json, "log_line", json_integer((json_int_t)finding->first_line));
-	json_set(json, "log_end_line", json_integer((json_int_t)finding->last_line));
+	json_set_count(json, "log_line", finding->first_line);
+	json_set_count(json, "log_end_line", finding->last_line);
 	json_set(json, "stacks", stacks);
 	if (finding->details)
 		json_object_update_missing(json, finding->details);

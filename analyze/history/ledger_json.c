@@ -18,8 +18,8 @@ static json_t *strip_to_json(const struct ledger *ledger, const struct trend *tr
 	for (size_t night = ledger_strip_start(ledger); night < ledger->nights.count; night++) {
 		json_t *cell = night_to_json(ledger, night);
 
-		json_set(cell, "failed", json_integer((json_int_t)trend->tallies[night].failed));
-		json_set(cell, "passed", json_integer((json_int_t)trend->tallies[night].passed));
+		json_set_count(cell, "failed", trend->tallies[night].failed);
+		json_set_count(cell, "passed", trend->tallies[night].passed);
 		json_append(strip, cell);
 	}
 	return strip;
@@ -55,8 +55,8 @@ json_t *history_entry_to_json(const struct ledger *ledger, const struct history_
 	json_set(json, "status", json_text(trend_status_name(trend->status)));
 	json_set(json, "pattern", json_text(trend_pattern_name(trend->pattern)));
 	json_set(json, "only_with", json_texts(&trend->only_with));
-	json_set(json, "failed", json_integer((json_int_t)trend->total.failed));
-	json_set(json, "passed", json_integer((json_int_t)trend->total.passed));
+	json_set_count(json, "failed", trend->total.failed);
+	json_set_count(json, "passed", trend->total.passed);
 	json_set(json, "first_seen", night_to_json(ledger, trend->first_seen));
 	json_set(json, "last_seen", night_to_json(ledger, trend->last_seen));
 	json_set(json, "last_good", night_to_json(ledger, trend->last_good));

@@ -18,3 +18,8 @@ struct interval rate_interval(size_t hits, size_t trials)
 	return (struct interval){ hits == 0 ? 0 : centre - reach,
 				  hits == trials ? 1 : centre + reach };
 }
+
+double log_choose(size_t n, size_t k)
+{
+	return lgamma((double)n + 1) - lgamma((double)k + 1) - lgamma((double)(n - k) + 1);
+}

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analyze/stats/rate.h"
 #include "base/text.h"
 
 #define SPECIFIC_MOST_VALUES 3
@@ -84,11 +85,6 @@ void crossing_release(struct crossing *crossing)
 		vec_release(&crossing->of_test[i]);
 	free(crossing->of_test);
 	vec_release(&crossing->of_all);
-}
-
-static double log_choose(size_t n, size_t k)
-{
-	return lgamma((double)n + 1) - lgamma((double)k + 1) - lgamma((double)(n - k) + 1);
 }
 
 /*

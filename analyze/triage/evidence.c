@@ -104,5 +104,5 @@ char *evidence_location(const struct evidence *evidence)
 		return NULL;
 	cleanup_free char *path = evidence_source_path(evidence, finding->file);
 
-	return finding->line ? xasprintf("%s:%ld", path, finding->line) : take_ptr(path);
+	return format_place(path, finding->line);
 }

@@ -108,7 +108,7 @@ static json_t *entry_to_json(const struct entry *entry)
 	if (entry->role != ROLE_ABSENT) {
 		json_set(json, "type", json_string(type_names[entry->type]));
 		json_set(json, "mode", json_sprintf("%04o", entry->mode));
-		json_set(json, "size", json_integer((json_int_t)entry->size));
+		json_set_count(json, "size", entry->size);
 		json_set(json, "mtime_ns", json_integer(entry->mtime_ns));
 	}
 	json_set_bytes(json, "sha256", digest_known(&entry->digest) ? entry->digest.hex : NULL);

@@ -43,8 +43,8 @@ json_t *settings_to_json(const struct settings *settings)
 			json_set(json, list->key, json_from_strv(list_in(settings, list)));
 	if (settings->timeout > 0)
 		json_set(json, "timeout", json_real(settings->timeout));
-	json_set(json, "budget", json_integer((json_int_t)settings->budget));
-	json_set(json, "quota", json_integer((json_int_t)settings->quota));
+	json_set_count(json, "budget", settings->budget);
+	json_set_count(json, "quota", settings->quota);
 	json_set(json, "keep", json_string(keep_names[settings->keep]));
 	json_set(json, "trace", json_boolean(settings->trace));
 	return json;

@@ -44,11 +44,6 @@ static void add_block(struct buf *out, const struct buf *block)
 	markdown_add_block(out, buf_str(block));
 }
 
-static char *format_place(const char *file, long line)
-{
-	return !file ? NULL : line ? xasprintf("%s:%ld", file, line) : xstrdup(file);
-}
-
 static void add_message(struct buf *out, const char *message)
 {
 	cleanup_strv struct strv lines = { 0 };

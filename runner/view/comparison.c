@@ -80,7 +80,7 @@ static char *describe_frame(const struct finding *finding, size_t stack_index, s
 		return NULL;
 	if (stack_index >= finding->stacks.count)
 		return finding->file && !stack_index
-			       ? view_place(path_basename(finding->file), finding->line)
+			       ? format_place(path_basename(finding->file), finding->line)
 			       : NULL;
 	vec_foreach(frame, &finding->stacks.items[stack_index]) {
 		cleanup_free char *name = NULL;
@@ -90,7 +90,7 @@ static char *describe_frame(const struct finding *finding, size_t stack_index, s
 			continue;
 		name = frame_name(frame);
 		if (frame->file)
-			place = view_place(path_basename(frame->file), frame->line);
+			place = format_place(path_basename(frame->file), frame->line);
 		else if (frame->symbol_size)
 			return xasprintf("%s+0x%" PRIx64, name, frame->symbol_offset);
 		return place ? xasprintf("%s  %s", name, place) : take_ptr(name);

@@ -106,7 +106,7 @@ json_t *diagnosis_to_json(const struct experiment *experiment, const struct diag
 		experiment, diagnosis_count_causes(diagnosis) > 0 ? "explained" : no_cause);
 
 	json_set(json, "passing", json_text(passing));
-	json_set(json, "differences", json_integer((json_int_t)diagnosis->factors.count));
+	json_set_count(json, "differences", diagnosis->factors.count);
 	json_set(json, "flaky", json_boolean(diagnosis->isolation.rates.flaky));
 	array_foreach(list, lists)
 		json_set(json, *list, json_array());

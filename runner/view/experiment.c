@@ -47,7 +47,7 @@ json_t *experiment_to_json(const struct experiment *experiment, const char *verd
 	json_set(json, "verdict", json_string(verdict));
 	json_set(json, "complete", json_boolean(!experiment->cut_short));
 	json_set(json, "title", json_text(experiment->subject->analysis.title));
-	json_set(json, "replays", json_integer((json_int_t)experiment->lab->replays));
+	json_set_count(json, "replays", experiment->lab->replays);
 	json_set(json, "baseline", tally_to_json(&experiment->baseline));
 	json_set(json, "notes", json_texts(&experiment->notes));
 	return json;

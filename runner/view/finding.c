@@ -21,13 +21,6 @@ struct detail {
 static const struct detail one_screen = { 3, 12, 3, 4, 5, false };
 static const struct detail everything = { SIZE_MAX, 0, SIZE_MAX, SIZE_MAX, SIZE_MAX, true };
 
-char *view_place(const char *file, long line)
-{
-	if (!file)
-		return NULL;
-	return line ? xasprintf("%s:%ld", file, line) : xstrdup(file);
-}
-
 static char *frame_label(const struct frame *frame, const struct detail *detail)
 {
 	cleanup_free char *name = frame_name(frame);
@@ -49,7 +42,7 @@ static bool is_shown(const struct stack *stack, const struct frame *frame,
 static void show_frame(const struct frame *frame, size_t column, const struct detail *detail)
 {
 	cleanup_free char *label = frame_label(frame, detail);
-	cleanup_free char *place = view_place(frame->file, frame->line);
+	cleanup_free char *place = format_place(frame->file, frame->line);
 	size_t width = text_width(label);
 
 	if (!place && frame->function && frame->module)
@@ -130,7 +123,7 @@ static void show_cause(const struct finding *finding)
 
 static void show_finding(const struct finding *finding, const struct detail *detail)
 {
-	cleanup_free char *place = view_place(finding->file, finding->line);
+	cleanup_free char *place = format_place(finding->file, finding->line);
 	const char *advice = json_get_string(finding->details, "advice");
 	size_t stacks = 0;
 

@@ -7,6 +7,3 @@
 void view_findings(const struct analysis *analysis);
 /* Every finding, with every frame. */
 void view_findings_in_full(const struct analysis *analysis);
-
-/* "mem.c:49", or NULL if the file is not known. */
-char *view_place(const char *file, long line);

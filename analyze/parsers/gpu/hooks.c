@@ -52,7 +52,7 @@ bool hook_number(const char *record, const char *key, uint64_t *ret)
 }
 
 /* Without an offset, the place is the whole code object. */
-static void format_place(char place[PLACE_SIZE], struct reader reader, const uint64_t *offset)
+static void write_place(char place[PLACE_SIZE], struct reader reader, const uint64_t *offset)
 {
 	snprintf(place, PLACE_SIZE, "%u %" PRIx64 " %c%" PRIx64, reader.process, reader.handle,
 		 offset ? '+' : '*', offset ? *offset : 0);
@@ -64,7 +64,7 @@ static void add_name(struct kernel_names *names, struct reader reader, const uin
 	char place[PLACE_SIZE];
 	bool is_new;
 
-	format_place(place, reader, offset);
+	write_place(place, reader, offset);
 
 	struct map_entry *entry = map_add(&names->by_place, place, &is_new);
 
@@ -110,7 +110,7 @@ static const char *find_name(const struct kernel_names *names, struct reader rea
 {
 	char place[PLACE_SIZE];
 
-	format_place(place, reader, offset);
+	write_place(place, reader, offset);
 
 	const struct map_entry *entry = map_find(&names->by_place, place);
 

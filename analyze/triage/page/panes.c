@@ -14,7 +14,7 @@ static char *frame_place(const struct evidence *evidence, const struct frame *fr
 							: NULL;
 	cleanup_free char *path = evidence_source_path(evidence, frame->file);
 
-	return frame->line ? xasprintf("%s:%ld", path, frame->line) : take_ptr(path);
+	return format_place(path, frame->line);
 }
 
 static void add_frame(struct buf *out, const struct evidence *evidence, const struct frame *frame)

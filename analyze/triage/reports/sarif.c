@@ -123,7 +123,7 @@ static json_t *cause_to_result(const struct triage *triage, const struct cause *
 	json_set(result, "level", json_string("error"));
 	json_set(result, "message", cause_message(triage, cause));
 	json_set(result, "locations", json_pack("[o]", cause_location(cause, evidence)));
-	json_set(result, "occurrenceCount", json_integer((json_int_t)cause->runs.count));
+	json_set_count(result, "occurrenceCount", cause->runs.count);
 	json_set(result, "partialFingerprints",
 		 json_pack("{s:o}", "refailGroup/v1", json_text(group)));
 	if (evidence && evidence->analysis.primary)

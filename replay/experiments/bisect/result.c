@@ -21,11 +21,6 @@ static const char *const status_names[] = {
 	[SEARCH_GOOD_UNTESTABLE] = "good-untestable",
 };
 
-static void set_count(json_t *object, const char *key, size_t count)
-{
-	json_set(object, key, json_integer((json_int_t)count));
-}
-
 static size_t get_count(const json_t *object, const char *key)
 {
 	int64_t count = json_get_integer(object, key);
@@ -43,9 +38,9 @@ json_t *step_to_json(const struct bisection *bisection, const struct step *step)
 	json_t *json = json_copy(step->commit);
 
 	json_set(json, "result", json_string(result));
-	set_count(json, "reproduced", tally->reproduced);
-	set_count(json, "passed", tally->passed);
-	set_count(json, "other", tally->other);
+	json_set_count(json, "reproduced", tally->reproduced);
+	json_set_count(json, "passed", tally->passed);
+	json_set_count(json, "other", tally->other);
 	json_set(json, "reason", json_text(step->reason));
 	return json;
 }
@@ -90,7 +85,7 @@ static void add_answer(const struct bisection *bisection, json_t *json)
 	if (state.status == SEARCH_RANGE)
 		json_set(json, "range", names_of(bisection, &state));
 	if (state.status == SEARCH_UNFINISHED)
-		set_count(json, "suspects", state.suspects.count);
+		json_set_count(json, "suspects", state.suspects.count);
 }
 
 json_t *bisection_to_json(const struct bisection *bisection)
@@ -106,12 +101,12 @@ json_t *bisection_to_json(const struct bisection *bisection)
 	json_set(json, "repository", json_text(bisection->request->repository));
 	json_set(json, "good", json_string(names->items[GRAPH_GOOD_END]));
 	json_set(json, "bad", json_string(names->items[names->count - 1]));
-	set_count(json, "commits", names->count - 1);
+	json_set_count(json, "commits", names->count - 1);
 	json_set(json, "build", json_text(bisection->request->build));
-	set_count(json, "builds", bisection->builds);
-	set_count(json, "replays", bisection->replays);
-	set_count(rate, "reproduced", bad.reproduced);
-	set_count(rate, "replays", bad.reproduced + bad.passed);
+	json_set_count(json, "builds", bisection->builds);
+	json_set_count(json, "replays", bisection->replays);
+	json_set_count(rate, "reproduced", bad.reproduced);
+	json_set_count(rate, "replays", bad.reproduced + bad.passed);
 	json_set(json, "rate", rate);
 	vec_foreach(step, &bisection->steps)
 		json_append(steps, step_to_json(bisection, step));

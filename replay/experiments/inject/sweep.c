@@ -169,9 +169,9 @@ static json_t *bug_to_json(const struct bug *bug, const struct probe *probe)
 	json_t *json = probe_to_json(probe);
 
 	json_set(json, "record", json_text(bug->record));
-	json_set(json, "call_paths", json_integer((json_int_t)bug->call_paths));
-	json_set(json, "replays", json_integer((json_int_t)bug->replays));
-	json_set(json, "reproduced", json_integer((json_int_t)bug->reproduced));
+	json_set_count(json, "call_paths", bug->call_paths);
+	json_set_count(json, "replays", bug->replays);
+	json_set_count(json, "reproduced", bug->reproduced);
 	json_set(json, "finding", copy_or_null(probe->reaction.finding));
 	json_set(json, "fault", copy_or_null(probe->reaction.fault));
 	return json;
@@ -194,7 +194,7 @@ json_t *sweep_to_json(const struct sweep_plan *plan, const struct sweep *sweep)
 			json_append(trials, trial_to_json(probe));
 	json_set(json, "record", json_text(plan->subject->path));
 	json_set(json, "calls", json_texts(&plan->calls));
-	json_set(json, "call_paths", json_integer((json_int_t)sweep->probes.count));
+	json_set_count(json, "call_paths", sweep->probes.count);
 	json_set(json, "complete",
 		 json_boolean(!sweep->obstacle && sweep->tried == sweep->probes.count));
 	json_set(json, "reason", json_text(sweep->obstacle));

@@ -2,15 +2,12 @@
 
 #include <math.h>
 
+#include "analyze/stats/rate.h"
+
 #define FIRST_ROUND 10
 #define ROUNDS 5
 /* A lead that chance alone gives this often is not worth another round. */
 #define HOPELESS 0.2
-
-static double log_choose(size_t n, size_t k)
-{
-	return lgamma((double)n + 1) - lgamma((double)k + 1) - lgamma((double)(n - k) + 1);
-}
 
 double contrast_p_value(const struct tally *a, const struct tally *b, enum answer counted)
 {
