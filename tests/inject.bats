@@ -71,6 +71,14 @@ check_sanitized_allocations() {
     run -0 refail replay realloc
 }
 
+@test "a full disk or a lack of memory is put down to the injection" {
+    for error in ENOSPC ENOMEM; do
+        run -1 refail record -o "$error" --inject "mkdir:error=$error" -- mkdir new
+        run -0 refail findings --json "$error"
+        assert_json '.findings[] | select(.kind == "diagnosis") | .advice | contains("injected")'
+    done
+}
+
 @test "when= takes every form that strace does" {
     six_syncs
     while read -r when wanted; do

@@ -182,11 +182,12 @@ static const struct finding *find_infrastructure(struct findings *findings)
 	vec_foreach(finding, findings)
 		injected |= str_equal(finding->kind, KIND_INJECTION);
 	vec_foreach(finding, findings) {
-		const struct diagnosis *known =
-			finding->infrastructure ? diagnosis_of_line(finding->message) : NULL;
+		const struct diagnosis *known = injected && str_equal(finding->kind, KIND_DIAGNOSIS)
+							? diagnosis_of_line(finding->message)
+							: NULL;
 
 		/* A disk that is full because a fault was injected is no fault of the machine. */
-		if (injected && known && known->harmless_too) {
+		if (known && known->harmless_too) {
 			finding->infrastructure = false;
 			finding_set_detail(
 				finding, "advice",
