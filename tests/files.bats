@@ -333,3 +333,11 @@ END
     program ../lib/libv.so -shared -fPIC <<<'int value(void) { return 0; }'
     both_ways 0
 }
+
+@test "the same silent exit is no reproduction when an input is missing" {
+    head -c 2000 /dev/zero >big
+    run -1 refail record -o "$T/rec" --budget 1K sh -c '[ -f "$0" ] && [ ! -s "$0" ]' big
+    run -0 refail replay "$T/rec"
+    rm big
+    both_ways 3
+}

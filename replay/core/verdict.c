@@ -46,17 +46,33 @@ static char *doubt_about(const struct replay *replay)
 	return NULL;
 }
 
+/* A run that lacks its program or an input is apt to exit 1 in silence, for a reason of its own. */
+static char *doubt_about_likeness(const struct replay *replay)
+{
+	static const char *const vital[] = { "program", "library", "file", "stdin", NULL };
+
+	if (replay->comparison.basis != BASIS_STATUS || !replay->analysis.failed)
+		return NULL;
+	vec_foreach(item, &replay->drift)
+		if (item->severity == SEVERITY_BLOCKING && str_in(item->what, vital))
+			return xasprintf(
+				"only the way the runs ended agrees, and %s %s could not be restored",
+				item->what, item->name);
+	return NULL;
+}
+
 void verdict_decide(const struct subject *subject, struct replay *replay)
 {
 	drift_sort(&replay->drift);
 	replay->faithful = !drift_blocks(&replay->drift);
-	char *doubt =
-		replay->comparison.same || subject->record.legacy ? NULL : doubt_about(replay);
+	char *doubt = subject->record.legacy	? NULL
+		      : replay->comparison.same ? doubt_about_likeness(replay)
+						: doubt_about(replay);
 
-	if (replay->comparison.same)
-		replay->verdict = VERDICT_REPRODUCED;
-	else if (doubt)
+	if (doubt)
 		replay->verdict = VERDICT_INCONCLUSIVE;
+	else if (replay->comparison.same)
+		replay->verdict = VERDICT_REPRODUCED;
 	else if (subject->analysis.failed && !replay->analysis.failed)
 		replay->verdict = VERDICT_PASSED;
 	else
