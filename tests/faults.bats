@@ -181,3 +181,33 @@ END
         done
     done
 }
+
+@test "a replay whose log fills the disk gives no verdict" {
+    need_mounts
+    mkdir "$T/disk"
+    refail record -o "$T/night" -- sh -c 'seq 200000; echo "ERROR: at the end"' >/dev/null
+    run -2 clean unshare -rm sh -c 'mount -t tmpfs -o size=512k none "$1" &&
+        "$0" replay "$2" -o "$1/out" --expect passed' "$REFAIL" "$T/disk" "$T/night"
+    assert_output_has "cannot write the replay's log: No space left on device"
+}
+
+# sweep_own CALLS ARGUMENT...: fails each of these calls of refail in turn. The report is $output.
+sweep_own() {
+    refail record -o "$T/own" --ignore-pattern 'lane 7' -- "$REFAIL" "${@:2}" </dev/null >/dev/null
+    run -0 --separate-stderr refail inject "$T/own" --calls "$1" -j 2 --timeout 5m --json
+    assert_json '.complete and .counts.handled > 5'
+}
+
+@test "no failed call of the recorder's changes the test's result" {
+    program quiet -static <<<'#include <sys/uio.h>
+int main(void) { return writev(1, &(struct iovec){ "ERROR: lane 7\n", 14 }, 1) != 14; }'
+    sweep_own write,rename,mkdir,pipe,fork record -o out ./quiet input
+    assert_json 'all(.trials[]; .ending == "exit 0")'
+}
+
+@test "no failed call crashes pack, and none lets a file through unsearched" {
+    cp -r "$PROJECT/tests/data/formats/record-1" "$T/sample"
+    sweep_own write,rename,mkdir,pread pack "$T/sample" -o out.tar.zst
+    assert_json 'all(.trials[]; .ending == "exit 0" or .ending == "exit 2")'
+    assert_json '[.trials[] | select(.call == "pread") | .ending] | unique == ["exit 2"]'
+}

@@ -88,7 +88,7 @@ static void collect(int fd, off_t offset, const char *name, struct record *recor
 		sink_copy(&copy, fd, offset, UINT64_MAX);
 	}
 	if (sink_close(&copy) < 0)
-		record_warn(record, "the log %s is cut short: %s", name, strerror(copy.failure));
+		record_note_cut_log(record, name, copy.failure);
 }
 
 void log_files_collect(const struct log_files *logs, struct record *record,

@@ -1,6 +1,7 @@
 #include "capture/keep/content.h"
 
 #include "base/file.h"
+#include "base/text.h"
 #include "capture/keep/digest_cache.h"
 #include "capture/secret/shapes.h"
 
@@ -42,8 +43,10 @@ const char *content_find_secret(const struct content *content, const struct secr
 	for (size_t at = 0; !found; at += WINDOW - OVERLAP) {
 		ssize_t got = pread(content->fd, window, MIN_OF(size, WINDOW), (off_t)at);
 
+		if (got < 0)
+			return REASON_UNREADABLE;
 		found = got > 0 ? find_in_bytes(secrets, window, (size_t)got, by_shape) : NULL;
-		if (got <= 0 || at + (size_t)got >= size)
+		if (got == 0 || at + (size_t)got >= size)
 			break;
 	}
 	return found;
@@ -64,8 +67,10 @@ static void keep_content(struct store *store, const struct secrets *secrets,
 			 const struct content *content, struct entry *entry)
 {
 	entry_set_status(entry, &content->status);
-	if (secrets && content_find_secret(content, secrets, WINDOW)) {
-		entry_leave_out(entry, REASON_SECRET);
+	const char *found = secrets ? content_find_secret(content, secrets, WINDOW) : NULL;
+
+	if (found) {
+		entry_leave_out(entry, str_equal(found, REASON_UNREADABLE) ? found : REASON_SECRET);
 		return;
 	}
 	int r = add_to_store(store, content, &entry->digest);
@@ -89,5 +94,5 @@ void content_keep(struct store *store, const struct secrets *secrets, const stru
 	if (content || (fd >= 0 && fstat(fd, &present.status) == 0))
 		keep_content(store, secrets, content ? content : &present, entry);
 	else
-		entry_leave_out(entry, "unreadable");
+		entry_leave_out(entry, REASON_UNREADABLE);
 }

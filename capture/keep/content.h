@@ -6,6 +6,7 @@
 
 #define REASON_SECRET "holds a secret"
 #define REASON_PRIVATE "private"
+#define REASON_UNREADABLE "unreadable"
 
 /* A file's contents: in memory, or else behind a descriptor. */
 struct content {
@@ -27,6 +28,7 @@ void entry_leave_out(struct entry *entry, const char *reason);
 /*
  * The name of one of `secrets` that the contents hold, or NULL. In text of at most
  * `largest_by_shape` bytes it also finds tokens by their shape, and then returns their kind.
+ * What cannot be read cannot be cleared, and gives REASON_UNREADABLE.
  */
 const char *content_find_secret(const struct content *content, const struct secrets *secrets,
 				uint64_t largest_by_shape);

@@ -16,9 +16,8 @@
 static int copy_members(const struct record *record, const char *dir, struct error *err)
 {
 	cleanup_strv struct strv members = { 0 };
-	int r = 0;
+	int r = pack_list_members(record->dir, &members, err);
 
-	pack_list_members(record->dir, &members);
 	for (size_t i = 0; r == 0 && i < members.count; i++) {
 		cleanup_free char *from = record_path(record, members.items[i]);
 		cleanup_free char *to = path_join(dir, members.items[i]);
@@ -124,10 +123,15 @@ static int check_file(const char *path, const char *place, const struct secrets 
 {
 	cleanup_fd int fd = file_open_regular(path, NULL);
 	struct content content = { .fd = fd };
+
+	if (fd == -ENOENT)
+		return 0;
 	const char *found = fd < 0 || fstat(fd, &content.status) < 0
-				    ? NULL
+				    ? REASON_UNREADABLE
 				    : content_find_secret(&content, secrets, UINT64_MAX);
 
+	if (str_equal(found, REASON_UNREADABLE))
+		return error_say(err, EIO, "cannot read %s to search it for secrets", place);
 	return found ? refuse(place, found, err) : 0;
 }
 
@@ -151,7 +155,8 @@ int pack_check_secrets(const struct record *gathered, const struct secrets *secr
 	cleanup_strv struct strv members = { 0 };
 	int r = check_command(gathered, err);
 
-	pack_list_members(gathered->dir, &members);
+	if (r == 0)
+		r = pack_list_members(gathered->dir, &members, err);
 	strv_foreach(member, &members) {
 		cleanup_free char *path = record_path(gathered, member);
 

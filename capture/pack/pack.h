@@ -13,7 +13,7 @@
 #define PACK_MOST_FILES 20000
 
 /* The files of a record that go into a pack, relative to its folder. */
-void pack_list_members(const char *dir, struct strv *members);
+int pack_list_members(const char *dir, struct strv *members, struct error *err);
 /* Writes the record in `dir` to `file`, in one step, as the folder `name`. */
 int pack_write(const char *dir, const char *name, const char *file, struct error *err);
 

@@ -14,7 +14,7 @@
 
 #define CHUNK (256 * KIB)
 
-void pack_list_members(const char *dir, struct strv *members)
+int pack_list_members(const char *dir, struct strv *members, struct error *err)
 {
 	static const char *const files[] = { RECORD_ARGS,  RECORD_ENV,	    RECORD_LOG,
 					     RECORD_JSON,  RECORD_MANIFEST, RECORD_STATUS,
@@ -31,11 +31,14 @@ void pack_list_members(const char *dir, struct strv *members)
 	array_foreach(folder, folders) {
 		cleanup_free char *path = path_join(dir, *folder);
 		cleanup_strv struct strv names = { 0 };
+		int r = file_is_directory(path) ? dir_list(path, SIZE_MAX, &names, err) : 0;
 
-		dir_list(path, SIZE_MAX, &names, NULL);
+		if (r < 0)
+			return r;
 		strv_foreach(name, &names)
 			strv_push_owned(members, path_join(*folder, name));
 	}
+	return 0;
 }
 
 static int write_sums(const char *dir, const struct strv *members, struct error *err)
@@ -142,7 +145,8 @@ int pack_write(const char *dir, const char *name, const char *file, struct error
 	cleanup_strv struct strv members = { 0 };
 	int r = libarchive_load(err);
 
-	pack_list_members(dir, &members);
+	if (r == 0)
+		r = pack_list_members(dir, &members, err);
 	if (r == 0)
 		r = write_sums(dir, &members, err);
 	if (r < 0)

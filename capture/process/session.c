@@ -184,7 +184,7 @@ static void end_record(struct run *run, const char *cwd)
 	if (!session->is_replay)
 		session->lock_fd = fcntl(run->log.fd, F_DUPFD_CLOEXEC, 3);
 	if (sink_close(&run->log) < 0)
-		record_warn(record, RECORD_LOG " is cut short: %s", strerror(run->log.failure));
+		record_note_cut_log(record, RECORD_LOG, run->log.failure);
 	if (!session->is_replay && !run->imposed)
 		output_leave_relay(&run->output);
 }

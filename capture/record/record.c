@@ -175,6 +175,12 @@ void record_warn(struct record *record, const char *format, ...)
 	json_append(json_object_get(record->extra, "warnings"), json_text(text));
 }
 
+void record_note_cut_log(struct record *record, const char *name, int code)
+{
+	record_warn(record, "the log %s is cut short: %s", name, strerror(code));
+	json_set(record->extra, RECORD_CUT_SHORT, json_text(strerror(code)));
+}
+
 static void find_below(const char *dir, struct strv *dirs)
 {
 	cleanup_strv struct strv names = { 0 };

@@ -30,6 +30,9 @@
 #define RECORD_STABILITY "stability.json" /* this record's row of `stability --json` */
 #define RECORD_BISECT "bisect.json"	  /* what `bisect --json` prints */
 
+/* A key of run.json: why one of the logs is not whole. */
+#define RECORD_CUT_SHORT "log_cut_short"
+
 enum record_state {
 	RECORD_RUNNING,
 	RECORD_ENDED,
@@ -140,6 +143,8 @@ int record_write_manifest(struct record *record, struct error *err);
 int record_publish(const struct record *record, struct error *err);
 /* Adds a line to the record's "warnings": what could not be recorded. */
 PRINTF_LIKE(2, 3) void record_warn(struct record *record, const char *format, ...);
+/* Warns that a log could not be written whole, and sets RECORD_CUT_SHORT. */
+void record_note_cut_log(struct record *record, const char *name, int code);
 
 /*
  * Appends the records at or under `root`, in order of path. It does not look inside a record, so

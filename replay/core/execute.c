@@ -96,6 +96,13 @@ static int hold_session(const struct execution *execution, struct session *sessi
 		r = session_run(session, err);
 	if (r == 0 && record->outcome.interrupted_by)
 		return error_say(err, EINTR, "the replay was interrupted from outside");
+	const char *loss = json_get_string(record->extra, RECORD_CUT_SHORT);
+
+	/* The lost part may hold the failure, so any verdict could be false. */
+	if (r == 0 && loss)
+		return error_say(
+			err, EIO,
+			"cannot write the replay's log: %s; make room, or replay elsewhere", loss);
 	if (r == 0 && snapshot.touched.count > 0) {
 		cleanup_free char *path = record_path(record, RECORD_TRACE);
 		cleanup_json json_t *touched = manifest_to_json(&snapshot.touched);

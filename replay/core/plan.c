@@ -124,7 +124,8 @@ static void choose_timeout(const struct record *original, const json_t *changes,
 /* What describes the original run, and not its replay. */
 static void forget_run(struct record *record, const struct subject *subject)
 {
-	static const char *const keys[] = { "result", "warnings", "rusage", "manifest", "in_root" };
+	static const char *const keys[] = { "result", "warnings", RECORD_CUT_SHORT,
+					    "rusage", "manifest", "in_root" };
 	cleanup_free char *source = path_resolve(subject->path);
 
 	array_foreach(key, keys)

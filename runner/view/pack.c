@@ -23,7 +23,7 @@ static json_t *list_files(const struct record *gathered)
 	cleanup_strv struct strv members = { 0 };
 	json_t *files = json_array();
 
-	pack_list_members(gathered->dir, &members);
+	pack_list_members(gathered->dir, &members, NULL);
 	strv_foreach(member, &members) {
 		cleanup_free char *path = record_path(gathered, member);
 
