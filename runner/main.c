@@ -4,6 +4,7 @@
 
 #include "base/interrupt.h"
 #include "base/json.h"
+#include "base/temporary.h"
 #include "base/text.h"
 #include "runner/cli/command.h"
 #include "runner/cli/help.h"
@@ -47,6 +48,8 @@ int main(int argc, char **argv)
 	fill_closed_streams();
 	alloc_warm_up(64 * KIB);
 	json_setup();
+	/* libarchive calls exit when it runs out of memory. */
+	atexit(temporary_remove_all);
 	int status = dispatch(argc > 0 ? argv + 1 : argv);
 	bool is_written = fflush(stdout) == 0 && !ferror(stdout);
 
