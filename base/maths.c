@@ -3,8 +3,8 @@
  * recording pay for it. A function that is missing here still works: the linker then adds libm.
  */
 #include <math.h>
-#include <stdio.h>
 
+#include "base/alloc.h"
 #include "base/dynlib.h"
 
 #define LIBM_FUNCTIONS(F) F(exp) F(fmax) F(fmin) F(lgamma) F(log) F(log1p) F(pow) F(round) F(sqrt)
@@ -15,10 +15,8 @@ static const struct libm_functions *loaded(void)
 {
 	struct error cause;
 
-	if (libm_load(&cause) < 0) {
-		fprintf(stderr, "%s: %s\n", program_invocation_short_name, cause.message);
-		_exit(2);
-	}
+	if (libm_load(&cause) < 0)
+		give_up(cause.message);
 	return &libm;
 }
 
