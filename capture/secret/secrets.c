@@ -70,12 +70,19 @@ static void add_argument(struct secrets *secrets, const char *value, size_t leng
 	add(secrets, name, value, length);
 }
 
+/* In `sh -c 'PASSWORD=x ./test'`, the value ends at the blank. */
+static bool is_shell_script(const char *before, const char *word)
+{
+	return str_starts(before, "-") && str_ends(before, "c") && !str_starts(word, "-") &&
+	       strchr(word, ' ');
+}
+
 static void find_in_arguments(struct secrets *secrets, const struct strv *argv,
 			      const struct strv *plain)
 {
 	size_t count = 0;
 
-	for (size_t i = 1; i < argv->count; i++) {
+	for (size_t i = 1; i < argv->count && argv->items[i]; i++) {
 		const char *word = argv->items[i];
 		const char *value = env_entry_value(word);
 		cleanup_free char *name = env_entry_name(word);
@@ -86,12 +93,8 @@ static void find_in_arguments(struct secrets *secrets, const struct strv *argv,
 			value = argv->items[i + 1];
 		if (strv_contains(plain, name + strspn(name, "-+")))
 			continue;
-		/* In `sh -c 'PASSWORD=x ./test'`, the value ends at the blank. */
-		bool is_script = argv->items[i - 1][0] == '-' &&
-				 str_ends(argv->items[i - 1], "c") && word[0] != '-' &&
-				 strchr(word, ' ');
-
-		if (value && !is_script && !strpbrk(name, " \t\n") && secret_by_name(name, value))
+		if (value && !is_shell_script(argv->items[i - 1], word) &&
+		    !strpbrk(name, " \t\n") && secret_by_name(name, value))
 			add_argument(secrets, value, strlen(value), &count);
 		for (; find_part(word, &span); word += span.start + span.length)
 			add_argument(secrets, word + span.start, span.length, &count);
