@@ -23,7 +23,7 @@ int main(void) { puts("out"); fflush(stdout); fputs("err\n", stderr); return 3; 
 @test "the test sees the same environment, descriptors, signals and limits as without refail" {
     script probe <<'END'
 env
-ls /proc/$$/fd | grep -v '^10$'
+ls /proc/self/fd
 grep -E '^(Sig(Blk|Ign)|Umask|Cap|NoNewPrivs|Seccomp:|TracerPid)' /proc/self/status
 cat /proc/self/limits
 END
