@@ -169,3 +169,13 @@ END
     run -1 refail diff fatal.log logged.log
     run -1 refail diff logged.log fatal.log
 }
+
+@test "whether an edit moved a failure does not depend on which log comes first" {
+    local line
+    for line in 18 36; do
+        printf '%s\n\tat %s\n\tat %s\n' 'Exception in thread "main" java.lang.Error: no order' \
+            "Orders.load(Orders.java:$line)" 'Orders.main(Orders.java:26)' >"$line.log"
+    done
+    run -1 refail diff 18.log 36.log
+    run -1 refail diff 36.log 18.log
+}

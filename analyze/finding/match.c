@@ -201,7 +201,9 @@ static const char *stack_mismatch(const struct stack *stack_a, const struct stac
 		return comparing->match & MATCH_OFFSET ? offset_mismatch(&a, &b) : NULL;
 	if (!a.items[0]->line || !b.items[0]->line || a.items[0]->line == b.items[0]->line)
 		return NULL;
-	return !comparing->same_code && edit_explains(&a, &b) ? NULL : other_line;
+	bool moved = !comparing->same_code && edit_explains(&a, &b) && edit_explains(&b, &a);
+
+	return moved ? NULL : other_line;
 }
 
 static bool counts(const struct stack *stack)
@@ -336,7 +338,7 @@ const char *finding_mismatch(struct finding_in_run in_a, struct finding_in_run i
 	if (!str_equal(a->type, b->type) && (!is_test || (a->type && b->type)))
 		return "is of another type";
 	if (!(comparing.match & MATCH_UNORDERED))
-		why = ordered_mismatch(a, b, &comparing);
+		why = ordered_mismatch(a, b, &comparing) ?: ordered_mismatch(b, a, &comparing);
 	else if (count_stacks(a) <= count_stacks(b))
 		why = unordered_mismatch(a, b, &comparing);
 	else
