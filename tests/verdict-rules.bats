@@ -98,3 +98,10 @@ END
     run -0 refail findings --json "$T/run"
     assert_json '.findings[0].type == "bus hang"'
 }
+
+@test "a GLib assertion that a passing TAP test only quotes is no failure" {
+    local line='GLib:ERROR:child.c:5:main: assertion failed: (42 < 0)'
+    refail record -o "$T/quoted" printf 'ok 1 aborts\n# %s\n1..1\n' "$line"
+    refail record -o "$T/own" printf 'ok 1 aborts\n%s\n1..1\n' "$line"
+    assert_equal "$(jq .result.failed "$T"/{quoted,own}/run.json | xargs)" 'false true'
+}

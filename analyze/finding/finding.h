@@ -103,6 +103,7 @@ struct finding {
 
 	enum finding_weight weight;
 	bool fatal;	     /* the process or the kernel ended with it */
+	bool quoted;	     /* only a TAP comment has it, so a run that exits 0 expected it */
 	bool infrastructure; /* a diagnosis that blames the machine, not the test */
 	char *damage;	     /* why the report is cut off or garbled, or NULL */
 	json_t *details;     /* the kind's own fields, which join its JSON object; or NULL */

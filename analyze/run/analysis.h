@@ -24,10 +24,10 @@ struct analysis {
 	char *signature; /* equal for the same failure of one test */
 	char *group;	 /* looser: equal for one cause across tests, seeds and commits */
 
-	/* Where no finding says why it failed: the line of the console that says it best, or NULL. */
+	/* Where no finding says why it failed: the console line that says it best, or NULL. */
 	char *last_words;
 	char *missing_pattern; /* a --pass-pattern that never matched, or NULL */
-	char *console_group;   /* `group`, as it would be without the stacks that refail took itself */
+	char *console_group;   /* `group`, without the stacks that refail took itself */
 
 	struct strv seeds;    /* TOOL=value for each seed that the run chose and printed */
 	struct strv warnings; /* what was cut, and symbols that did not match */

@@ -22,7 +22,7 @@ struct compare_options {
 	const char *config; /* as in struct analysis_options */
 	bool strict;	    /* the consoles must be equal too */
 	bool loose;	    /* compare by cause, as across commits: `group`, not `signature` */
-	bool same_code; /* both ran the very same files, so no edit can have moved a line */
+	bool same_code;	    /* both ran the very same files, so no edit can have moved a line */
 	bool want_diff;	    /* fill in `diff` if the runs are not the same */
 };
 

@@ -209,8 +209,13 @@ static void decide(struct analysis *analysis, const struct rules *rules)
 		    !analysis->missing_pattern)
 			analysis->missing_pattern = xstrdup(pattern_expression(rule->pattern));
 	analysis->failed = outcome_is_failure(outcome) || analysis->missing_pattern;
-	vec_foreach(finding, &analysis->findings)
+	vec_foreach(finding, &analysis->findings) {
+		if (finding->quoted && outcome->ending == ENDING_EXIT && outcome->status == 0) {
+			finding->weight = WEIGHT_CONTEXT;
+			finding->fatal = false;
+		}
 		analysis->failed |= finding_fails(finding);
+	}
 	analysis->skipped = skip_status && !analysis->failed;
 }
 

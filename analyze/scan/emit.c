@@ -43,6 +43,7 @@ static struct finding *add_repeat(struct finding *earlier, struct finding *findi
 {
 	uint64_t count = earlier->count + finding->count;
 	bool fatal = earlier->fatal || finding->fatal;
+	bool quoted = earlier->quoted && finding->quoted;
 
 	/* A whole report says more than a garbled one. */
 	if (earlier->damage && !finding->damage) {
@@ -57,6 +58,7 @@ static struct finding *add_repeat(struct finding *earlier, struct finding *findi
 		earlier->weight = finding->weight;
 	earlier->count = count;
 	earlier->fatal = fatal;
+	earlier->quoted = quoted;
 	finding_release(finding);
 	return earlier;
 }

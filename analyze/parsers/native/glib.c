@@ -92,6 +92,7 @@ static enum parse_result feed(void *opaque, const struct log_line *line, struct 
 	if (!read_assertion(&finding, text) && !read_message(&finding, text))
 		return PARSE_IGNORED;
 	finding.fatal = finding_fails(&finding);
+	finding.quoted = line->commented;
 
 	const char *message = finding.message ?: "";
 	uint64_t hash = hash_bytes(message, strlen(message));
