@@ -317,6 +317,7 @@ assert_pinned() {
 }
 
 @test "a failure that needs the recorded time is brought back" {
+    is_sanitized && skip "a sanitized refail cannot start behind libfaketime"
     compgen -G '/usr/lib/*/faketime/libfaketime.so.1' || skip "needs libfaketime"
     program t <<'END'
 #include <stdio.h>
