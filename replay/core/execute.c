@@ -80,20 +80,20 @@ static void put_prefix(const json_t *changes, struct strv *argv, char **program)
 	*program = xstrdup(prefix.items[0]);
 }
 
-static int hold_session(const struct execution *execution, struct session *session,
+static int hold_session(const struct execution *execution, struct session session,
 			struct error *err)
 {
-	struct record *record = session->record;
+	struct record *record = session.record;
 	cleanup_snapshot struct snapshot snapshot = { .record = record,
 						      .secrets = execution->secrets };
 	cleanup_patterns struct patterns stop = { 0 };
 	int r = patterns_compile(&stop, &record->settings.stop_patterns, err);
 
-	session->snapshot = record->settings.trace ? &snapshot : NULL;
-	session->is_stop_line = stop.count > 0 ? is_stop_line : NULL;
-	session->stop_context = &stop;
+	session.snapshot = record->settings.trace ? &snapshot : NULL;
+	session.is_stop_line = stop.count > 0 ? is_stop_line : NULL;
+	session.stop_context = &stop;
 	if (r == 0)
-		r = session_run(session, err);
+		r = session_run(&session, err);
 	if (r == 0 && record->outcome.interrupted_by)
 		return error_say(err, EINTR, "the replay was interrupted from outside");
 	const char *loss = json_get_string(record->extra, RECORD_CUT_SHORT);
@@ -154,7 +154,7 @@ static int supervise(const struct execution *execution, struct report *report)
 		return interactive_run(request->interactive, &session, &report->error);
 	/* The test must not reach the caller's terminal, nor the caller with `kill 0`. */
 	setsid();
-	return hold_session(execution, &session, &report->error);
+	return hold_session(execution, session, &report->error);
 }
 
 static _Noreturn void become_supervisor(const struct execution *execution, struct report *report,

@@ -39,8 +39,7 @@ static bool replace_in(struct strv *words, const char *random, const char *optio
 	const char *blank = strchr(random, ' ');
 	bool replaced = false;
 
-	for (size_t i = 0; i < words->count; i++) {
-		char **word = &words->items[i];
+	for (char **word = words->items; word && *word; word++) {
 		bool is_pair = blank && strlen(*word) == (size_t)(blank - random) &&
 			       str_starts(random, *word) && str_equal(word[1], blank + 1);
 
