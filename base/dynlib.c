@@ -20,3 +20,13 @@ int dynlib_load(const char *soname, const char *package, const struct dynlib_sym
 	}
 	return 0;
 }
+
+/*
+ * For the sanitized build. With glibc 2.25 or later, ASan can misjudge where the thread-local data
+ * of a loaded library lies, and its leak check then crashes.
+ */
+const char *__asan_default_options(void);
+const char *__asan_default_options(void)
+{
+	return "intercept_tls_get_addr=0";
+}
