@@ -52,6 +52,14 @@ char *program_find(const char *name, const struct strv *env, const char *cwd)
 	return found ? absolute(cwd, found) : NULL;
 }
 
+char *program_find_own(const char *name, const char *cwd)
+{
+	cleanup_strv struct strv env = { 0 };
+
+	strv_extend_array(&env, environ);
+	return program_find(name, &env, cwd);
+}
+
 void program_identify(struct program *program)
 {
 	cleanup_fd int fd = program->path ? file_open_regular(program->path, NULL) : -1;

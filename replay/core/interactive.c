@@ -14,14 +14,6 @@
 #include "capture/process/program.h"
 #include "capture/process/tree.h"
 
-static char *find_own_tool(const char *name)
-{
-	cleanup_strv struct strv env = { 0 };
-
-	strv_extend_array(&env, environ);
-	return program_find(name, &env, "/");
-}
-
 /* The arguments as a shell takes them, reading the recorded stdin. The descriptor stays open. */
 static char *arguments_with_stdin(const struct record *record, const struct strv *words)
 {
@@ -46,7 +38,7 @@ static void prepare_shell(const struct session *session, struct strv *argv, stru
 /* gdb itself would not survive tight limits, so they are set as it starts the test. */
 static char *limits_wrapper(const json_t *conditions)
 {
-	cleanup_free char *prlimit = find_own_tool("prlimit");
+	cleanup_free char *prlimit = program_find_own("prlimit", "/");
 	struct buf wrapper = { 0 };
 	const char *name;
 	json_t *limit;
@@ -70,7 +62,7 @@ static int prepare_debugger(const struct session *session, struct strv *argv, js
 			    struct error *err)
 {
 	static const char *const its_own[] = { "LINES", "COLUMNS" };
-	cleanup_free char *gdb = find_own_tool("gdb");
+	cleanup_free char *gdb = program_find_own("gdb", "/");
 	cleanup_fd int fd = session->program ? file_open_regular(session->program, NULL) : -1;
 	cleanup_image struct image image = image_read(fd);
 	cleanup_strv struct strv words = { 0 };

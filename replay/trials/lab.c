@@ -44,12 +44,10 @@ static int make_shared_scratch(const char *near, char **ret, struct error *err)
 
 static int parse_launcher(const char *via, struct strv *words, struct error *err)
 {
-	cleanup_strv struct strv env = { 0 };
 	int r = shell_split(via, words, err);
 
-	strv_extend_array(&env, environ);
 	cleanup_free char *found =
-		r == 0 && words->count > 0 ? program_find(words->items[0], &env, ".") : NULL;
+		r == 0 && words->count > 0 ? program_find_own(words->items[0], ".") : NULL;
 
 	if (r == 0 && (!found || access(found, X_OK) < 0))
 		return error_say(err, ENOENT, "cannot run the launcher '%s': no such command", via);

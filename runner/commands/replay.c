@@ -58,15 +58,12 @@ static const struct option_spec specs[] = {
 static int add_prefix(json_t *changes, const char *command, struct error *err)
 {
 	cleanup_strv struct strv words = { 0 };
-	cleanup_strv struct strv env = { 0 };
 	cleanup_free char *cwd = path_resolve(".");
 	int r = shell_split(command, &words, err);
 
 	if (r < 0)
 		return r;
-	strv_extend_array(&env, environ);
-	cleanup_free char *program =
-		words.count > 0 ? program_find(words.items[0], &env, cwd) : NULL;
+	cleanup_free char *program = words.count > 0 ? program_find_own(words.items[0], cwd) : NULL;
 
 	if (!program || access(program, X_OK) < 0)
 		return error_say(err, ENOENT, "--under cannot run '%s': no such command", command);
