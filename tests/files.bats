@@ -341,3 +341,18 @@ END
     rm big
     both_ways 3
 }
+
+@test "a change that bears the very time of the run's start counts as the run's" {
+    mkdir "$T/queue" && touch "$T/queue/job"
+    script t <<'END'
+for job in $(ls "$1"); do
+    rm "$1/$job"
+    started=$(sed -n 's/.*"started_ns": *\([0-9]*\)\([0-9]\{9\}\).*/\1.\2/p' "$1/../rec/run.json")
+    touch -d "@$started" "$1"
+    exit 1
+done
+END
+    run -1 refail record -o "$T/rec" ./t "$T/queue"
+    assert_equal "$output" ""
+    both_ways 3
+}

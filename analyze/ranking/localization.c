@@ -4,7 +4,6 @@
 
 #include "analyze/git/git.h"
 #include "analyze/ranking/kinship.h"
-#include "base/clock.h"
 #include "base/path.h"
 #include "base/text.h"
 
@@ -130,7 +129,7 @@ static void load_source(struct localization *localization, const struct cause *c
 	}
 	sources_load(&localization->sources, path, path);
 	if (record && record->dir && stat(path, &status) == 0 &&
-	    timespec_to_ns(status.st_mtim) > record->started_ns)
+	    !stamp_predates_run(status.st_mtim, record))
 		warn(localization, "%s has changed since the run, so its lines may have moved",
 		     path);
 }

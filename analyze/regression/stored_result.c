@@ -2,7 +2,6 @@
 
 #include "analyze/finding/identity.h"
 #include "analyze/rules/rules.h"
-#include "base/clock.h"
 #include "base/path.h"
 
 static bool is_whole(const json_t *result)
@@ -28,7 +27,7 @@ static bool was_in_place(const struct record *record, const char *config)
 	struct stat status;
 
 	return path_under(record->cwd, folder) && stat(config, &status) == 0 &&
-	       timespec_to_ns(status.st_ctim) < record->started_ns;
+	       stamp_predates_run(status.st_ctim, record);
 }
 
 const json_t *stored_result(const struct record *record, const char *config)

@@ -3,7 +3,6 @@
 #include <sys/utsname.h>
 
 #include "analyze/symbols/files.h"
-#include "base/clock.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -30,7 +29,7 @@ static bool predates_run(const struct record *record, const char *path)
 
 	return uname(&host) == 0 &&
 	       str_equal(host.nodename, conditions_get(record->conditions, "host.name")) &&
-	       stat(path, &status) == 0 && timespec_to_ns(status.st_ctim) <= record->started_ns;
+	       stat(path, &status) == 0 && stamp_predates_run(status.st_ctim, record);
 }
 
 /* Where the file's recorded contents can be read, or NULL. */

@@ -3,7 +3,6 @@
  * function's size, and each report the release and the build's number. All of them must fit.
  */
 #include "analyze/symbols/module.h"
-#include "base/clock.h"
 #include "base/path.h"
 #include "base/text.h"
 
@@ -111,7 +110,7 @@ static void search_near_image(struct search *search, const struct entry *image)
 
 		if (stat(path, &status) < 0)
 			continue;
-		if (timespec_to_ns(status.st_mtim) <= search->files->record->started_ns &&
+		if (stamp_predates_run(status.st_mtim, search->files->record) &&
 		    entry_is_unchanged(image))
 			consider(search, symbol_files_local(search->files, path));
 		else if (!search->complaint)

@@ -1,6 +1,5 @@
 #include "capture/console/logs.h"
 
-#include "base/clock.h"
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/path.h"
@@ -140,8 +139,7 @@ static size_t collect_with_prefix(const char *prefix, pid_t test, size_t count,
 		struct stat status;
 
 		if (fd < 0 || fstat(fd, &status) < 0 ||
-		    timespec_to_ns(status.st_ctim) < record->started_ns ||
-		    count >= MOST_SANITIZER_LOGS ||
+		    stamp_predates_run(status.st_ctim, record) || count >= MOST_SANITIZER_LOGS ||
 		    (pid != test && is_sanitized(record->program.path)))
 			continue;
 		cleanup_free char *kept_name = xasprintf("sanitizer-%03zu.log", ++count);

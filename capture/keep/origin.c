@@ -28,8 +28,11 @@ void timeline_mark_end(struct record *record, int fd)
 {
 	struct stat touched;
 
-	if (futimens(fd, NULL) == 0 && fstat(fd, &touched) == 0)
-		json_set(record->extra, "ended_ns", json_integer(timespec_to_ns(touched.st_ctim)));
+	if (futimens(fd, NULL) < 0 || fstat(fd, &touched) < 0)
+		return;
+	json_set(record->extra, "ended_ns", json_integer(timespec_to_ns(touched.st_ctim)));
+	/* One more stamp, so that no change after the run bears the time of its end. */
+	futimens(fd, NULL);
 }
 
 struct timeline timeline_of(const struct snapshot *snapshot)

@@ -4,6 +4,7 @@
  */
 #include "capture/keep/survey.h"
 
+#include "base/clock.h"
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/path.h"
@@ -297,7 +298,7 @@ static void list_folder(struct survey *survey, const struct folder *folder)
 
 	entry->listed = whole;
 	/* Its names changed during the run and none is new, so one may have gone. */
-	if (!has_news && entry->mtime_ns > survey->timeline.start &&
+	if (!has_news && !stamp_predates_run(timespec_from_ns(entry->mtime_ns), survey->record) &&
 	    !map_find(&survey->timeline.listed, folder->path))
 		str_replace(&entry->reason, xstrdup("the run removed something from it"));
 }

@@ -52,6 +52,11 @@ bool record_is_live(const struct record *record)
 						  REMOTE_SILENCE_SECONDS * NS_PER_SECOND;
 }
 
+bool stamp_predates_run(struct timespec stamp, const struct record *record)
+{
+	return timespec_to_ns(stamp) < record->started_ns;
+}
+
 static void remove_temporary_files(const char *dir, const char *prefix)
 {
 	cleanup_strv struct strv names = { 0 };

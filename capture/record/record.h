@@ -124,6 +124,12 @@ int record_load_manifest(struct record *record, struct error *err);
 void record_copy(struct record *to, const struct record *from);
 void record_release(struct record *record);
 
+/*
+ * Whether one of a file's times is surely from before the run. The kernel stamps the run's first
+ * changes with the very time of its start, so an equal one is not.
+ */
+bool stamp_predates_run(struct timespec stamp, const struct record *record);
+
 ALLOCATES char *record_path(const struct record *record, const char *name);
 /* Where the contents of a kept file are. */
 ALLOCATES char *record_kept_path(const struct record *record, const struct entry *entry);

@@ -134,7 +134,7 @@ void audit_stdin(const struct record *record, struct drift *drift)
 	} else if (access(copy, R_OK) < 0 && note) {
 		bool is_unchanged = original && access(original, R_OK) == 0 &&
 				    stat(original, &status) == 0 &&
-				    timespec_to_ns(status.st_ctim) <= record->started_ns;
+				    stamp_predates_run(status.st_ctim, record);
 
 		if (!is_unchanged)
 			drift_add(drift, SEVERITY_BLOCKING, "stdin", "contents",

@@ -1,6 +1,5 @@
 #include "replay/core/settle.h"
 
-#include "base/clock.h"
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/path.h"
@@ -20,7 +19,7 @@ static bool is_changed_stranger(const struct sandbox *sandbox, const char *path,
 
 	return lstat(path, status) == 0 && S_ISREG(status->st_mode) &&
 	       !manifest_find(&record->manifest, path) &&
-	       timespec_to_ns(status->st_ctim) > record->started_ns;
+	       !stamp_predates_run(status->st_ctim, record);
 }
 
 /* A folder whose names were never listed, and that has gained or lost some since the run began. */
@@ -35,7 +34,7 @@ static bool is_changed_unlisted_folder(const struct sandbox *sandbox, const char
 		return entry || str_equal(path, sandbox->record->workspace);
 	/* A shared folder such as /tmp never rests. */
 	return S_ISDIR(status.st_mode) && !(status.st_mode & S_ISVTX) &&
-	       timespec_to_ns(status.st_mtim) > sandbox->record->started_ns;
+	       !stamp_predates_run(status.st_mtim, sandbox->record);
 }
 
 bool settle_is_needed(const struct sandbox *sandbox)

@@ -27,11 +27,9 @@ struct fill {
 static bool is_worth_copying(const struct record *record, const char *path,
 			     const struct stat *status)
 {
-	int64_t changed = timespec_to_ns(status->st_mtim);
-
 	return path_under(path, record->workspace) ||
-	       (changed >= record->started_ns &&
-		changed <= json_get_integer(record->extra, "ended_ns"));
+	       (!stamp_predates_run(status->st_mtim, record) &&
+		timespec_to_ns(status->st_mtim) <= json_get_integer(record->extra, "ended_ns"));
 }
 
 static void fill_child(struct fill *fill, const char *path)

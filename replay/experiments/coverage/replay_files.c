@@ -1,6 +1,5 @@
 #include "replay/experiments/coverage/replay_files.h"
 
-#include "base/clock.h"
 #include "base/file.h"
 #include "base/path.h"
 
@@ -36,8 +35,7 @@ char *replay_files_made(const struct replay_files *files, const char *path)
 	cleanup_free char *left = replay_files_left(files, path);
 	struct stat status;
 
-	if (!left || stat(left, &status) < 0 ||
-	    timespec_to_ns(status.st_mtim) < files->replay->started_ns)
+	if (!left || stat(left, &status) < 0 || stamp_predates_run(status.st_mtim, files->replay))
 		return NULL;
 	return take_ptr(left);
 }
