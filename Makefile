@@ -24,7 +24,7 @@ ALL_CFLAGS := -std=gnu17 $(WARNINGS) $(CFLAGS)
 # the system has their archives, unless SHARED=1.
 LINKED := jansson cap nettle
 archive_of = $(if $(SHARED),,$(filter /%,$(shell $(CC) -print-file-name=lib$(1).a)))
-LIBS := $(foreach name,$(LINKED),$(or $(call archive_of,$(name)),-l$(name))) -Wl,--as-needed -lm
+LIBS := $(foreach name,$(LINKED),$(or $(call archive_of,$(name)),-l$(name))) -Wl,--as-needed -lm -pthread
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 .PHONY: all unit sanitized clean print-cppflags

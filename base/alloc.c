@@ -5,7 +5,7 @@
 
 #include "base/temporary.h"
 
-static void (*failure_handler)(void);
+static _Thread_local void (*failure_handler)(void);
 
 void alloc_on_failure(void (*handler)(void))
 {

@@ -27,7 +27,7 @@ void str_replace(char **slot, char *owned);
 
 /*
  * When memory runs out the process says so and exits 2. One that has a duty left, such as a child
- * to wait for, sets a handler, which must not return.
+ * to wait for, sets a handler, which must not return. Each thread has its own.
  */
 void alloc_on_failure(void (*handler)(void));
 _Noreturn void alloc_fail(void);

@@ -239,3 +239,22 @@ END
     run -0 refail show rec --json
     assert_json '.argv[0] == "./t" and .failed and .findings[0].kind == "error" and .limits.nofile.soft == "99"'
 }
+
+@test "a long console is judged as a short one is" {
+    script t <<'END'
+echo "ERROR: first"
+seq "$1"
+echo "t.c:3:5: runtime error: division by zero"
+seq "$1"
+printf done
+END
+    run -0 refail record -o "$T/short" ./t 1
+    refail record -o "$T/long" ./t 2000000 >/dev/null
+    assert_json '.result.failed and .result.kind == "ubsan"' "$T/long/run.json"
+    assert_equal "$(jq .result "$T/long/run.json")" "$(jq .result "$T/short/run.json")"
+
+    refail record -o "$T/passes" --pass-pattern '^2000000$' seq 2000000 >/dev/null
+    assert_json '.result.failed == false' "$T/passes/run.json"
+    refail record -o "$T/fails" --pass-pattern '^2000001$' seq 2000000 >/dev/null
+    assert_json '.result.failed' "$T/fails/run.json"
+}

@@ -2,6 +2,7 @@
 #include "analyze/log/input.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -20,6 +21,7 @@ DYNLIB_DEFINE(log_zstd, ZSTD_FUNCTIONS, "libzstd.so.1", "libzstd1")
 
 #define CHUNK_SIZE (64 * KIB)
 #define SNIFF_SIZE 32
+#define FOLLOW_PAUSE_MS 20
 #define GZIP_WINDOW_BITS (16 + MAX_WBITS)
 
 struct input {
@@ -37,6 +39,7 @@ struct input {
 
 	char *path;
 	int fd;
+	const int *whole_fd; /* see input_follow; NULL for a file that is whole */
 	z_stream *gzip;
 	ZSTD_DStream *zstd;
 	bool big_endian;
@@ -76,7 +79,12 @@ static ssize_t refill(struct input *input, size_t wanted)
 
 static ssize_t produce_file(struct input *input, char *out, size_t size)
 {
-	return fd_read(input->fd, out, size);
+	ssize_t got;
+
+	while ((got = fd_read(input->fd, out, size)) == 0 && input->whole_fd)
+		if (poll(&(struct pollfd){ *input->whole_fd, POLLIN, 0 }, 1, FOLLOW_PAUSE_MS) > 0)
+			input->whole_fd = NULL;
+	return got;
 }
 
 static size_t step_gzip(struct input *input, char *out, size_t size)
@@ -268,6 +276,13 @@ int input_open(const char *path, struct input **ret, struct error *err)
 	}
 	*ret = input;
 	return 0;
+}
+
+void input_follow(struct input *input, const int *whole_fd)
+{
+	while (input->below)
+		input = input->below;
+	input->whole_fd = whole_fd;
 }
 
 ssize_t input_read(struct input *input, char *out, size_t size, struct error *err)

@@ -3,7 +3,7 @@
 #include "analyze/finding/identity.h"
 #include "analyze/finding/settle.h"
 #include "analyze/run/judge.h"
-#include "analyze/scan/scan.h"
+#include "analyze/scan/follower.h"
 #include "analyze/symbols/symbols.h"
 #include "base/file.h"
 #include "base/map.h"
@@ -56,23 +56,40 @@ static void adopt_finding(struct reading *reading, struct finding *finding, cons
 }
 
 /* `name` is NULL for the console. */
+static void adopt_result(struct reading *reading, struct scan_result *result, const char *name,
+			 struct analysis *analysis)
+{
+	vec_foreach(finding, &result->findings)
+		adopt_finding(reading, finding, name, analysis);
+	strv_foreach(seed, &result->seeds)
+		strv_push_unique(&analysis->seeds, seed);
+	strv_foreach(warning, &result->warnings)
+		strv_push_unique(&analysis->warnings, warning);
+	if (!reading->tail.length && !(name && log_is_own(name)))
+		buf_add_str(&reading->tail, buf_str(&result->tail));
+}
+
 static int read_log(struct reading *reading, const char *path, const char *name,
 		    struct analysis *analysis, struct error *err)
 {
 	cleanup_scan_result struct scan_result result = { 0 };
 	int r = scan_log(path, &reading->rules, &result, err);
 
-	if (r < 0)
-		return r;
-	vec_foreach(finding, &result.findings)
-		adopt_finding(reading, finding, name, analysis);
-	strv_foreach(seed, &result.seeds)
-		strv_push_unique(&analysis->seeds, seed);
-	strv_foreach(warning, &result.warnings)
-		strv_push_unique(&analysis->warnings, warning);
-	if (!reading->tail.length && !(name && log_is_own(name)))
-		buf_add_str(&reading->tail, buf_str(&result.tail));
-	return 0;
+	if (r == 0)
+		adopt_result(reading, &result, name, analysis);
+	return r;
+}
+
+/* Returns whether the follower gave both the rules and the console's findings. */
+static bool read_followed(struct reading *reading, struct follower *follower,
+			  struct analysis *analysis)
+{
+	cleanup_scan_result struct scan_result result = { 0 };
+
+	if (!follower || !follower_finish(follower, &reading->rules, &result))
+		return false;
+	adopt_result(reading, &result, NULL, analysis);
+	return true;
 }
 
 static int symbolize(const struct record *record, const struct analysis_options *options,
@@ -106,12 +123,15 @@ int analysis_of_record(const struct record *record, const struct analysis_option
 	cleanup(reading_release) struct reading reading = { 0 };
 	cleanup_analysis struct analysis analysis = { .outcome = record->outcome };
 	cleanup_strv struct strv paths = { 0 };
-	int r = rules_load(&reading.rules, record, options ? options->config : NULL, err);
+	bool has_console = read_followed(&reading, options ? options->follower : NULL, &analysis);
+	int r = has_console
+			? 0
+			: rules_load(&reading.rules, record, options ? options->config : NULL, err);
 
 	if (r < 0)
 		return r;
 	record_list_logs(record, &paths);
-	for (size_t i = 0; i < paths.count; i++) {
+	for (size_t i = has_console; i < paths.count; i++) {
 		const char *path = paths.items[i];
 		struct stat status;
 

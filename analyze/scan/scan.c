@@ -2,7 +2,6 @@
  * While no parser is open, the prefilter jumps from one trigger to the next, and the lines between
  * are only counted. That is nearly all of a long log.
  */
-#include "analyze/log/reader.h"
 #include "analyze/scan/internal.h"
 #include "base/text.h"
 
@@ -125,24 +124,29 @@ static int read_blocks(struct pass *pass, struct reader *reader, struct error *e
 	return r;
 }
 
-int scan_log(const char *path, struct rules *rules, struct scan_result *ret, struct error *err)
+int scan_reader(struct reader *reader, struct rules *rules, struct scan_result *ret,
+		struct error *err)
 {
-	cleanup_reader struct reader reader = { 0 };
-	cleanup_free struct pass *pass = NULL;
-	int r;
+	cleanup_free struct pass *pass = xcalloc(1, sizeof(*pass));
 
-	if ((r = reader_open(&reader, path, err)) < 0)
-		return r;
-	pass = xcalloc(1, sizeof(*pass));
 	pass->scan = (struct scan){ .rules = rules, .result = ret, .line_number = 1 };
-	r = read_blocks(pass, &reader, err);
+	int r = read_blocks(pass, reader, err);
+
 	ret->lines = pass->scan.line_number - 1;
 	dispatch_finish(&pass->scan);
 	emit_finish(&pass->scan);
 	prefilter_release(&pass->filter);
-	if (input_ended_early(reader.input))
+	if (input_ended_early(reader->input))
 		scan_warn(&pass->scan, "cut: the compressed log is damaged or ends early");
 	return r;
+}
+
+int scan_log(const char *path, struct rules *rules, struct scan_result *ret, struct error *err)
+{
+	cleanup_reader struct reader reader = { 0 };
+	int r = reader_open(&reader, path, err);
+
+	return r < 0 ? r : scan_reader(&reader, rules, ret, err);
 }
 
 void scan_result_release(struct scan_result *result)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyze/finding/finding.h"
+#include "analyze/log/reader.h"
 #include "analyze/rules/rules.h"
 
 /* Of distinct findings in one log. Repeats are counted without limit. */
@@ -20,6 +21,8 @@ struct scan_result {
 
 #define cleanup_scan_result cleanup(scan_result_release)
 
-/* It also sets `matched` in the rules that matched a line. */
+/* Both also set `matched` in the rules that matched a line. */
 int scan_log(const char *path, struct rules *rules, struct scan_result *ret, struct error *err);
+int scan_reader(struct reader *reader, struct rules *rules, struct scan_result *ret,
+		struct error *err);
 void scan_result_release(struct scan_result *result);

@@ -31,6 +31,9 @@ struct session {
 	/* Asked about each line of output, and each unfinished one. NULL never stops. */
 	bool (*is_stop_line)(void *context, const char *line, size_t length);
 	void *stop_context;
+	/* Told once, when run.log has grown so long that reading it takes time. May be NULL. */
+	void (*on_long_console)(void *context);
+	void *long_console_context;
 
 	/*
 	 * A replay reads the record's stdin rather than ours, passes no other descriptor on, leaves

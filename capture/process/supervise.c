@@ -16,6 +16,7 @@
 /* After the test has ended, output of its stragglers is awaited this long. */
 #define DRAIN_QUIET_MS 20
 #define DRAIN_LATEST_SECONDS 0.25
+#define LONG_CONSOLE (4 * MIB)
 #define MOST_WATCHERS 4
 
 enum {
@@ -52,8 +53,11 @@ static void look_for_stop(struct run *run, struct buf *unfinished)
 void supervise_hear(void *context, const char *bytes, size_t length)
 {
 	struct run *run = context;
+	bool was_short = run->log.written < LONG_CONSOLE;
 
 	sink_write(&run->log, bytes, length);
+	if (was_short && run->log.written >= LONG_CONSOLE && run->session->on_long_console)
+		run->session->on_long_console(run->session->long_console_context);
 	if (run->session->is_stop_line) {
 		buf_add(&run->console_line, bytes, length);
 		look_for_stop(run, &run->console_line);

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "analyze/rules/stop.h"
+#include "analyze/scan/follower.h"
 #include "base/dir.h"
 #include "base/interrupt.h"
 #include "base/path.h"
@@ -26,9 +27,10 @@ struct recorder {
 	struct secrets secrets;
 	struct strv env;
 	char *program;
-	json_t *restored; /* the conditions that we change for ourselves, and give back to the test
-			   */
+	/* The conditions that we change for ourselves, and give back to the test. */
+	json_t *restored;
 	struct session session;
+	struct follower *follower;
 };
 
 /* For the out-of-memory handler, which gets no argument. */
@@ -154,7 +156,7 @@ static int finish(struct recorder *recorder, const struct snapshot *snapshot)
 
 	if (record->outcome.ending == ENDING_NOT_STARTED)
 		terminal_error("%s", recorder->session.failure.message);
-	if (seal_record(record, snapshot, true, &cause) < 0)
+	if (seal_own(record, snapshot, recorder->follower, &cause) < 0)
 		terminal_warn("%s; the record %s is not whole", cause.message, record->dir);
 	print_warnings(record);
 
@@ -162,6 +164,13 @@ static int finish(struct recorder *recorder, const struct snapshot *snapshot)
 	if (record->outcome.ending == ENDING_STOPPED)
 		return json_get_bool(json_object_get(record->extra, "result"), "failed");
 	return end_as(&record->outcome);
+}
+
+static void start_following(void *context)
+{
+	struct recorder *recorder = context;
+
+	recorder->follower = follower_start(&recorder->record);
 }
 
 static int record_run(struct recorder *recorder)
@@ -187,12 +196,14 @@ static int record_run(struct recorder *recorder)
 		.timeout = record->settings.timeout,
 		.is_stop_line = stop.count > 0 ? is_stop_line : NULL,
 		.stop_context = &stop,
+		.on_long_console = start_following,
+		.long_console_context = recorder,
 	};
 	if (r == 0)
 		r = session_run(&recorder->session, &cause);
+	/* Freeing it all would only delay the harness. */
 	if (r == 0)
-		_exit(finish(recorder,
-			     &snapshot)); /* freeing it all would only delay the harness */
+		_exit(finish(recorder, &snapshot));
 	tree_remove(record->dir, NULL);
 	return run_unrecorded(recorder, cause.message);
 }

@@ -12,12 +12,13 @@
 #include "capture/keep/survey.h"
 
 /* An unreadable log or a bad refail.json leaves the run to be judged by its ending alone. */
-static bool classify(struct record *record)
+static bool classify(struct record *record, struct follower *follower)
 {
+	struct analysis_options options = { .follower = follower };
 	cleanup_analysis struct analysis analysis = { 0 };
 	struct error cause;
 
-	if (analysis_of_record(record, &(struct analysis_options){ 0 }, &analysis, &cause) < 0) {
+	if (analysis_of_record(record, &options, &analysis, &cause) < 0) {
 		record_warn(record, "%s", cause.message);
 		return outcome_is_failure(&record->outcome);
 	}
@@ -60,19 +61,16 @@ void seal_drop_snapshot(const struct record *record)
 		unlink(before);
 }
 
-int seal_record(struct record *record, const struct snapshot *snapshot, bool is_own,
-		struct error *err)
+static bool wants_files(const struct record *record, bool failed)
 {
 	enum keep_policy policy = record->settings.keep;
-	bool failed = classify(record);
-	bool is_wanted = policy == KEEP_ALWAYS || (policy == KEEP_FAILED && failed);
 
-	if (is_wanted && is_own) {
-		conditions_capture_details(record->conditions);
-		str_replace(&record->conditions_text, NULL);
-		input_keep_large_file(record, snapshot->secrets);
-		input_note_inherited(record);
-	}
+	return policy == KEEP_ALWAYS || (policy == KEEP_FAILED && failed);
+}
+
+static int seal(struct record *record, const struct snapshot *snapshot, bool is_wanted,
+		struct error *err)
+{
 	int r = is_wanted || snapshot->touched.count > 0
 			? keep_files(record, snapshot, is_wanted, err)
 			: 0;
@@ -85,6 +83,20 @@ int seal_record(struct record *record, const struct snapshot *snapshot, bool is_
 	if (published == 0 && snapshot->held.count > 0)
 		seal_drop_snapshot(record);
 	return r < 0 ? r : published;
+}
+
+int seal_own(struct record *record, const struct snapshot *snapshot, struct follower *follower,
+	     struct error *err)
+{
+	bool is_wanted = wants_files(record, classify(record, follower));
+
+	if (is_wanted) {
+		conditions_capture_details(record->conditions);
+		str_replace(&record->conditions_text, NULL);
+		input_keep_large_file(record, snapshot->secrets);
+		input_note_inherited(record);
+	}
+	return seal(record, snapshot, is_wanted, err);
 }
 
 int seal_abandoned(struct record *record, struct error *err)
@@ -113,5 +125,5 @@ int seal_abandoned(struct record *record, struct error *err)
 		log_files_collect(&logs, record, &secrets);
 	}
 	record->state = RECORD_ENDED;
-	return seal_record(record, &snapshot, false, err);
+	return seal(record, &snapshot, wants_files(record, classify(record, NULL)), err);
 }
