@@ -465,6 +465,13 @@ C
     done
 }
 
+@test "a line past the limit is left out, and a warning says so" {
+    printf 'SF:a.v\nDA:1,1\nDA:10000001,1\n' >fail.info
+    printf 'SF:a.v\nDA:1,1\n' >pass.info
+    run --separate-stderr -0 refail localize --failing fail.info --passing pass.info --json
+    assert_json '[.ranking[].line] == [1] and (.warnings[0] | startswith("cut: "))'
+}
+
 @test "a tracefile that each run writes is read from its replay" {
     script prog <<'SH'
 printf 'SF:rtl/alu.v\nDA:1,1\nDA:7,%d\n' "$1" >cov.info
@@ -495,4 +502,42 @@ SH
     refused "holds no *.info" --failing empty
     refused "cannot write no/page.html" passed --html no/page.html
     refused "ochiai" passed --formula best
+}
+
+@test "a line that only failing runs repeat stands out, unless there are too few runs to tell" {
+    cat >prog.c <<'END'
+#include <stdlib.h>
+int main(int argc, char **argv)
+{
+    signed char sum = 0;
+    int n = atoi(argv[1]);
+    do sum += 16; while (--n); // FAULT
+    return sum < 0;
+}
+END
+    for compiler in GCC LLVM; do
+        local -n command=$compiler
+        rm -rf "$T/runs"
+        build "${command[@]}"
+        record_each 1 2 9 10
+        localize --json
+        assert_json 'all(.ranking[]; .evidence == [] and .score == .spectrum)'
+        record_each 3 4 5 11 12 13
+        localize --json
+        assert_first FAULT
+        assert_json '.ranking[0].evidence == [{kind: "repetition", exact: true,
+            text: "runs 8 or more times in 5 failing runs and 0 passing"}]'
+    done
+    localize --json --spectrum-only
+    assert_json 'all(.ranking[]; .rank == 1)'
+}
+
+@test "of two functions whose best lines tie, the one with more such lines comes first" {
+    local functions='SF:a.c\nFN:1,few\nFN:5,many\n'
+    printf '%b' "$functions" 'DA:1,1\nDA:2,1\nDA:5,1\nDA:6,1\n' >fail.info
+    printf '%b' "$functions" 'DA:1,1\nDA:2,0\nDA:5,0\nDA:6,0\n' >pass.info
+    run -0 refail localize --failing fail.info --passing pass.info --json
+    assert_json '[.functions[] | [.function, .last_rank]] == [["many", 1], ["few", 2]]'
+    run -0 refail localize --failing fail.info --passing pass.info --json --spectrum-only
+    assert_json '[.functions[] | [.score, .last_rank]] == [[1, 2], [1, 2]]'
 }

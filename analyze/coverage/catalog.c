@@ -37,12 +37,14 @@ uint32_t catalog_add_line(struct catalog *catalog, uint32_t file, uint64_t numbe
 {
 	struct ids *lines = &catalog->files.items[file].lines;
 
-	if (number == 0 || number > SOURCE_LINE_LIMIT)
+	if (number == 0)
 		return NO_ID;
 	size_t growth = number < lines->count ? 0 : number + 1 - lines->count;
 
-	if (growth > CATALOG_LINE_LIMIT - catalog->length)
+	if (number > SOURCE_LINE_LIMIT || growth > CATALOG_LINE_LIMIT - catalog->length) {
+		catalog->is_cut = true;
 		return NO_ID;
+	}
 	catalog->length += growth;
 	ids_extend(lines, number + 1, NO_ID);
 	if (lines->items[number] == NO_ID) {

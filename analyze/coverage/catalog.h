@@ -47,6 +47,7 @@ struct catalog {
 	struct map file_ids;
 	struct map function_ids;
 	size_t length; /* of all the files' `lines` */
+	bool is_cut;   /* a line was past a limit */
 };
 
 #define cleanup_catalog cleanup(catalog_release)

@@ -5,8 +5,8 @@
 #include "analyze/finding/finding.h"
 
 struct coverage {
-	struct ids executed; /* by line id: 1 or 0. Lines past the end were not executed. */
-	size_t count;	     /* of the executed lines */
+	struct ids times; /* by line id, how often it ran. Lines past the end did not. */
+	size_t count;	  /* of the executed lines */
 	/*
 	 * Where processes of the run died or hung; set before reading. Compilers derive most
 	 * counts from the rule that what enters a block leaves it, which is false at these places.
@@ -16,8 +16,8 @@ struct coverage {
 
 #define cleanup_coverage cleanup(coverage_release)
 
-/* Ignores NO_ID. */
-void coverage_add(struct coverage *coverage, uint32_t line);
+/* The line ran at least so many times. Ignores NO_ID. */
+void coverage_add(struct coverage *coverage, uint32_t line, uint64_t times);
 bool coverage_has(const struct coverage *coverage, uint32_t line);
 /* The lines that both ran, as a share of those that either ran. */
 double coverage_similarity(const struct coverage *a, const struct coverage *b);

@@ -92,7 +92,7 @@ static void add_lines(const struct flow *flow, const struct gcov_line *stop,
 		if (stop && line->block == stop->block && line > stop)
 			runs--;
 		if (runs > 0)
-			coverage_add(coverage, line->line);
+			coverage_add(coverage, line->line, (uint64_t)runs);
 	}
 }
 

@@ -86,7 +86,7 @@ static void end_section(struct section *section)
 		uint32_t id = catalog_add_line(section->catalog, section->file, line->number);
 
 		if (line->count > 0)
-			coverage_add(section->coverage, id);
+			coverage_add(section->coverage, id, (uint64_t)MAX_OF(line->count, 1));
 	}
 	vec_release(&section->counts);
 	ids_release(&section->function_starts);

@@ -41,3 +41,23 @@ const struct formula *formula_find(const char *name)
 			return formula;
 	return NULL;
 }
+
+static double log_likelihood(size_t hits, size_t trials)
+{
+	double rate = (double)hits / (double)trials;
+
+	if (hits == 0 || hits == trials)
+		return 0;
+	return (double)hits * log(rate) + (double)(trials - hits) * log(1 - rate);
+}
+
+double counts_log_ratio(const struct counts *counts)
+{
+	size_t failed = counts->failed_executed, failing = failed + counts->failed_missed;
+	size_t passed = counts->passed_executed, passing = passed + counts->passed_missed;
+
+	if (failed * passing <= passed * failing)
+		return 0;
+	return log_likelihood(failed, failing) + log_likelihood(passed, passing) -
+	       log_likelihood(failed + passed, failing + passing);
+}

@@ -23,3 +23,9 @@ struct formula {
 
 /* NULL for a name that is not one of FORMULA_NAMES. */
 const struct formula *formula_find(const char *name);
+
+/*
+ * The logarithm of how much likelier the counts are if failing runs execute the line more often
+ * than passing ones than if both do alike. 0 if they do not.
+ */
+double counts_log_ratio(const struct counts *counts);

@@ -1,7 +1,5 @@
 #include "analyze/ranking/kinship.h"
 
-#include <math.h>
-
 /* The groups that are in no family yet. */
 struct pool {
 	const struct spectrum **groups;
@@ -19,18 +17,9 @@ static void pool_count(struct pool *pool, const struct spectrum *group, bool add
 	size_t change = add ? group->runs : -group->runs;
 
 	pool->runs += change;
-	for (uint32_t line = 0; line < group->runs_by_line.count; line++)
+	for (uint32_t line = 0; line < spectrum_line_count(group); line++)
 		if (all_execute(group, line))
 			pool->runs_by_line[line] += change;
-}
-
-static double log_likelihood(size_t hits, size_t trials)
-{
-	double rate = (double)hits / (double)trials;
-
-	if (hits == 0 || hits == trials)
-		return 0;
-	return (double)hits * log(rate) + (double)(trials - hits) * log(1 - rate);
 }
 
 /*
@@ -46,12 +35,8 @@ static uint32_t most_telling_line(const struct pool *pool, const struct spectrum
 	for (uint32_t line = 0; line < line_count; line++) {
 		size_t failed = pool->runs_by_line[line];
 		size_t passed = spectrum_runs_of(passing, line);
-
-		if (failed * passing->runs <= passed * pool->runs)
-			continue;
-		double ratio = log_likelihood(failed, pool->runs) +
-			       log_likelihood(passed, passing->runs) -
-			       log_likelihood(failed + passed, pool->runs + passing->runs);
+		double ratio = counts_log_ratio(&(struct counts){ failed, pool->runs - failed,
+								  passed, passing->runs - passed });
 
 		if (ratio > best_ratio) {
 			best_ratio = ratio;

@@ -38,9 +38,8 @@ static struct cause *add_cause(struct localization *localization, const char *gr
 
 	cause->group = xstrdup(group);
 	cause->title = xstrdup(run->analysis ? run->analysis->title : "the failing tracefiles");
-	for (uint32_t line = 0; line < run->coverage->executed.count; line++)
-		if (coverage_has(run->coverage, line))
-			coverage_add(&cause->example_coverage, line);
+	for (uint32_t line = 0; line < run->coverage->times.count; line++)
+		coverage_add(&cause->example_coverage, line, run->coverage->times.items[line]);
 	if (run->record)
 		record_copy(&cause->example, run->record);
 	if (run->analysis)
@@ -171,7 +170,7 @@ static void cause_release(struct cause *cause)
 	free(cause->group);
 	free(cause->title);
 	strv_release(&cause->runs);
-	ids_release(&cause->failing.runs_by_line);
+	spectrum_release(&cause->failing);
 	clues_release(&cause->clues);
 	commit_release(&cause->commit);
 	record_release(&cause->example);
@@ -233,6 +232,10 @@ void localization_finish(struct localization *localization)
 	vec_sort(&localization->causes, by_size);
 	vec_foreach(cause, &localization->causes)
 		rank_cause(localization, cause, scopes);
+	if (localization->catalog.is_cut)
+		warn(localization,
+		     "cut: lines past number %d of a file, or %d of all files, are not ranked",
+		     SOURCE_LINE_LIMIT, CATALOG_LINE_LIMIT);
 	if (localization->causes.count && localization->passing.runs == 0)
 		warn(localization,
 		     "with no passing run, coverage cannot tell the executed lines apart; "
@@ -250,7 +253,7 @@ void localization_release(struct localization *localization)
 	vec_release(&localization->causes);
 	vec_release(&localization->left_out);
 	catalog_release(&localization->catalog);
-	ids_release(&localization->passing.runs_by_line);
+	spectrum_release(&localization->passing);
 	strv_release(&localization->warnings);
 	sources_release(&localization->sources);
 	*localization = (struct localization){ .options = localization->options };
@@ -293,6 +296,9 @@ char *cause_describe_basis(const struct localization *localization, const struct
 	struct buf text = { 0 };
 
 	strv_push(&parts, localization->options.formula->title);
+	vec_foreach(suspect, &cause->ranking.lines)
+		if (suspect->repetition.times)
+			strv_push_unique(&parts, "repetition");
 	for (size_t kind = 0; kind < CLUE_KIND_COUNT; kind++) {
 		vec_foreach(suspect, &cause->ranking.lines)
 			if (suspect->evidence[kind].clue)

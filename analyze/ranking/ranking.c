@@ -8,6 +8,12 @@
 #define NEARBY_SHARE 0.5
 /* A failing test's own lines fit the spectrum perfectly, and are seldom the fault. */
 #define TEST_CODE_SHARE 0.5
+/* How far a line's score moves towards that of running it many times. */
+#define REPETITION_SHARE (1.0 / 3)
+/* Each line has seven levels to try, so one has to be some 50 times as likely as chance. */
+#define LEAST_LOG_RATIO 4
+/* Of two functions whose best lines tie, the one with more such lines is the likelier. */
+#define NEXT_LINE_SHARE 0.1
 /* Scores are rounded, so that equal ones are equal whatever way the arithmetic went. */
 #define SCORE_STEPS 1e9
 
@@ -17,24 +23,6 @@ struct clue_index {
 	const struct clue **by_function;
 	bool used; /* some suspect has such evidence */
 };
-
-void spectrum_add(struct spectrum *spectrum, const struct coverage *coverage)
-{
-	spectrum_join(spectrum, &(struct spectrum){ coverage->executed, 1 });
-}
-
-void spectrum_join(struct spectrum *spectrum, const struct spectrum *more)
-{
-	ids_extend(&spectrum->runs_by_line, more->runs_by_line.count, 0);
-	for (size_t line = 0; line < more->runs_by_line.count; line++)
-		spectrum->runs_by_line.items[line] += more->runs_by_line.items[line];
-	spectrum->runs += more->runs;
-}
-
-size_t spectrum_runs_of(const struct spectrum *spectrum, uint32_t line)
-{
-	return line < spectrum->runs_by_line.count ? spectrum->runs_by_line.items[line] : 0;
-}
 
 static void keep_stronger(const struct clue **slot, const struct clue *clue)
 {
@@ -156,21 +144,48 @@ static double rounded(double score)
 
 static void list_executed_lines(const struct ranking_input *input, struct suspects *lines)
 {
-	for (uint32_t line = 0; line < input->failing->runs_by_line.count; line++) {
-		size_t failed = spectrum_runs_of(input->failing, line);
-		size_t passed = spectrum_runs_of(input->passing, line);
+	for (uint32_t line = 0; line < spectrum_line_count(input->failing); line++) {
 		struct suspect suspect = {
 			.line = line,
-			.counts = { failed, input->failing->runs - failed, passed,
-				    input->passing->runs - passed },
+			.counts = spectrum_counts(input->failing, input->passing, line, 0),
 		};
 
-		if (!failed ||
+		if (!suspect.counts.failed_executed ||
 		    input->scopes[input->catalog->lines.items[line].file] == SCOPE_EXCLUDED)
 			continue;
 		suspect.score = suspect.spectrum = rounded(input->formula->score(&suspect.counts));
 		vec_push(lines, suspect);
 	}
+}
+
+/* Whether, among the runs that executed a line at all, `often` is more than chance. */
+static bool is_telling(const struct counts *often, const struct counts *ever)
+{
+	struct counts among = { often->failed_executed,
+				ever->failed_executed - often->failed_executed,
+				often->passed_executed,
+				ever->passed_executed - often->passed_executed };
+
+	return counts_log_ratio(&among) >= LEAST_LOG_RATIO;
+}
+
+static void add_repetition(const struct ranking_input *input, struct suspect *suspect)
+{
+	double best = suspect->spectrum;
+
+	for (unsigned level = 1; level < SPECTRUM_LEVELS; level++) {
+		struct counts counts =
+			spectrum_counts(input->failing, input->passing, suspect->line, level);
+		double score = is_telling(&counts, &suspect->counts)
+				       ? rounded(input->formula->score(&counts))
+				       : 0;
+
+		if (score > best) {
+			best = score;
+			suspect->repetition = (struct repetition){ 1U << level, counts };
+		}
+	}
+	suspect->score += REPETITION_SHARE * (best - suspect->spectrum);
 }
 
 /* Within a tie, in the order of the source. */
@@ -204,36 +219,52 @@ static void assign_ranks(struct suspects *suspects)
 	}
 }
 
-static void list_functions(const struct catalog *catalog, struct ranking *ranking)
+/* Takes the lines in order. Each counts `decay` times as much as its function's previous one. */
+static void list_functions(const struct catalog *catalog, double decay, struct ranking *ranking)
 {
-	cleanup_free bool *listed = xcalloc(catalog->functions.count + 1, sizeof(*listed));
+	cleanup_free struct tally {
+		size_t index;
+		size_t lines;
+	} *tallies = xcalloc(catalog->functions.count + 1, sizeof(*tallies));
 
 	vec_foreach(suspect, &ranking->lines) {
 		uint32_t function = catalog->lines.items[suspect->line].function;
 
-		if (function != NO_ID && !listed[function]) {
-			listed[function] = true;
-			vec_push(&ranking->functions, *suspect);
+		if (function == NO_ID)
+			continue;
+		struct tally *tally = &tallies[function];
+
+		if (tally->lines == 0) {
+			tally->index = ranking->functions.count;
+			vec_push(&ranking->functions, *suspect)->score = 0;
 		}
+		ranking->functions.items[tally->index].score +=
+			suspect->score * (1 - decay) * pow(decay, (double)tally->lines++);
 	}
+}
+
+static void put_in_order(const struct catalog *catalog, struct suspects *suspects)
+{
+	vec_foreach(suspect, suspects)
+		suspect->score = rounded(suspect->score);
+	if (suspects->count > 1)
+		qsort_r(suspects->items, suspects->count, sizeof(suspects->items[0]), by_score,
+			(void *)catalog);
+	assign_ranks(suspects);
 }
 
 void ranking_make(const struct ranking_input *input, struct ranking *ret)
 {
-	struct suspects *lines = &ret->lines;
-
 	*ret = (struct ranking){ 0 };
-	list_executed_lines(input, lines);
-	if (input->clues)
-		add_clues(input, lines);
-	vec_foreach(suspect, lines)
-		suspect->score = rounded(suspect->score);
-	if (lines->count > 1)
-		qsort_r(lines->items, lines->count, sizeof(lines->items[0]), by_score,
-			(void *)input->catalog);
-	list_functions(input->catalog, ret);
-	assign_ranks(lines);
-	assign_ranks(&ret->functions);
+	list_executed_lines(input, &ret->lines);
+	if (input->clues) {
+		vec_foreach(suspect, &ret->lines)
+			add_repetition(input, suspect);
+		add_clues(input, &ret->lines);
+	}
+	put_in_order(input->catalog, &ret->lines);
+	list_functions(input->catalog, input->clues ? NEXT_LINE_SHARE : 0, ret);
+	put_in_order(input->catalog, &ret->functions);
 }
 
 void ranking_release(struct ranking *ranking)
@@ -246,6 +277,15 @@ char *evidence_describe(const struct evidence *evidence)
 {
 	return xasprintf("%s%s", evidence->exact ? "" : "in the same function as ",
 			 evidence->clue->source);
+}
+
+char *repetition_describe(const struct repetition *repetition)
+{
+	size_t failed = repetition->counts.failed_executed;
+
+	return xasprintf("runs %u or more times in %zu failing run%s and %zu passing",
+			 repetition->times, failed, plural(failed),
+			 repetition->counts.passed_executed);
 }
 
 char *suspect_rank_text(const struct suspect *suspect)

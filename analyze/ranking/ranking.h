@@ -1,15 +1,14 @@
 /* The lines and functions that one cause's failing runs executed, the most suspicious first. */
 #pragma once
 
-#include "analyze/coverage/coverage.h"
 #include "analyze/ranking/clues.h"
-#include "analyze/ranking/formula.h"
 #include "analyze/ranking/scope.h"
+#include "analyze/ranking/spectrum.h"
 
-/* How many of some runs executed each line. */
-struct spectrum {
-	struct ids runs_by_line;
-	size_t runs;
+/* That a line ran many times may tell the failing runs apart better than that it ran. */
+struct repetition {
+	unsigned times;	      /* 0 if it does not */
+	struct counts counts; /* of the runs that executed the line at least so many times */
 };
 
 struct evidence {
@@ -22,6 +21,7 @@ struct suspect {
 	struct counts counts;
 	double spectrum; /* by the formula alone */
 	double score;
+	struct repetition repetition;
 	struct evidence evidence[CLUE_KIND_COUNT]; /* the strongest of each kind */
 	bool test_code;				   /* so its score was halved */
 	/* It shares the places from `rank` to `last_rank` with all that have the same score. */
@@ -47,15 +47,13 @@ struct ranking_input {
 	const struct clues *clues; /* must outlive the ranking; NULL ranks by the formula alone */
 };
 
-void spectrum_add(struct spectrum *spectrum, const struct coverage *coverage);
-void spectrum_join(struct spectrum *spectrum, const struct spectrum *more);
-size_t spectrum_runs_of(const struct spectrum *spectrum, uint32_t line);
-
 /* A score is the weighted mean of the formula's and of each kind of clue that is at hand. */
 void ranking_make(const struct ranking_input *input, struct ranking *ret);
 void ranking_release(struct ranking *ranking);
 
 /* "the top of the access stack", "in the same function as frame 2 of the freed stack" */
 ALLOCATES char *evidence_describe(const struct evidence *evidence);
+/* "runs 4 or more times in 9 failing runs and 2 passing" */
+ALLOCATES char *repetition_describe(const struct repetition *repetition);
 /* "3", or "3-7" for a tie. */
 ALLOCATES char *suspect_rank_text(const struct suspect *suspect);

@@ -50,6 +50,11 @@ static void add_chain(const struct section *section)
 
 static void add_evidence(struct buf *out, const struct suspect *suspect)
 {
+	if (suspect->repetition.times) {
+		cleanup_free char *text = repetition_describe(&suspect->repetition);
+
+		markup_printf(out, "<span class=\"badge info\">%s</span> ", text);
+	}
 	array_foreach(evidence, suspect->evidence) {
 		if (!evidence->clue)
 			continue;

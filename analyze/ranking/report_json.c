@@ -9,6 +9,12 @@ static json_t *evidence_to_json(const struct suspect *suspect)
 {
 	json_t *list = json_array();
 
+	if (suspect->repetition.times) {
+		cleanup_free char *text = repetition_describe(&suspect->repetition);
+
+		json_append(list, json_pack("{s:s, s:b, s:s}", "kind", "repetition", "exact", true,
+					    "text", text));
+	}
 	array_foreach(evidence, suspect->evidence) {
 		if (!evidence->clue)
 			continue;

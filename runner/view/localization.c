@@ -70,6 +70,11 @@ static void print_row(const struct table *table, const struct suspect *suspect, 
 static void print_evidence(const struct table *table, const struct suspect *suspect,
 			   const struct suspect *previous)
 {
+	if (suspect->repetition.times) {
+		cleanup_free char *text = repetition_describe(&suspect->repetition);
+
+		say(STYLE_DIM, "%*s  %s\n", indent_of(table), "", text);
+	}
 	for (size_t kind = 0; kind < CLUE_KIND_COUNT; kind++) {
 		const struct evidence *evidence = &suspect->evidence[kind];
 

@@ -63,10 +63,10 @@ static char *ranked(const struct clues *clues)
 
 	catalog_add_function(&catalog, file, "f", 1, 4);
 	catalog_add_function(&catalog, file, "g", 6, 6);
-	coverage_add(&coverage, catalog_add_line(&catalog, file, 1));
+	coverage_add(&coverage, catalog_add_line(&catalog, file, 1), 1);
 	spectrum_add(&passing, &coverage);
 	for (uint64_t line = 2; line <= 6; line += 2)
-		coverage_add(&coverage, catalog_add_line(&catalog, file, line));
+		coverage_add(&coverage, catalog_add_line(&catalog, file, line), 1);
 	spectrum_add(&failing, &coverage);
 	catalog_assign_functions(&catalog);
 	ranking_make(&(struct ranking_input){ &catalog, &scope, &failing, &passing,
@@ -79,8 +79,8 @@ static char *ranked(const struct clues *clues)
 			   suspect->score);
 	}
 	ranking_release(&ranking);
-	ids_release(&failing.runs_by_line);
-	ids_release(&passing.runs_by_line);
+	spectrum_release(&failing);
+	spectrum_release(&passing);
 	return buf_take(&out);
 }
 
@@ -107,7 +107,7 @@ static char *families_of(const char *const *runs)
 {
 	uint32_t passed[] = { 20, 0, 0, 2 };
 	uint32_t executed[8][4] = { 0 };
-	struct spectrum passing = { { passed, 4, 4 }, 20 };
+	struct spectrum passing = { { { passed, 4, 4 } }, 20 };
 	struct spectrum spectra[8];
 	const struct spectrum *groups[8] = { 0 };
 	struct buf out = { 0 };
@@ -116,7 +116,7 @@ static char *families_of(const char *const *runs)
 	for (; runs[count]; count++) {
 		for (size_t line = 0; line < 4; line++)
 			executed[count][line] = runs[count][line] == '1';
-		spectra[count] = (struct spectrum){ { executed[count], 4, 4 }, 1 };
+		spectra[count] = (struct spectrum){ { { executed[count], 4, 4 } }, 1 };
 		groups[count] = &spectra[count];
 	}
 	cleanup_free size_t *families = kinship_find(groups, count, &passing, 4);
