@@ -55,6 +55,14 @@ divide-error|divide error: 0000 [#1] SMP
 divide-error|Oops: divide error: 0000 [#2] SMP
 undefined-instruction|Internal error: Oops - Undefined instruction: 0000000002000000 [#1] SMP
 oops|Oops: 0002 [#1] SMP
+oops|Oops: 0038 ilc:2 [#1] SMP
+oops|Oops[#1]:
+addressing-exception|addressing exception: 0005 ilc:2 [#1] SMP
+kernel-bug-detected|Kernel bug detected[#1]:
+double-fault|PANIC: double fault, error_code: 0x0
+warning|WARNING: at fs/a.c:12 widget_put+0x21/0x40()
+circular-locking|[ INFO: possible circular locking dependency detected ]
+bad-unlock-balance|[ BUG: bad unlock balance detected! ]
 scheduling-while-atomic|BUG: scheduling while atomic: ctl/91/0x00000002
 bad-spinlock|BUG: spinlock bad magic on CPU#0, ctl/91
 bad-rwlock|BUG: rwlock wrong owner on CPU#0, ctl/91, ffff888000000000

@@ -165,6 +165,12 @@ const char *dump_frame_read(const char *text, struct frame *ret)
 	return at;
 }
 
+/* arm64 says where its unwinder found a frame: "(C)", "(T)", "(FK)". */
+static bool is_origin_mark(const char *text)
+{
+	return *text == '(' && str_equal(text + 1 + strspn(text + 1, "CFKT"), ")");
+}
+
 /* What may follow a frame on its line. */
 static bool read_frame_end(const char *text, struct frame *frame)
 {
@@ -173,7 +179,7 @@ static bool read_frame_end(const char *text, struct frame *frame)
 		frame->returns = false;
 	else if (str_equal(text, "(L)") || str_equal(text, "(unreliable)"))
 		frame->unreliable = true;
-	else if (*text && !str_equal(text, "(K)") && !str_equal(text, "(T)"))
+	else if (*text && !is_origin_mark(text))
 		return false;
 	return true;
 }

@@ -1,6 +1,7 @@
 /* How each kind of kernel report begins. The triggers in kernel.c must cover every opener. */
 #include <ctype.h>
 
+#include "analyze/log/shape.h"
 #include "analyze/parsers/kernel/report.h"
 #include "base/text.h"
 
@@ -73,6 +74,14 @@ static bool begin_warning(struct report *report, const char *rest)
 	return true;
 }
 
+/* Before 3.10: "file.c:104 name+0x2a/0x3a()" */
+static bool begin_old_warning(struct report *report, const char *rest)
+{
+	const char *end = set_place(report, rest);
+
+	return end && *end == ' ' && dump_frame_read(end + 1, &report->named);
+}
+
 /* Since 6.19: "file.c:104 at name+0x2a/0x3a, CPU#0: task/26" */
 static bool begin_new_warning(struct report *report, const char *rest)
 {
@@ -90,25 +99,39 @@ static bool begin_bug_on(struct report *report, const char *rest)
 	return true;
 }
 
-/* What die() prints: "Oops: 0002 [#1] SMP", "divide error: 0000 [#1]", "Oops [#1]". */
+/* Whether `text`, whose "[#1]" is at `counter`, is worded as some architecture's die() does it. */
+static bool is_die_line(const char *text, const char *counter)
+{
+	const char *code = strstr(text, ": ");
+	const char *code_end = shape_skip(code, ": ffff ");
+
+	if (!shape_skip(counter, "[\\##]"))
+		return false;
+	if (str_starts(text, "Oops") || str_starts(text, "Internal error: ") ||
+	    str_starts(text, "Kernel BUG ["))
+		return true;
+	if (counter > text && counter[-1] != ' ') /* MIPS and LoongArch */
+		return shape_skip(counter, "[\\##]:") == strchr(text, '\0') &&
+		       strstr(text, "ernel ");
+	return (counter - text > 7 && shape_skip(counter - 7, ": ffff ")) ||
+	       shape_skip(code_end, "ilc:9 ") == counter; /* s390 */
+}
+
+/* What die() prints: "Oops: 0002 [#1] SMP", "divide error: 0000 [#1]", "Oops[#1]:". */
 static bool begin_die(struct report *report, const char *text)
 {
 	static const char *const lead_ins[] = { "Internal error: ", "Oops: ", "Oops - " };
-	const char *counter = strstr(text, " [#"), *what = text;
+	const char *what = text;
 
-	if (counter[3 + strspn(counter + 3, "0123456789")] != ']')
+	if (!is_die_line(text, strstr(text, "[#")))
 		return false;
 	array_foreach(lead_in, lead_ins)
 		what = str_after(what, *lead_in) ?: what;
-	if (what == text && !str_starts(text, "Oops [") && !str_starts(text, "Kernel BUG [") &&
-	    !(counter - text > 6 && str_starts(counter - 6, ": ") &&
-	      strspn(counter - 4, "0123456789abcdef") == 4))
-		return false;
 
 	size_t length = strcspn(what, ":,[");
 
 	length -= length && what[length - 1] == ' ';
-	if (length > strspn(what, "0123456789abcdef"))
+	if (length > strspn(what, "0123456789abcdef") && !shape_skip(what, "ffff ilc:"))
 		set_type_from_words(report, what, length);
 	report->has_oops = true;
 	return true;
@@ -172,7 +195,7 @@ static bool begin_slab(struct report *report, const char *rest)
 	}
 #define HUNG(opener)                                                                               \
 	{                                                                                          \
-		opener, "hung-task", "hung-task", "blocked", NULL, 0, 0                            \
+		opener, "hung-task", "hung-task", "blocked", NULL, TRAIT_UNANNOUNCED, 0            \
 	}
 #define STALL(opener, kind, type, traits)                                                          \
 	{                                                                                          \
@@ -199,12 +222,15 @@ static const struct format formats[] = {
 	OOPS("BUG: unable to handle kernel ", "page-fault", NULL),
 	OOPS("BUG: Unable to handle kernel ", "page-fault", NULL),
 	OOPS("Unable to handle kernel ", "page-fault", NULL),
+	OOPS("CPU * Unable to handle kernel paging request", "page-fault", NULL),
+	OOPS("PANIC: double fault", "double-fault", NULL),
 	OOPS("kernel BUG at ", "kernel-bug", begin_bug_on),
 	OOPS("Kernel BUG at ", "kernel-bug", begin_bug_on),
 	OVERFLOW("BUG: *stack guard page was hit"),
 	OVERFLOW("Insufficient stack space to handle exception"),
 
 	{ "WARNING: CPU: ", "warning", "warning", "warning", begin_warning, TRAIT_PC, 0 },
+	{ "WARNING: at ", "warning", "warning", "warning", begin_old_warning, TRAIT_PC, 0 },
 	{ "WARNING: *, CPU#", "warning", "warning", "warning", begin_new_warning, TRAIT_PC, 0 },
 	{ "Kernel panic - not syncing: ", "panic", "panic", "crash", begin_panic,
 	  TRAIT_STACK_OPTIONAL | TRAIT_FATAL, 0 },
@@ -228,7 +254,7 @@ static const struct format formats[] = {
 	LOCKDEP("WARNING: suspicious RCU usage", "suspicious-rcu-usage"),
 	LOCKDEP("WARNING: *-unsafe lock order detected", "irq-lock-order"),
 	LOCKDEP("WARNING: * still has locks held!", "locks-still-held"),
-	LOCKDEP("[ BUG: Invalid wait context ]", "invalid-wait-context"),
+	LOCKDEP("WARNING: Invalid wait context", "invalid-wait-context"),
 	LOCKDEP("INFO: trying to register non-static key", "non-static-key"),
 	{ "WARNING: lock held when returning to user space", "lockdep", "locks-still-held", "lock",
 	  NULL, TRAIT_STACK_OPTIONAL, 4 },
@@ -242,7 +268,7 @@ static const struct format formats[] = {
 	STALL("INFO: rcu_*detected stall", "rcu-stall", "rcu-stall", TRAIT_PC | TRAIT_ANY_SOURCE),
 	STALL("INFO: rcu_*expedited stall", "rcu-stall", "rcu-stall", TRAIT_PC | TRAIT_ANY_SOURCE),
 
-	OOPS("* [#", "oops", begin_die),
+	OOPS("*[#", "oops", begin_die),
 };
 
 /* At console level 5 a fault's stack is printed without its header. fault.c tells if it is one. */
@@ -312,6 +338,12 @@ bool report_open(const struct dump_line *line, struct report *ret)
 	/* syzbot repeats a first line for each function that was inlined at its place. */
 	if (line->type != DUMP_OTHER || strstr(text, " [inline]"))
 		return false;
+
+	/* Before 4.12, lockdep wrote "[ INFO: … ]" or "[ BUG: … ]" for "WARNING: …". */
+	const char *boxed = str_after(text, "[ INFO: ") ?: str_after(text, "[ BUG: ");
+	cleanup_free char *modern = boxed ? xasprintf("WARNING: %s", boxed) : NULL;
+
+	text = modern ?: text;
 	array_foreach(format, formats) {
 		const char *rest = match_opener(format->opener, text);
 

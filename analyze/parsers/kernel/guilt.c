@@ -35,6 +35,7 @@ static const char *const machinery[] = {
 	"this_cpu_preempt_check", "might_sleep", "might_resched", "might_fault", "might_alloc",
 	"schedule_bug", "schedule_debug", "check_bytes_and_report", "object_err", "slab_err",
 	"free_debug_processing", "alloc_debug_processing", "free_to_partial_list",
+	"ref_tracker_*", "skb_panic", "skb_over_panic", "skb_under_panic",
 	/* Injecting a fault */
 	"should_fail*", "fail_dump", "fail_task",
 	/* Allocating and freeing */
@@ -74,6 +75,8 @@ static const char *const machinery[] = {
 	"schedule_hrtimeout*", "preempt_schedule*", "cond_resched", "io_schedule*", "msleep",
 	"wait_for_completion*", "wait_for_common", "do_wait_for_common", "bit_wait*", "wait_on_bit*",
 	"out_of_line_wait_on_bit*", "flush_work", "flush_workqueue", "cancel_work_*", "delay",
+	"wait_on_page_*", "lock_page*", "folio_wait_*", "folio_lock*", "wait_on_buffer", "lock_buffer",
+	"lock_sock*", "rtnl_lock*", "synchronize_rcu*", "synchronize_srcu*", "wait_rcu_gp",
 	"delay_tsc", "delay_loop", "delay_halt*", "udelay", "const_udelay",
 	/* clang-format on */
 };

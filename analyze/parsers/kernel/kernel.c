@@ -300,6 +300,7 @@ const struct parser parser_kernel = {
 		"FAULT_INJECTION: ", "dump_stack", "[ cut here ]", "BUG: K",
 		"UBSAN: ", "unreferenced object 0x", "BUG: kernel ", "nable to handle ",
 		"ernel BUG at ", "stack guard page", "Insufficient stack", " [#1]",
+		"[#1]:", "PANIC: double", "WARNING: at ", "[ INFO: possible ",
 		"Oops: ", "protection fault", "WARNING: CPU: ", ", CPU#", "Kernel panic - ",
 		"BUG: sleeping ", "BUG: scheduling ", "BUG: spinlock ", "BUG: rwlock ",
 		"BUG: using ", "BUG: Bad page ", "BUG: workqueue ", "(Not tainted",

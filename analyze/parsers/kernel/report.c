@@ -17,19 +17,23 @@ static const struct heading {
 } headings[] = {
 	{ "kasan", "Allocated by task", NULL, "allocated", false },
 	{ "kasan", "Freed by task", NULL, "freed", true },
+	{ "kasan", "Allocated:", NULL, "allocated", false },
+	{ "kasan", "Freed:", NULL, "freed", true },
 	{ "kasan", "", " potentially related work creation:", "work", false },
 	{ "kasan", "page last allocated via", NULL, "page-allocated", false },
 	{ "kasan", "page last free", NULL, "page-freed", false },
-	{ "kfence", "allocated by task", NULL, "allocated", false },
+	{ "kfence", "", "allocated by task ", "allocated", false },
 	{ "kfence", "freed by task", NULL, "freed", true },
 	{ "kfence", "rcu freeing by task", NULL, "freed", true },
 	{ "kmsan", "Uninit was stored to memory at:", NULL, "stored", false },
 	{ "kmsan", "Uninit was created at:", NULL, "origin", true },
 	{ "kmsan", "Local variable ", " created at:", "origin", true },
+	{ "kmsan", "Variable was created at:", NULL, "origin", true },
 	{ "kcsan", "", " bytes by ", "other", true },
 	{ "lockdep", "-> #", NULL, "dependency", false },
 	{ "lockdep", "{", "} state was registered at:", "registered", false },
 	{ "lockdep", "... which became ", " at:", "registered", false },
+	{ "rcu-stall", "", " kthread starved for ", "starved", false },
 };
 
 /* Lines that explain a report, wherever in it they stand. */
@@ -186,6 +190,9 @@ static enum report_step feed_frame(struct report *report, struct frame *frame)
 
 static enum report_step feed_trace(struct report *report)
 {
+	/* It announces the stack whose heading has just been read. */
+	if (report->in_stack && report->current && !current_stack(report)->count)
+		return REPORT_TOOK;
 	if (report->in_stack && !report->bracketed && end_stack(report))
 		return REPORT_OVER;
 	if (report->has_trace)
