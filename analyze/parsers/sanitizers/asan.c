@@ -4,9 +4,11 @@
  */
 #include "analyze/parsers/sanitizers/stacks.h"
 
+#define CHECK_FAILED "CHECK failed"
+
 struct state {
 	struct sanitizer_report report;
-	bool summarized; /* the last report had its SUMMARY line */
+	bool summarized; /* the report has had its SUMMARY line, or is to have none */
 };
 
 static const struct tool {
@@ -73,6 +75,25 @@ static char *type_of(const char *headline)
 		if (form_match(headline, wording->form, NULL))
 			return xstrdup(wording->type);
 	return span_copy((struct span){ headline, strcspn(headline, " :") });
+}
+
+/* The runtime's own assertion. It has no summary, and ends with its stack. */
+static bool begin_check(struct finding *finding, const char *text)
+{
+	struct fields fields;
+
+	if (!form_match_any(text,
+			    LIST_OF("{*}=={number}=={_}{scope} CHECK failed: {word} \"{text}\"{*}",
+				    "FATAL: {scope} CHECK failed: {word} \"{text}\"{*}",
+				    "{scope}: CHECK failed: {word} \"{text}\"{*}"),
+			    &fields) ||
+	    !(finding->kind = kind_of(fields.function)))
+		return false;
+	finding->type = xstrdup(CHECK_FAILED);
+	finding->message = span_copy(fields.text);
+	finding->check = span_copy(fields.text);
+	finding->fatal = true;
+	return true;
 }
 
 static bool begin(struct finding *finding, const char *text)
@@ -178,14 +199,14 @@ static enum parse_result feed(void *opaque, const struct log_line *line, struct 
 	const char *text = line_body(line);
 
 	if (!finding->kind) {
-		if (begin(finding, text)) {
-			state->summarized = false;
+		if (begin(finding, text) || begin_check(finding, text)) {
+			state->summarized = str_equal(finding->type, CHECK_FAILED);
 			return PARSE_OPEN;
 		}
 		emit_summary(text, scan);
 		return PARSE_IGNORED;
 	}
-	if (sanitizer_is_headline(text))
+	if (sanitizer_is_headline(text) || (state->summarized && !*text))
 		return PARSE_ENDED;
 	/* print_summary=0 leaves only the lines that come after it. */
 	if (form_match_any(text,

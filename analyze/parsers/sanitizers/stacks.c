@@ -1,5 +1,7 @@
 #include "analyze/parsers/sanitizers/stacks.h"
 
+#include "capture/elf/demangle.h"
+
 /*
  * clang links its interceptors into the program under their plain names, where only the lack of a
  * source file tells them from the user's code. frame_is_user knows the commonest.
@@ -76,10 +78,10 @@ static void cut_source(char *text, struct frame *frame)
 
 	if (!at)
 		return;
-	if (!form_match_any(
-		    at,
-		    LIST_OF(" <null>{*}", " ??:{*}", " {path}:{line}:{column}", " {path}:{line}"),
-		    &fields)) {
+	if (!form_match_any(at,
+			    LIST_OF(" <null>{*}", " ??:{*}", " ???:{*}", " {path}:{line}:{column}",
+				    " {path}:{line}"),
+			    &fields)) {
 		/* A file without a line, or only the last word of a function's name? */
 		if (at == text || !strpbrk(at, "./") || strpbrk(at, "()<>"))
 			return;
@@ -120,7 +122,12 @@ struct frame sanitizer_parse_place(const char *text)
 	cut_source(rest, &frame);
 	if (!form_match(rest, "{function}+0x{hex}", &fields))
 		fields = (struct fields){ .function = span_of(rest) };
-	frame.function = function_name_clean(fields.function.start, fields.function.length);
+
+	/* Old runtimes print a C++ name as the linker has it. */
+	cleanup_free char *symbol = span_copy(fields.function);
+	cleanup_free char *name = demangle(symbol ?: "");
+
+	frame.function = function_name_clean(name, strlen(name));
 	frame.symbol_offset = span_hex(fields.hex);
 	frame.library = is_runtime(&frame);
 	return frame;

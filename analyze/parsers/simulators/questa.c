@@ -15,7 +15,8 @@ static bool match_message(const char *text, struct fields *fields)
 	    form_match_any(fields->text.start,
 			   LIST_OF("({id}) {file}({line}): {text}", "{file}({line}): ({id}) {text}",
 				   "{file}({line}): {text}", "(v{word}) {text}"),
-			   &place)) {
+			   &place) &&
+	    (!place.file.start || memchr(place.file.start, '.', place.file.length))) {
 		place.type = fields->type;
 		*fields = place;
 	}
@@ -29,6 +30,7 @@ static void read_place(struct hdl_report *report, const char *text)
 		"Time: {time} Started: {*}",
 		"Time: {time}  {*}",
 		"{*} Scope: {scope} {*}",
+		"{*} Process: {scope}/#FORK#{*}", /* the rest is an address */
 		"{*} Process: {scope} {*}",
 		"{*} Instance: {scope} {*}",
 		"{*} Region: {scope} {*}",
@@ -45,6 +47,28 @@ static void read_place(struct hdl_report *report, const char *text)
 		draft_set_text(&report->finding, "expression", fields.text);
 }
 
+/* A place that follows is more exact: the one before may be the caller's, or the includer's. */
+static bool read_exact_place(struct finding *finding, const char *text)
+{
+	struct fields fields;
+
+	if (!form_match_any(text,
+			    LIST_OF("Fatal error in Task {scope} at {path} line {line}",
+				    "Fatal error in Function {scope} at {path} line {line}",
+				    "Fatal error in {*} at {path} line {line}",
+				    "** at {path}({line}): ({word}) {text}",
+				    "** at {path}({line}): {text}"),
+			    &fields))
+		return false;
+	if (fields.function.length)
+		str_replace(&finding->function, NULL);
+	if (fields.text.length)
+		str_replace(&finding->message, NULL);
+	finding->line = 0;
+	draft_fill(finding, &fields);
+	return true;
+}
+
 static enum parse_result feed(void *state, const struct log_line *line, struct scan *scan)
 {
 	struct hdl_report *report = state;
@@ -53,10 +77,14 @@ static enum parse_result feed(void *state, const struct log_line *line, struct s
 
 	(void)scan;
 	if (report->finding.kind) {
+		if (read_exact_place(&report->finding, text))
+			return PARSE_DONE;
+		if (report->time || str_starts(text, "** "))
+			return PARSE_ENDED;
 		if (!str_starts(text, "Time: "))
-			return str_starts(text, "** ") ? PARSE_ENDED : PARSE_IGNORED;
+			return PARSE_IGNORED;
 		read_place(report, text);
-		return PARSE_DONE;
+		return report->finding.fatal ? PARSE_OPEN : PARSE_DONE;
 	}
 	if (!match_message(text, &fields))
 		return PARSE_IGNORED;
