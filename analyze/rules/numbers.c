@@ -1,10 +1,12 @@
 #include "analyze/rules/numbers.h"
 
 #include "analyze/log/shape.h"
+#include "analyze/rules/known.h"
 #include "base/text.h"
 
 #define WORDS(...)                                                                                 \
 	(const char *const[]){ __VA_ARGS__ }, ARRAY_SIZE(((const char *const[]){ __VA_ARGS__ }))
+#define LARGEST_TRANSACTION_ID 255
 #define FIRST_EPHEMERAL_PORT 32768
 
 struct word {
@@ -151,12 +153,26 @@ static bool is_in_job_report(const struct number *number)
 	return at - number->line >= 7 && str_starts(at - 7, ": line ");
 }
 
+/* On a bus, a "tid" is a transaction's. */
+static bool is_thread_id(const struct number *number)
+{
+	static const char *const signs[] = { "pid", "PID", "hread" };
+
+	array_foreach(sign, signs)
+		if (memmem(number->line, (size_t)(number->start - number->line), *sign,
+			   strlen(*sign)))
+			return true;
+	return strtol(number->start, NULL, 10) > LARGEST_TRANSACTION_ID;
+}
+
 static bool is_pid(const struct number *number)
 {
 	const char *after = number->end;
 
-	if (labelled(number, WORDS("pid", "ppid", "tid", "tgid", "pgid", "lwp", "goroutine")))
+	if (labelled(number, WORDS("pid", "ppid", "tgid", "pgid", "lwp", "goroutine")))
 		return true;
+	if (labelled(number, WORDS("tid")))
+		return is_thread_id(number);
 	if (number->length >= 3 &&
 	    (labelled(number, WORDS("process", "child")) ||
 	     (labelled(number, WORDS("id")) && label_follows(number, WORDS("process", "thread")))))
@@ -218,6 +234,24 @@ static bool is_simulated_time_label(const struct number *number)
 		label_follows(number, WORDS("at", "sim", "simulation")));
 }
 
+/* "[5 ms] mismatch" or "5 ms: mismatch". A test bench stamps a complaint with its simulated time.
+ */
+static bool stamps_complaint(const struct number *number, const char *unit_end)
+{
+	const char *start = number->start;
+
+	while (start > number->line && (start[-1] == ' ' || start[-1] == '#'))
+		start--;
+	if (start == number->line ? *unit_end != ':'
+				  : start[-1] != '[' || !(shape_skip(unit_end, "] ")
+								  ?: shape_skip(unit_end, "]: ")))
+		return false;
+
+	cleanup_free char *line = xstrndup(number->line, strcspn(number->line, "\n"));
+
+	return line_complains(line);
+}
+
 /* "12 ms", "0.53s", "1m30.5s", "41.2 MB/s" */
 static const char *skip_duration(const struct number *number)
 {
@@ -235,6 +269,8 @@ static const char *skip_duration(const struct number *number)
 		return NULL;
 	if (end[0] == '/' && end[1] == 's' && (!is_alnum(end[2]) || str_starts(end, "/sec")))
 		return end;
+	if (word_in(unit_word, WORDS("ms")) && stamps_complaint(number, end))
+		return NULL;
 	if (word_in(unit_word, WORDS("s", "ms", "sec", "secs", "second", "seconds", "msec", "msecs",
 				     "millis", "milliseconds", "min", "minutes")))
 		return is_simulated_time_label(number) ? NULL : end;

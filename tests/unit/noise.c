@@ -61,6 +61,11 @@ TEST(noise_is_masked)
 		{ "/tmp/pytest-of-ci/pytest-3/a", "/tmp/pytest-of-ci/pytest-41/a" },
 		{ "job 123e4567-e89b-12d3-a456-426614174000",
 		  "job fa3e4567-0000-12d3-a456-426614174abc" },
+		{ "worker tid=4312 failed", "worker tid=977 failed" },
+		{ "[12 ms] loaded", "[130 ms] loaded" },
+		{ "Failed Cart.Total [12 ms]", "Failed Cart.Total [130 ms]" },
+		{ "ERROR: no answer after 5003 ms: gave up",
+		  "ERROR: no answer after 5011 ms: gave up" },
 		{ "listening on 127.0.0.1:43210", "listening on 127.0.0.1:51000" },
 	};
 
@@ -94,6 +99,10 @@ TEST(numbers_that_carry_meaning_stay)
 		{ "mac 00:11:22:33:44:55", "mac 00:11:22:33:44:56" },
 		{ "mac 00:11:22:33:44:55", "mac 00:12:22:33:44:55" },
 		{ "thread 3 starved", "thread 4 starved" },
+		{ "[5 ms] ERROR: lost beat", "[6 ms] ERROR: lost beat" },
+		{ "ERROR: [  1.500 ms] lost beat", "ERROR: [  1.750 ms] lost beat" },
+		{ "5 ms: parity mismatch", "6 ms: parity mismatch" },
+		{ "no response for tid=3", "no response for tid=12" },
 		{ "port 8080 closed", "port 8081 closed" },
 		{ "a.c: line 7: 3 rows", "a.c: line 7: 4 rows" },
 		{ "/tmp/input.txt", "/tmp/other.txt" },
