@@ -68,6 +68,74 @@ legacy() {
     compare 1 '[1500] ERROR: mismatch' '[9100] ERROR: mismatch'
 }
 
+@test "the values of a gtest assertion count, but not the pointers and times among them" {
+    local verdict first second run='[ RUN      ] A.B\na.cc:3: Failure\n' end='\n[  FAILED  ] A.B (0 ms)'
+    while IFS='|' read -r verdict first second; do
+        compare "$verdict" "$run$first$end" "$run$second$end"
+    done <<'END'
+1|Expected: (n) < (5), actual: 7 vs 5|Expected: (n) < (5), actual: 8 vs 5
+1|Value of: v\n  Actual: { 1, 2 }|Value of: v\n  Actual: { 2, 1 }
+1|Value of: s\n  Actual: "0xdeadbeef"|Value of: s\n  Actual: "0xcafebabe"
+1|Value of: ok\n  Actual: false\nExpected: true\ncycle 15|Value of: ok\n  Actual: false\nExpected: true\ncycle 91
+1|Uninteresting call\n    Function call: pay(3)|Uninteresting call\n    Function call: pay(4)
+0|Expected: (p) != (q), actual: 0x1c3d2a0 vs NULL|Expected: (p) != (q), actual: 0x8e0f10 vs NULL
+0|Value of: s\n  Actual: 4-byte object <A0-B2 00-01>|Value of: s\n  Actual: 4-byte object <10-7F 00-01>
+0|Expected: (elapsed) < (5), actual: 7 vs 5|Expected: (elapsed) < (5), actual: 8 vs 5
+0|Expected: (n) < (5), actual: 7 vs 5\ntuning 1|Expected: (n) < (5), actual: 7 vs 5\ntuning 2
+END
+}
+
+@test "the values of a Python assertion count, but not its addresses or the order of a set" {
+    cat >test_values.py <<'END'
+import os, unittest, unittest.mock
+class Values(unittest.TestCase):
+    def test_number(self): self.assertEqual(int(os.environ["PYTHONHASHSEED"]), 0)
+    def test_objects(self): self.assertEqual([object() for _ in range(4)], [object()])
+    def test_mock(self): self.assertIsNone(unittest.mock.Mock())
+    def test_set(self): self.assertIn("x", set("abcdefgh"))
+END
+    local case seed
+    for case in 1:number 0:objects 0:mock 0:set; do
+        for seed in 1 2; do
+            clean PYTHONHASHSEED=$seed python3 -m unittest -k "${case#*:}" 2>$seed.log || true
+        done
+        run "-${case%:*}" refail diff 1.log 2.log
+        assert_output_has AssertionError
+    done
+}
+
+@test "the values of a pytest or a Rust assertion count" {
+    local start='=== FAILURES ===\n___ test_a ___\n>   assert total() == 3\nE   assert'
+    compare 1 "$start 2 == 3" "$start 4 == 3"
+    start="thread 'main' panicked at a.rs:3:5:\nassertion \`left == right\` failed\n  left:"
+    compare 1 "$start 2\n right: 3" "$start 4\n right: 3"
+}
+
+# leaks KIND:FUNCTION...: a report of LeakSanitizer's.
+leaks() {
+    local leak
+    for leak; do
+        printf '%s leak of 8 byte(s) in 1 object(s) allocated from:\n    #0 0x4011 in %s a.c:3\n\n' \
+            "${leak%:*}" "${leak#*:}"
+    done
+    echo 'SUMMARY: AddressSanitizer: 16 byte(s) leaked in 2 allocation(s).'
+}
+
+@test "every direct leak counts, in any order" {
+    compare 1 "$(leaks Direct:table)" "$(leaks Direct:table Direct:name)"
+    assert_output_has 'only the second run reports Direct leak in name'
+    compare 1 "$(leaks Direct:table Direct:row)" "$(leaks Direct:table Direct:name)"
+    compare 0 "$(leaks Direct:name Direct:table)" "$(leaks Direct:table Direct:name)"
+    compare 0 "$(leaks Direct:table)" "$(leaks Direct:table Indirect:row)"
+}
+
+@test "a simulated time in milliseconds and a transaction's id are no noise" {
+    compare 1 '[5 ms] ERROR: lost beat' '[6 ms] ERROR: lost beat'
+    compare 1 '[5 ms] parity mismatch' '[6 ms] parity mismatch'
+    compare 1 'ERROR: no response for tid=3' 'ERROR: no response for tid=4'
+    compare 0 '[5 ms] loaded\nworker tid=4312 gave up' '[6 ms] loaded\nworker tid=977 gave up'
+}
+
 @test "files of one name in two folders are two places" {
     local panic="thread 'main' panicked at"
     compare 1 "$panic src/net/mod.rs:3:5:\nempty" "$panic src/disk/mod.rs:3:5:\nempty"

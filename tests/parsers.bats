@@ -89,11 +89,23 @@ different_after() { edited_diff 1 "$@"; }
     assert_json '.findings[0] | .id == "SB" and .time == "100.500 ns"'
 }
 
-@test "a check is the same failure whatever values it met" {
-    same_after gtest_many.log 's/Which is: 1/Which is: 2/; s/actual: 7 vs/actual: 8 vs/'
-    same_after glib_equal.log 's/\(2 == 3\)/(5 == 3)/'
-    same_after unittest.log 's/2 != 3/4 != 3/'
+@test "an index out of range is the same failure however far out it is" {
     same_after go_newer.log 's/:9\]/:12]/'
+}
+
+@test "an assertion that met other values is another failure, of the same group" {
+    local log edit
+    while read -r log edit; do
+        different_after "$log" "$edit"
+        assert_output_has 'has other values'
+        run -1 refail diff --json "$DATA/$log" edited.log
+        assert_json '.a.group == .b.group and .a.signature != .b.signature'
+    done <<'END'
+gtest_many.log s/Which is: 1/Which is: 2/
+glib_equal.log s/\(2 == 3\)/(5 == 3)/
+node_assertion.log s/actual: 1/actual: 5/
+tap_perl.log s/got: '1'/got: '5'/
+END
 }
 
 @test "another check, time or history is a different failure" {
@@ -206,6 +218,22 @@ C
     clean valgrind -q --log-file=second.log ./two
     run -0 refail diff first.log again.log
     run -1 refail diff first.log second.log
+}
+
+@test "UBSan's path keeps its blanks, and loses the unfinished line before it" {
+    local printed path sequel
+    while IFS='|' read -r printed path sequel; do
+        printf '%s\n' "$printed:3:5: runtime error: division by zero" "$sequel" >ubsan.log
+        findings ubsan.log
+        assert_json ".findings[0].file == \"$path\""
+    done <<'END'
+step 1: /ci/my dir/a b.c|/ci/my dir/a b.c
+step 1/2 ../my dir/a.c|../my dir/a.c
+src/my dir/a.c|src/my dir/a.c
+reading /data/in.txt src/a.c|src/a.c
+step 1 my dir/a b.c|my dir/a b.c|SUMMARY: UndefinedBehaviorSanitizer: undefined-behavior my dir/a b.c:3:5 in
+step 1 a b.c|a b.c|    #0 0x4011 in main /ci/a b.c:3
+END
 }
 
 @test "a sanitizer's frame is split between a C++ name and a relative path, though both hold blanks" {

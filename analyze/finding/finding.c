@@ -38,6 +38,7 @@ void finding_release(struct finding *finding)
 	free(finding->file);
 	free(finding->title);
 	free(finding->check);
+	free(finding->values);
 	free(finding->cause);
 	free(finding->damage);
 	json_decref(finding->details);

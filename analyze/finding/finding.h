@@ -53,6 +53,12 @@ enum finding_weight {
 	WEIGHT_CONTEXT, /* it fails nothing: an injected fault, a diagnosis, a stack that we took */
 };
 
+enum finding_leak {
+	LEAK_NONE,
+	LEAK_DIRECT,
+	LEAK_INDIRECT, /* or only possible: which of these a run has varies with its data */
+};
+
 /* How the identifying stacks of two findings are compared. */
 enum finding_match {
 	MATCH_UNORDERED = 1 << 0, /* in any order, as the two sides of a race */
@@ -93,6 +99,8 @@ struct finding {
 	 * at one site, such as the size of an overflow. NULL if the frames say it all.
 	 */
 	char *check;
+	/* What an assertion met, masked as `check` is. It counts where both findings show it. */
+	char *values;
 	/*
 	 * The looser text that merges repeats in one log and groups failures across runs, used
 	 * verbatim. NULL stands for `check` with every number masked, which is nearly always right.
@@ -102,6 +110,7 @@ struct finding {
 	unsigned match; /* enum finding_match */
 
 	enum finding_weight weight;
+	enum finding_leak leak;
 	bool fatal;	     /* the process or the kernel ended with it */
 	bool quoted;	     /* only a TAP comment has it, so a run that exits 0 expected it */
 	bool infrastructure; /* a diagnosis that blames the machine, not the test */

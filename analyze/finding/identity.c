@@ -151,6 +151,8 @@ void finding_add_key(const struct finding *finding, enum key_level level, const 
 		add_field(key, finding->cause);
 	else if (finding->check)
 		noise_mask_loosely(noise, finding->check, key);
+	if (finding->values && level == KEY_SIGNATURE)
+		noise_mask(noise, finding->values, strlen(finding->values), key);
 }
 
 char *key_digest(const struct buf *key)

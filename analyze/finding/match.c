@@ -310,18 +310,25 @@ static const char *site_mismatch(const struct finding *a, const struct finding *
 		       : NULL;
 }
 
+static bool same_masked(const char *a, const struct noise *noise_a, const char *b,
+			const struct noise *noise_b)
+{
+	cleanup_buf struct buf masked_a = { 0 };
+	cleanup_buf struct buf masked_b = { 0 };
+
+	noise_mask(noise_a, a, strlen(a), &masked_a);
+	noise_mask(noise_b, b, strlen(b), &masked_b);
+	return str_equal(a, b) || str_equal(buf_str(&masked_a), buf_str(&masked_b));
+}
+
 static bool same_check(struct finding_in_run a, struct finding_in_run b)
 {
 	const char *check_a = a.finding->check, *check_b = b.finding->check;
-	cleanup_buf struct buf masked_a = { 0 };
-	cleanup_buf struct buf masked_b = { 0 };
 
 	if (!check_a || !check_b)
 		return !a.finding->cause || !b.finding->cause ||
 		       str_equal(a.finding->cause, b.finding->cause);
-	noise_mask(a.noise, check_a, strlen(check_a), &masked_a);
-	noise_mask(b.noise, check_b, strlen(check_b), &masked_b);
-	return str_equal(check_a, check_b) || str_equal(buf_str(&masked_a), buf_str(&masked_b));
+	return same_masked(check_a, a.noise, check_b, b.noise);
 }
 
 const char *finding_mismatch(struct finding_in_run in_a, struct finding_in_run in_b, bool same_code)
@@ -349,5 +356,7 @@ const char *finding_mismatch(struct finding_in_run in_a, struct finding_in_run i
 		return why;
 	if (!same_check(in_a, in_b))
 		return "has another message";
+	if (a->values && b->values && !same_masked(a->values, in_a.noise, b->values, in_b.noise))
+		return "has other values";
 	return comparing.match & MATCH_RECURSION ? NULL : site_mismatch(a, b, same_code);
 }

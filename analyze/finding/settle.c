@@ -100,6 +100,19 @@ static char *compose_title(const struct finding *finding)
 	return buf_take(&title);
 }
 
+/* A bare number does not show that it is a duration or a pid, but the code that made it may. */
+static bool compares_noise(const struct finding *finding)
+{
+	static const char *const sources[] = {
+		"elapsed", "now()", "time.time(", "monotonic(", "perf_counter(", "getpid(",
+	};
+
+	array_foreach(source, sources)
+		if (finding->check && strcasestr(finding->check, *source))
+			return true;
+	return false;
+}
+
 static char *digest_at(const struct finding *finding, enum key_level level,
 		       const struct noise *noise)
 {
@@ -114,6 +127,8 @@ void finding_settle(struct finding *finding, const struct rules *rules)
 	if (rules->ignored_frames.count)
 		ignore_frames(finding, &rules->ignored_frames);
 	locate(finding);
+	if (finding->values && compares_noise(finding))
+		str_replace(&finding->values, NULL);
 	if (!finding->title)
 		finding->title = compose_title(finding);
 	str_replace(&finding->signature, digest_at(finding, KEY_SIGNATURE, &rules->noise));

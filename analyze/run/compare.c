@@ -171,6 +171,21 @@ static bool differ_in(struct contest *contest, const char *part, const struct fi
 	return true;
 }
 
+/* If a run's failure is that it leaks, each direct leak counts: tools sort them by size. */
+static bool leaks_alone(struct contest *contest, const struct side *side)
+{
+	const struct finding *first = first_failure(side);
+	bool is_a = side == &contest->a;
+
+	if (!first || first->leak == LEAK_NONE)
+		return false;
+	vec_foreach(leak, &side->analysis->findings)
+		if (leak->leak == LEAK_DIRECT &&
+		    differ_in(contest, "leak", is_a ? leak : NULL, is_a ? NULL : leak))
+			return true;
+	return false;
+}
+
 static bool findings_differ(struct contest *contest)
 {
 	const struct side *a = &contest->a, *b = &contest->b;
@@ -181,6 +196,7 @@ static bool findings_differ(struct contest *contest)
 	       differ_in(contest, "first failure", first_failure(a), first_failure(b)) ||
 	       differ_in(contest, "fatal failure", first_that(a, is_fatal_cause),
 			 first_that(b, is_fatal_cause)) ||
+	       leaks_alone(contest, a) || leaks_alone(contest, b) ||
 	       (stack_a && stack_b && differ_in(contest, "crash", stack_a, stack_b));
 }
 

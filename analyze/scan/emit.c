@@ -18,7 +18,8 @@ static size_t text_size(const char *text)
 static size_t finding_size(const struct finding *finding)
 {
 	size_t size = sizeof(*finding) + text_size(finding->message) + text_size(finding->check) +
-		      text_size(finding->title) + text_size(finding->function);
+		      text_size(finding->values) + text_size(finding->title) +
+		      text_size(finding->function);
 
 	vec_foreach(stack, &finding->stacks)
 		vec_foreach(frame, stack)

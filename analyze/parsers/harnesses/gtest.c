@@ -1,4 +1,6 @@
 /* GoogleTest: one finding for each failed test, at its first failed expectation. */
+#include "analyze/log/shape.h"
+#include "analyze/parsers/common/values.h"
 #include "analyze/parsers/harnesses/verdict.h"
 
 #define MESSAGE_LINES 12
@@ -8,6 +10,7 @@ struct state {
 	char *running;
 	unsigned failures;
 	unsigned message_lines; /* how many more may belong to the first failure */
+	bool explanation_follows;
 };
 
 static bool match_failed(const char *text, struct fields *fields)
@@ -54,13 +57,55 @@ static void add_to_check(struct finding *finding, const char *text)
 	}
 }
 
+/* gtest prints integers in decimal, so outside a string a long hexadecimal number is a pointer. */
+static char *without_pointers(struct span values)
+{
+	struct buf out = { 0 };
+	bool quoted = false;
+
+	for (const char *at = values.start; at < values.start + values.length;) {
+		if (!quoted && shape_skip(at, "0xfffff")) {
+			buf_add_str(&out, "<address>");
+			at += 2 + strspn(at + 2, "0123456789abcdefABCDEF");
+		} else {
+			quoted ^= *at == '"';
+			buf_add_char(&out, *at++);
+		}
+	}
+	return buf_take(&out);
+}
+
+static void add_to_values(struct state *state, const char *text)
+{
+	bool explains = state->explanation_follows;
+	struct fields fields;
+
+	/* Nothing tells a streamed message from other output, so it counts only if it is all there
+	 * is. */
+	state->explanation_follows = str_in(text, LIST_OF("Expected: true", "Expected: false"));
+	if (explains) {
+		values_add(&state->finding, text);
+	} else if (form_match_any(text,
+				  LIST_OF("Which is: {text}", "Actual: {text}",
+					  "Function call: {text}", "Expected: {*}, actual: {text}",
+					  "{*} evaluates to {text}"),
+				  &fields)) {
+		cleanup_free char *values = without_pointers(fields.text);
+
+		values_add(&state->finding, values);
+	}
+}
+
 static void begin(struct state *state, const struct fields *fields)
 {
 	test_begin(&state->finding, "gtest", span_of(state->running));
 	draft_fill(&state->finding, fields);
 	state->failures = 1;
-	if (fields->text.length)
+	state->explanation_follows = false;
+	if (fields->text.length) {
 		add_to_check(&state->finding, fields->text.start);
+		add_to_values(state, fields->text.start);
+	}
 	state->message_lines = MESSAGE_LINES;
 }
 
@@ -119,6 +164,7 @@ static enum parse_result feed(void *opaque, const struct log_line *line, struct 
 		state->message_lines--;
 		finding_add_message(finding, line->text);
 		add_to_check(finding, line->text);
+		add_to_values(state, text);
 	}
 	/* What a death test's child printed is no report of this run's; any other line may be. */
 	return str_starts(text, "[  DEATH   ]") ? PARSE_OPEN : PARSE_IGNORED;

@@ -47,8 +47,8 @@ static void end_section(struct state *state, struct scan *scan)
 			stack_add_frame(stack, frame);
 		draft_place(finding, stack);
 	}
-	if (state->source && str_equal(finding->type, "AssertionError"))
-		str_replace(&finding->check, take_ptr(state->source));
+	if (state->source)
+		python_set_assertion(finding, state->source);
 	remember(state, finding->function);
 	draft_emit(scan, finding);
 	stack_release(&state->frames);

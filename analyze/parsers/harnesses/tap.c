@@ -1,4 +1,5 @@
 /* The Test Anything Protocol, with the diagnostics of bats, Test::More, Node and GLib. */
+#include "analyze/parsers/common/values.h"
 #include "analyze/parsers/harnesses/verdict.h"
 
 struct state {
@@ -61,7 +62,9 @@ static bool read_comment(struct finding *finding, const char *text)
 			      "Failed test at {path} line {line}."));
 	if (form_match(text, "`{text}' failed{*}", &fields) && !finding->check)
 		finding->check = span_copy(fields.text);
-	else if (!form_match_any(text, LIST_OF("got: {*}", "expected: {*}"), NULL))
+	else if (form_match_any(text, LIST_OF("got: {text}", "expected: {text}"), &fields))
+		values_add(finding, fields.text.start);
+	else
 		return form_match_any(text, LIST_OF("{*}in test file {*}", "Failed test {*}"),
 				      NULL);
 	finding_add_message(finding, text);
@@ -76,6 +79,8 @@ static void read_yaml(struct state *state, const char *text)
 	if (state->error_follows)
 		finding_add_message(finding, text);
 	state->error_follows = form_match(text, "error: |{*}", NULL);
+	if (form_match_any(text, LIST_OF("actual: {text}", "expected: {text}"), &fields))
+		values_add(finding, fields.text.start);
 	if (str_equal(text, "failureType: 'subtestsFailed'"))
 		state->excused = true;
 	if (form_match_any(text, LIST_OF("name: '{type}'", "error: '{text}'", "message: {text}"),

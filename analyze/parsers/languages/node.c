@@ -1,4 +1,5 @@
 /* JavaScript errors as Node prints them. Only its last line, with its version, says "uncaught". */
+#include "analyze/parsers/common/values.h"
 #include "analyze/parsers/languages/thrown.h"
 
 static bool match_error(const char *text, struct fields *fields)
@@ -51,6 +52,10 @@ static enum parse_result feed(void *state, const struct log_line *line, struct s
 	}
 	if (open && form_match(text, "[cause]: {text}", &fields)) {
 		thrown_add_cause(thrown, fields.text.start);
+		return PARSE_OPEN;
+	}
+	if (open && form_match_any(text, LIST_OF("actual: {text}", "expected: {text}"), &fields)) {
+		values_add(&thrown->finding, fields.text.start);
 		return PARSE_OPEN;
 	}
 	if (!match_error(text, &fields))

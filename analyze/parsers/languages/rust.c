@@ -1,5 +1,6 @@
 /* Rust's panics, in the wording from before 1.73 and since, with or without a backtrace. */
 #include "analyze/parsers/common/draft.h"
+#include "analyze/parsers/common/values.h"
 
 struct state {
 	struct finding finding;
@@ -131,6 +132,14 @@ static enum parse_result read_message(struct state *state, const struct log_line
 	struct finding *finding = &state->finding;
 	struct fields fields;
 
+	if (form_match_any(line_body(line),
+			   LIST_OF("left: `{text}`,", "right: `{text}`{*}", "left: {text}",
+				   "right: {text}"),
+			   &fields)) {
+		cleanup_free char *value = span_copy(fields.text);
+
+		values_add(finding, value ?: "");
+	}
 	if (state->quoted && form_match(line->text, "{text}', {file}:{line}:{column}", &fields)) {
 		cleanup_free char *last = span_copy(fields.text);
 

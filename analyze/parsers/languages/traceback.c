@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "analyze/parsers/common/values.h"
+
 #define CAUSE_LIMIT 16
 #define SOURCE_LINES 20
 #define MESSAGE_LIMIT (2 * KIB)
@@ -41,6 +43,15 @@ bool python_match_exception(const char *text, struct fields *ret)
 	*ret = (struct fields){ .type = { text, length },
 				.text = span_of(text + length + (text[length] == ':')) };
 	return lower && (upper || dotted);
+}
+
+void python_set_assertion(struct finding *finding, const char *source)
+{
+	if (!str_equal(finding->type, "AssertionError"))
+		return;
+	if (finding->check)
+		values_add(finding, finding->check);
+	str_replace(&finding->check, xstrdup(source));
 }
 
 bool traceback_begins(const char *text)
@@ -233,10 +244,8 @@ void traceback_finish(struct traceback *traceback, struct finding *finding)
 			    xstrndup(traceback->message, strcspn(traceback->message, "\n")));
 		str_replace(&finding->message, take_ptr(traceback->message));
 	}
-	/* An assertion is known by its code, whatever values it met. */
-	if (str_equal(finding->type, "AssertionError") && traceback->source &&
-	    (!finding->check || str_starts(traceback->source, "self.assert")))
-		str_replace(&finding->check, take_ptr(traceback->source));
+	if (traceback->source && (!finding->check || strstr(traceback->source, ".assert")))
+		python_set_assertion(finding, traceback->source);
 	if (str_equal(finding->type, "RecursionError")) {
 		finding->match = MATCH_RECURSION;
 		str_replace(&finding->check, NULL);

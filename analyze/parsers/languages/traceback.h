@@ -26,6 +26,9 @@ enum parse_result traceback_feed(struct traceback *traceback, const struct log_l
  */
 void traceback_finish(struct traceback *traceback, struct finding *finding);
 
+/* For an AssertionError, `source` becomes the check, and what was the check its values. */
+void python_set_assertion(struct finding *finding, const char *source);
+
 void python_begin_exception(struct finding *finding);
 /* Whether a file belongs to Python itself or to an installed package. */
 bool python_is_library(const char *path);

@@ -3,6 +3,7 @@
  * and in either order.
  */
 #include "analyze/parsers/common/draft.h"
+#include "analyze/parsers/common/values.h"
 #include "base/map.h"
 
 #define ECHO_DISTANCE 10
@@ -32,9 +33,12 @@ static bool read_assertion(struct finding *finding, const char *text)
 	/* The values that were compared come after the expression. */
 	struct fields parts;
 
-	finding->check = form_match(fields.text.start, "assertion failed ({text}): {*}", &parts)
-				 ? span_copy(parts.text)
-				 : span_copy(fields.text);
+	if (form_match(fields.text.start, "assertion failed ({text}): {id}", &parts)) {
+		finding->check = span_copy(parts.text);
+		values_add(finding, parts.id.start);
+	} else {
+		finding->check = span_copy(fields.text);
+	}
 	return true;
 }
 

@@ -21,6 +21,7 @@ static void begin_leak(struct state *state, const struct log_line *line,
 
 	finding->kind = "lsan";
 	finding->type = xasprintf("%.*s leak", (int)fields->type.length, fields->type.start);
+	finding->leak = span_is(fields->type, "Direct") ? LEAK_DIRECT : LEAK_INDIRECT;
 	finding->first_line = finding->last_line = line->number;
 	finding_add_message(finding, line_body(line));
 	draft_set_number(finding, "bytes", fields->number);

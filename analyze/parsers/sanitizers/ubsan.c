@@ -1,5 +1,11 @@
 /* UBSan: one line, which may begin in mid-line, and then perhaps notes, a stack and a summary. */
+#include "analyze/log/shape.h"
 #include "analyze/parsers/sanitizers/stacks.h"
+
+struct state {
+	struct sanitizer_report report;
+	char *summary_path;
+};
 
 /* The message names no check, and the summary names one only under report_error_type=1. */
 static const struct check {
@@ -71,19 +77,54 @@ static const char *check_name(const char *message)
 	return NULL;
 }
 
-/* What is left of a file's name once the unfinished line before it is dropped. */
-static struct span file_name_in(struct span text)
+static const char *next_word(const char *at)
 {
-	const char *end = text.start + text.length;
-	const char *start = end;
+	at = strchr(at, ' ');
+	return at ? at + 1 : NULL;
+}
 
-	while (start > text.start && start[-1] != ' ')
-		start--;
-	if (*text.start == '/' && !memmem(text.start, text.length, " /", 2))
-		start = text.start;
-	if (str_starts(start, "..."))
-		start += strspn(start, ".");
-	return (struct span){ start, (size_t)(end - start) };
+/* "src/my" may go on after a blank, but "3/10" and "data/in.txt" are whole. */
+static bool may_begin_path(const char *word)
+{
+	size_t length = strcspn(word, " ");
+	const char *slash = memrchr(word, '/', length);
+
+	return slash && !is_digit(*word) && is_alnum(word[length - 1]) &&
+	       !memchr(slash, '.', length - (size_t)(slash - word));
+}
+
+/*
+ * Where the path begins in `text`, which may start with an unfinished line. A path may hold blanks,
+ * so `witness`, the same file as a frame or the summary has it, is the best guide.
+ */
+static const char *find_path(const char *text, const char *witness)
+{
+	const char *last = strrchr(text, ' ') ? strrchr(text, ' ') + 1 : text;
+	const char *start = NULL;
+
+	for (const char *at = text; witness && at; at = next_word(at))
+		if (*at != ' ' && str_ends(witness, at))
+			return at;
+	for (const char *at = text; at; at = next_word(at))
+		if (*at == '/' || str_starts(at, "./") || str_starts(at, "../"))
+			start = at == last || may_begin_path(at) ? at : NULL;
+		else if (!start && may_begin_path(at))
+			start = at;
+	start = start ?: last;
+	return str_starts(start, "...") ? start + strspn(start, ".") : start;
+}
+
+static void trim_path(struct state *state)
+{
+	struct finding *finding = &state->report.finding;
+	const struct stack *stack = finding_last_stack(finding);
+	const char *witness = state->summary_path
+				      ?: stack && stack->count ? stack->items[0].file
+							       : NULL;
+
+	if (finding->file)
+		str_replace(&finding->file, xstrdup(find_path(finding->file, witness)));
+	str_replace(&state->summary_path, NULL);
 }
 
 static bool begin(struct finding *finding, const char *text)
@@ -103,8 +144,6 @@ static bool begin(struct finding *finding, const char *text)
 	/* Go and others say "runtime error" too, but only UBSan gives a column. */
 	if (!name && !fields.column.length)
 		return false;
-	if (fields.file.length)
-		fields.file = file_name_in(fields.file);
 	finding->kind = "ubsan";
 	finding->type = xstrdup(name ?: "undefined-behavior");
 	finding->fatal = str_equal(name, "unreachable") || str_equal(name, "return");
@@ -115,9 +154,11 @@ static bool begin(struct finding *finding, const char *text)
 
 static enum parse_result feed(void *opaque, const struct log_line *line, struct scan *scan)
 {
-	struct sanitizer_report *report = opaque;
+	struct state *state = opaque;
+	struct sanitizer_report *report = &state->report;
 	struct finding *finding = &report->finding;
 	const char *text = line_body(line);
+	struct fields fields;
 	long number;
 
 	(void)scan;
@@ -125,15 +166,20 @@ static enum parse_result feed(void *opaque, const struct log_line *line, struct 
 		return begin(finding, text) ? PARSE_OPEN : PARSE_IGNORED;
 	if (sanitizer_is_headline(text) || (!*text && finding->stacks.count))
 		return PARSE_ENDED;
-	if (strstr(text, "SUMMARY: UndefinedBehaviorSanitizer"))
+	if (strstr(text, "SUMMARY: UndefinedBehaviorSanitizer")) {
+		if (form_match(text, "{*}Sanitizer: {word} {path}:{line}{*}", &fields))
+			state->summary_path = span_copy(fields.file);
 		return PARSE_DONE;
+	}
 	if (sanitizer_is_frame(text, &number)) {
 		if (number < report->next_frame || (number > 0 && !finding->stacks.count))
 			return PARSE_ENDED;
 		sanitizer_read_stacks(report, text, NULL);
 		return PARSE_OPEN;
 	}
-	if (finding->stacks.count || !form_match(text, "{word}: note: {*}", NULL))
+	if (finding->stacks.count ||
+	    !form_match_any(text, LIST_OF("{word}: note: {*}", "{path}:{line}:{column}: note: {*}"),
+			    NULL))
 		return PARSE_IGNORED;
 	finding_add_message(finding, strstr(text, "note: "));
 	return PARSE_OPEN;
@@ -141,22 +187,23 @@ static enum parse_result feed(void *opaque, const struct log_line *line, struct 
 
 static void close_report(void *opaque, bool cut, struct scan *scan)
 {
-	struct sanitizer_report *report = opaque;
-	struct finding *finding = &report->finding;
+	struct state *state = opaque;
+	struct finding *finding = &state->report.finding;
 	struct stack *stack = finding_last_stack(finding);
 
+	trim_path(state);
 	if (cut && stack)
 		draft_cut_off(finding, "stack ends");
 	/* gcc's frames have no column, which tells two sites in one function from a moved one. */
 	if (stack && stack->count && stack->items[0].line == finding->line &&
 	    !stack->items[0].column)
 		stack->items[0].column = (long)json_get_integer(finding->details, "column");
-	sanitizer_emit(report, scan);
+	sanitizer_emit(&state->report, scan);
 }
 
 const struct parser parser_ubsan = {
 	.triggers = TRIGGERS(": runtime error: "),
-	.state_size = sizeof(struct sanitizer_report),
+	.state_size = sizeof(struct state),
 	.patience = 20,
 	.feed = feed,
 	.close = close_report,
