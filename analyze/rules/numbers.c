@@ -341,6 +341,12 @@ static struct noisy_span classify_decimal(const struct number *number)
 							  : (struct noisy_span){ 0 };
 }
 
+/* A fraction is judged with its whole part, which has the label: "at 1.500 ms". */
+static bool is_fraction(const struct number *number)
+{
+	return number->start - number->line >= 2 && shape_skip(number->start - 2, "9.");
+}
+
 struct noisy_span number_classify(const char *line, const char *word, const char *word_end)
 {
 	struct number number = {
@@ -365,7 +371,7 @@ struct noisy_span number_classify(const char *line, const char *word, const char
 		number.digits_end++;
 	if (number.digits_end == word_end)
 		span = classify_decimal(&number);
-	if (!span.mask && (end = skip_duration(&number)))
+	if (!span.mask && (end = skip_duration(&number)) && !is_fraction(&number))
 		span = (struct noisy_span){ word, end, "<duration>" };
 	return span;
 }

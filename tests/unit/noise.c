@@ -84,6 +84,7 @@ TEST(numbers_that_carry_meaning_stay)
 		{ "failed at 150 ns", "failed at 160 ns" },
 		{ "@ 90.45 us", "@ 90.46 us" },
 		{ "late at 5 ms", "late at 6 ms" },
+		{ "late at 1.500 ms", "late at 1.750 ms" },
 		{ "Time: 48215 ns", "Time: 48216 ns" },
 		{ "got 0xdeadbeef", "got 0xcafebabe" },
 		{ "addr 0x80001000", "addr 0x80002000" },
