@@ -90,6 +90,14 @@ rcu-stall|rcu: INFO: rcu_preempt detected expedited stalls on CPUs/tasks: { 1-..
 EOF
 }
 
+@test "a frame whose line decode_stacktrace.sh could not find is kept" {
+    printf '%s\n' 'BUG: scheduling while atomic: ctl/91/0x00000002' 'Call Trace:' \
+        'widget_flush (drivers/widget.c:?)' 'widget_ioctl (drivers/widget.h:? drivers/widget.c:80)' >decoded.log
+    run -0 refail findings --json decoded.log
+    assert_json '.findings[0].stacks[0].frames | map([.function, .line]) ==
+        [["widget_flush", null], ["widget_ioctl", 80]]'
+}
+
 @test "a crash is tied to its own task's fault, not to the latest" {
     run -0 refail findings --json "$LAB/interleave-warning.1.log"
     assert_json '.findings[2].after_fault | .function == "demo_table_grow" and .same_task'

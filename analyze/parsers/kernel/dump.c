@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "analyze/log/shape.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "capture/elf/demangle.h"
@@ -94,7 +95,7 @@ static const char *read_decoded_places(const char *text, struct frame *frame)
 {
 	const char *at = str_after(text, " (");
 
-	while (at && (at = dump_place_read(at, frame))) {
+	while (at && (at = dump_place_read(at, frame) ?: shape_skip(at, "*:?"))) {
 		if (str_starts(at, " (discriminator") && strchr(at, ')'))
 			at = strchr(at, ')') + 1;
 		if (*at == ')')
@@ -153,11 +154,14 @@ const char *dump_frame_read(const char *text, struct frame *ret)
 	bool has_offset = at > name + length;
 
 	at = read_bracket(at, &frame);
-	if ((place = read_decoded_places(at, &frame)))
+
+	bool decoded = (place = read_decoded_places(at, &frame));
+
+	if (decoded)
 		at = place + (*place == ' ' ? 1 + strspn(place + 1, NAME_CHARACTERS) : 0);
 	else if (*at == ' ' && (place = dump_place_read(at + 1, &frame)))
 		at = read_bracket(place, &frame);
-	if (!has_offset && !frame.inlined && !(frame.file && name[length + 1] == '('))
+	if (!has_offset && !frame.inlined && !decoded)
 		return NULL;
 	set_names(&frame, name, length);
 	*ret = frame;
