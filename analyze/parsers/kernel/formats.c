@@ -189,6 +189,10 @@ static bool begin_slab(struct report *report, const char *rest)
 	{                                                                                          \
 		opener, "bug", type, "crash", begin, 0, 1                                          \
 	}
+#define STACKLESS_BUG(opener, type)                                                                \
+	{                                                                                          \
+		opener, "bug", type, "crash", NULL, TRAIT_STACK_OPTIONAL, 0                        \
+	}
 #define LOCKDEP(opener, type)                                                                      \
 	{                                                                                          \
 		opener, "lockdep", type, "lock", NULL, 0, 12                                       \
@@ -244,6 +248,9 @@ static const struct format formats[] = {
 	BUG("BUG: Bad page ", "bad-page", NULL),
 	BUG("BUG: workqueue leaked ", "workqueue-leaked-lock", NULL),
 	BUG("BUG ", "slab-corruption", begin_slab),
+	STACKLESS_BUG("BUG: Bad rss-counter state", "bad-rss-counter"),
+	STACKLESS_BUG("BUG: non-zero pgtables_bytes", "leaked-page-tables"),
+	STACKLESS_BUG("unregister_netdevice: waiting for ", "leaked-netdevice"),
 
 	LOCKDEP("WARNING: possible circular locking dependency", "circular-locking"),
 	LOCKDEP("WARNING: possible recursive locking", "recursive-locking"),
@@ -255,6 +262,7 @@ static const struct format formats[] = {
 	LOCKDEP("WARNING: *-unsafe lock order detected", "irq-lock-order"),
 	LOCKDEP("WARNING: * still has locks held!", "locks-still-held"),
 	LOCKDEP("WARNING: Invalid wait context", "invalid-wait-context"),
+	LOCKDEP("BUG: MAX_* too low!", "table-full"),
 	LOCKDEP("INFO: trying to register non-static key", "non-static-key"),
 	{ "WARNING: lock held when returning to user space", "lockdep", "locks-still-held", "lock",
 	  NULL, TRAIT_STACK_OPTIONAL, 4 },
