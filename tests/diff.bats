@@ -247,3 +247,24 @@ END
     run -1 refail diff 18.log 36.log
     run -1 refail diff 36.log 18.log
 }
+
+@test "a lambda is one function under gcc and clang, and another lambda is not" {
+    cat >t.cc <<'END'
+struct Reader {
+    int read(int *p, bool second) {
+        auto one = [&] { return p[0]; };
+        auto two = [&] { return p[1]; };
+        return second ? two() : one();
+    }
+};
+int main(int argc, char **) { int *p = new int[2]; delete[] p; return Reader().read(p, argc > 1); }
+END
+    for compiler in g++ clang++; do
+        "$compiler" -w -g -fsanitize=address -o t t.cc
+        run ! clean sh -c "./t 2>$compiler.one"
+        run ! clean sh -c "./t second 2>$compiler.two"
+    done
+    run -0 refail diff g++.one clang++.one
+    run -1 refail diff g++.one clang++.two
+    run -1 refail diff g++.one g++.two
+}

@@ -57,10 +57,23 @@ static bool same_name(const char *a, const char *b)
 	}
 }
 
+static bool may_be_lambda(const char *name)
+{
+	return str_equal(name, "operator()") ||
+	       (str_ends(name, "::operator()") && (strstr(name, "lambda") || strstr(name, "$_")));
+}
+
+/* Each compiler and symbolizer makes up its own name for a lambda, so it is known by its line. */
+static bool same_lambda(const struct frame *a, const struct frame *b)
+{
+	return may_be_lambda(a->function) && may_be_lambda(b->function) && a->file && b->file &&
+	       a->line && a->line == b->line;
+}
+
 static bool same_function(const struct frame *a, const struct frame *b)
 {
 	if (a->function && b->function)
-		return same_name(a->function, b->function) &&
+		return (same_name(a->function, b->function) || same_lambda(a, b)) &&
 		       (!a->line || !b->line || !a->file || !b->file ||
 			same_source(a->file, b->file));
 	if (a->file && b->file)
