@@ -341,6 +341,22 @@ older_rules() {
     refail pack "$T"/runs/broken* -o "$T/broken.pack"
     run -0 refail history show "$T/broken.pack" --json
     assert_json '.tests == ["broken"]'
-    run -2 refail history add "$T/broken.pack"
-    assert_output_has "is a pack"
+}
+
+@test "a pack is added like its record, triaged under its own name, and never pruned" {
+    run ! clean CHECK=carry "$REFAIL" record -o "$T/run" --name alu -- ./sim
+    refail pack "$T/run" -o bug.pack
+    run -0 refail history add bug.pack "$T/run" --json
+    assert_json '.added == 1 and .present == 1'
+    refail history add bug.pack --db packs.db
+    assert_json ".record == \"$WORK/bug.pack\"" <(refail history show alu --db packs.db --json)
+    [[ $(sqlite3 packs.db 'SELECT log FROM samples') == *Assertion* ]]
+
+    run -0 refail triage bug.pack --json --html page.html
+    assert_json '.groups[0] | .records == ["bug.pack"] and .replay == "refail replay bug.pack"'
+    assert_json '.groups[0].history.id == 1'
+    grep -q 'carry.c:7' page.html
+    run -1 grep refail-pack page.html
+    run -2 refail prune bug.pack --older-than 0s
+    assert_equal "$(ls -A "$T/tmp")" ''
 }

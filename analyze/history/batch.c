@@ -55,7 +55,7 @@ static struct result *add_result(struct batch *batch, const struct run_summary *
 		result.title = xstrdup(run->title);
 		result.kind = xstrdup_or_null(run->kind);
 		result.type = xstrdup_or_null(run->type);
-		result.record = run->dir ? path_resolve(run->dir) : NULL;
+		result.record = run->dir ? path_resolve(run_path(run)) : NULL;
 	}
 	return vec_push(batch, result);
 }
@@ -67,7 +67,7 @@ static int64_t modified_ns(const char *path)
 	return stat(path, &status) < 0 ? 0 : timespec_to_ns(status.st_mtim);
 }
 
-static void add_record(struct batch *batch, struct run_summary *run)
+static int add_record(struct batch *batch, struct run_summary *run, struct error *err)
 {
 	cleanup_free char *labels = strv_join(&run->labels, "\n");
 	cleanup_free char *place = NULL;
@@ -76,15 +76,16 @@ static void add_record(struct batch *batch, struct run_summary *run)
 	if (run->started_ns == 0) {
 		cleanup_free char *log = path_join(run->dir, RECORD_LOG);
 
-		run->started_ns = modified_ns(log);
-		place = path_resolve(run->dir);
+		run->started_ns = modified_ns(run->pack ? run->pack : log);
+		place = path_resolve(run_path(run));
 	}
 	/* The clock ticks coarsely, so runs of one command can start at the same time. */
 	cleanup_free char *origin = xasprintf(
 		"%" PRId64 " %.9f %" PRIx64 " %s %s\n%s", run->started_ns, run->duration,
 		run->command_hash, run->host ? run->host : "", place ? place : "", labels);
+	struct result *result = add_result(batch, run, origin);
 
-	add_result(batch, run, origin);
+	return run->pack && result->group ? sample_of_record(run->dir, &result->sample, err) : 0;
 }
 
 static int read_records(struct batch *batch, const char *root, struct error *err)
@@ -114,8 +115,8 @@ static int read_records(struct batch *batch, const char *root, struct error *err
 			batch->skipped++;
 		else if (run->status == RUN_FAILED && run->infrastructure)
 			batch->infrastructure++;
-		else
-			add_record(batch, run);
+		else if ((r = add_record(batch, run, err)) < 0)
+			return r;
 	}
 	return 0;
 }
@@ -212,12 +213,9 @@ static int read_report(struct batch *batch, const char *path, struct error *err)
 
 int batch_read(struct batch *batch, const char *path, struct error *err)
 {
-	if (pack_recognize(path))
-		return error_say(err, EINVAL,
-				 "%s is a pack; unpack it with 'tar -xf', and add its folder",
-				 path);
-	return file_is_directory(path) ? read_records(batch, path, err)
-				       : read_report(batch, path, err);
+	if (file_is_directory(path) || pack_recognize(path))
+		return read_records(batch, path, err);
+	return read_report(batch, path, err);
 }
 
 void batch_release(struct batch *batch)

@@ -16,8 +16,8 @@ struct result {
 	char *title;
 	char *kind;
 	char *type;
-	char *record;	      /* its folder, or NULL */
-	struct sample sample; /* where there is no record to take one from */
+	char *record;	      /* its folder or pack, or NULL */
+	struct sample sample; /* where there is no folder to take one from */
 };
 
 struct batch {
@@ -38,6 +38,6 @@ struct batch {
 
 #define cleanup_batch cleanup(batch_release)
 
-/* Takes a folder of records, one record, or a JUnit file. Finding no run is an error. */
+/* Takes a folder of records, one record, a pack or a JUnit file. Finding no run is an error. */
 int batch_read(struct batch *batch, const char *path, struct error *err);
 void batch_release(struct batch *batch);

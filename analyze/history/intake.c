@@ -87,7 +87,7 @@ static int find_entry(struct sql *db, struct result *result, int64_t *ret, struc
 
 	if ((*ret = identity_recognize(db, &failure)))
 		return 0;
-	int r = result->record ? sample_of_record(result->record, &result->sample, err) : 0;
+	int r = result->sample.facts ? 0 : sample_of_record(result->record, &result->sample, err);
 
 	if (r < 0)
 		return r;

@@ -5,7 +5,6 @@
 #include "analyze/history/identity.h"
 #include "analyze/history/ledger.h"
 #include "analyze/regression/regression.h"
-#include "base/dir.h"
 #include "base/text.h"
 #include "capture/pack/pack.h"
 
@@ -48,12 +47,10 @@ int history_lookup(const char *path, const struct strv *groups, json_t **ret, st
 	return 0;
 }
 
-/* `name` is what the user called the record in `dir`. */
-static int find_by_record(struct sql *db, const char *dir, const char *name, int64_t *ret,
-			  struct error *err)
+static int find_by_record(struct sql *db, const char *name, int64_t *ret, struct error *err)
 {
 	cleanup_regression struct regression regression = { 0 };
-	int r = regression_load(dir, NULL, &regression, err);
+	int r = regression_load(name, NULL, &regression, err);
 
 	if (r < 0)
 		return r;
@@ -70,16 +67,6 @@ static int find_by_record(struct sql *db, const char *dir, const char *name, int
 				 "the failure of %s is not in %s; add it with 'refail history add'",
 				 name, db->path);
 	return 0;
-}
-
-static int find_by_pack(struct sql *db, const char *pack, int64_t *ret, struct error *err)
-{
-	cleanup_tree char *dir = NULL;
-	int r = dir_create_temporary("refail-pack", &dir, err);
-
-	if (r == 0)
-		r = pack_extract(pack, dir, err);
-	return r < 0 ? r : find_by_record(db, dir, pack, ret, err);
 }
 
 static int find_by_test(struct sql *db, const char *name, int64_t *ret, struct error *err)
@@ -118,8 +105,6 @@ int history_find(struct sql *db, const char *word, int64_t *ret, struct error *e
 	if (!*ret)
 		*ret = identity_of_key(db, word);
 	if (!*ret)
-		r = record_exists(word)	   ? find_by_record(db, word, word, ret, err)
-		    : pack_recognize(word) ? find_by_pack(db, word, ret, err)
-					   : find_by_test(db, word, ret, err);
+		r = record_exists(word) || pack_recognize(word) ? find_by_record(db, word, ret, err) : find_by_test(db, word, ret, err);
 	return sql_end(db, r, err);
 }

@@ -6,8 +6,10 @@
 #include "analyze/regression/stored_result.h"
 #include "analyze/rules/rules.h"
 #include "analyze/run/analysis.h"
+#include "base/dir.h"
 #include "base/text.h"
 #include "capture/conditions/conditions.h"
+#include "capture/pack/pack.h"
 
 /* Automake and Meson count it as a failure even of a test that is expected to fail. */
 #define STATUS_HARD_ERROR 99
@@ -109,17 +111,31 @@ static int check_config(const char *config, struct error *err)
 	return rules_load(&rules, NULL, config, err);
 }
 
-int regression_load(const char *root, const struct regression_options *options,
-		    struct regression *ret, struct error *err)
+static int load_pack(const char *pack, const char *config, struct regression *ret,
+		     struct error *err)
 {
-	static const struct regression_options defaults;
-	cleanup_strv struct strv dirs = { 0 };
-
-	options = options ? options : &defaults;
-	int r = check_config(options->config, err);
+	cleanup_tree char *dir = NULL;
+	struct run_summary run;
+	int r = dir_create_temporary("refail-pack", &dir, err);
 
 	if (r == 0)
-		r = record_find_all(root, &dirs, err);
+		r = pack_extract(pack, dir, err);
+	if (r == 0)
+		r = summarize(dir, config, &run, err);
+	if (r < 0)
+		return r;
+	run.pack = xstrdup(pack);
+	*ret = (struct regression){ .root = xstrdup(pack), .unpacked = take_ptr(dir) };
+	vec_push(&ret->runs, run);
+	return 0;
+}
+
+static int load_folder(const char *root, const struct regression_options *options,
+		       struct regression *ret, struct error *err)
+{
+	cleanup_strv struct strv dirs = { 0 };
+	int r = record_find_all(root, &dirs, err);
+
 	if (r < 0)
 		return r;
 	*ret = (struct regression){ .root = xstrdup(root) };
@@ -138,10 +154,25 @@ int regression_load(const char *root, const struct regression_options *options,
 	return 0;
 }
 
+int regression_load(const char *root, const struct regression_options *options,
+		    struct regression *ret, struct error *err)
+{
+	static const struct regression_options defaults;
+
+	options = options ? options : &defaults;
+	int r = check_config(options->config, err);
+
+	if (r < 0)
+		return r;
+	return pack_recognize(root) ? load_pack(root, options->config, ret, err)
+				    : load_folder(root, options, ret, err);
+}
+
 void regression_release(struct regression *regression)
 {
 	vec_foreach(run, &regression->runs) {
 		free(run->dir);
+		free(run->pack);
 		free(run->name);
 		free(run->commit);
 		free(run->host);
@@ -159,6 +190,7 @@ void regression_release(struct regression *regression)
 	}
 	vec_release(&regression->runs);
 	vec_release(&regression->damaged);
+	tree_discard(&regression->unpacked);
 	str_replace(&regression->root, NULL);
 }
 
@@ -198,6 +230,11 @@ uint64_t regression_hash_command(char *const *argv)
 	for (; *argv; argv++)
 		buf_add(&words, *argv, strlen(*argv) + 1);
 	return hash_bytes(buf_str(&words), words.length);
+}
+
+const char *run_path(const struct run_summary *run)
+{
+	return run->pack ? run->pack : run->dir;
 }
 
 const char *run_label(const struct run_summary *run, const char *name)

@@ -19,6 +19,7 @@ enum run_status {
 /* What is not known is NULL or 0. */
 struct run_summary {
 	char *dir;
+	char *pack;	    /* the file that `dir` is a temporary copy of */
 	char *name;	    /* never NULL */
 	struct strv labels; /* NAME=value */
 	char *commit;
@@ -46,6 +47,7 @@ struct damaged_record {
 
 struct regression {
 	char *root;
+	char *unpacked; /* if the root is a pack: a folder that lives as long as this */
 	struct {
 		VEC_OF(struct run_summary); /* in order of path */
 	} runs;
@@ -63,9 +65,9 @@ struct regression_options {
 #define cleanup_regression cleanup(regression_release)
 
 /*
- * Changes nothing on disk. It reads a record's logs only where the result in its run.json is
- * missing or out of date. A record that cannot be read is set aside, and finding none is no error.
- * `options` may be NULL.
+ * `root` is a folder of records, a record or a pack, and stays as it is. A record's logs are read
+ * only where the result in its run.json is missing or out of date. A record that cannot be read is
+ * set aside, and finding none is no error. `options` may be NULL.
  */
 int regression_load(const char *root, const struct regression_options *options,
 		    struct regression *ret, struct error *err);
@@ -78,6 +80,8 @@ int64_t regression_started_ns(const struct regression *regression);
 const char *regression_common_label(const struct regression *regression, const char *name);
 uint64_t regression_hash_command(char *const *argv);
 
+/* What the user knows it as: its folder, or its pack. */
+const char *run_path(const struct run_summary *run);
 /* The value of a label, or NULL. "host", "commit" and "test" need no label. */
 const char *run_label(const struct run_summary *run, const char *name);
 /* Fails a run for a reason that its record does not show. */

@@ -284,9 +284,9 @@ char *triage_remainder(const struct triage *triage)
 
 char *run_replay_command(const struct run_summary *run)
 {
-	cleanup_free char *word = shell_quote(run->dir);
+	cleanup_free char *word = shell_quote(run_path(run));
 
-	return xasprintf("refail replay %s%s", run->dir[0] == '-' ? "-- " : "", word);
+	return xasprintf("refail replay %s%s", *run_path(run) == '-' ? "-- " : "", word);
 }
 
 char *cause_test_names(const struct triage *triage, const struct cause *cause, size_t most)

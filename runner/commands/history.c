@@ -182,7 +182,7 @@ static const struct verb {
 	size_t most_operands;
 	int (*run)(const struct options *options, char *const *operands, struct error *err);
 } verbs[] = {
-	{ "add", "folders of records or JUnit files", 1, ANY_NUMBER, run_add },
+	{ "add", "folders of records, packs or JUnit files", 1, ANY_NUMBER, run_add },
 	{ "list", "no argument", 0, 0, run_list },
 	{ "show", "one entry: its number, a record or a test's name", 1, 1, run_show },
 	{ "set", "one entry: its number, a record or a test's name", 1, 1, run_set },
@@ -232,7 +232,7 @@ const struct command command_history = {
 	.summary = "follow failures from night to night, and who has them",
 	.operands = "add|list|show|set [ARGUMENT...]",
 	.description =
-		"  add ROOT|FILE...  take in a night's records, or JUnit XML\n"
+		"  add ROOT|FILE...  take in a night's records, a pack, or JUnit XML\n"
 		"  list              tell new, known, fixed and returned failures apart\n"
 		"  show ENTRY        one failure: since when, who has it, whether it is fixed\n"
 		"  set ENTRY         move it through its life cycle\n\n"

@@ -2,6 +2,7 @@
 
 #include "base/interrupt.h"
 #include "base/text.h"
+#include "capture/pack/pack.h"
 #include "runner/cli/command.h"
 #include "runner/cli/regression_options.h"
 #include "runner/cli/terminal.h"
@@ -80,7 +81,7 @@ static int run(const void *values, const struct strv *operands, struct error *er
 			err, EINVAL,
 			"--older-than takes an age with its unit, such as 14d, 12h or 30m (minutes), not '%s'",
 			options->older_than);
-	if (record_exists(root))
+	if (record_exists(root) || pack_recognize(root))
 		return error_say(err, EINVAL, "%s is one record; name the folder that holds it",
 				 root);
 	int r = regression_load_judged(root, &options->judging, &regression, err);

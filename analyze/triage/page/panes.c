@@ -102,7 +102,7 @@ static void add_run(struct buf *out, const struct run_summary *run)
 	markup_printf(out,
 		      "<tr><td>%s</td><td class=\"muted\">%s</td><td class=\"number\">%s</td>"
 		      "<td><code>%s</code></td></tr>\n",
-		      run->name, labels, run->duration > 0 ? duration : "", run->dir);
+		      run->name, labels, run->duration > 0 ? duration : "", run_path(run));
 }
 
 void page_add_runs(struct buf *out, const struct triage *triage, const struct cause *cause)

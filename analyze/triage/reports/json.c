@@ -32,7 +32,7 @@ static json_t *cause_to_json(const struct triage *triage, const struct cause *ca
 	json_t *json = json_object();
 
 	vec_foreach(index, &cause->runs)
-		json_append(records, json_text(triage_run(triage, *index)->dir));
+		json_append(records, json_text(run_path(triage_run(triage, *index))));
 	vec_foreach(test, &cause->tests)
 		json_append(tests, json_text(triage->tests.values.items[*test]));
 	for (size_t i = 0; i < triage->axes.count; i++)
@@ -47,7 +47,7 @@ static json_t *cause_to_json(const struct triage *triage, const struct cause *ca
 	json_set(json, "stability", measured_to_json(&cause->measured));
 	json_set(json, "bisected_to", json_text(cause->measured.commit));
 	json_set(json, "history", json_incref(cause->history));
-	json_set(json, "shortest", json_text(cause->shortest->dir));
+	json_set(json, "shortest", json_text(run_path(cause->shortest)));
 	json_set(json, "replay", json_text(command));
 	json_set(json, "by", by);
 	json_set(json, "tests", tests);

@@ -60,7 +60,7 @@ static json_t *source_location(const struct evidence *evidence, const char *func
 static json_t *cause_location(const struct cause *cause, const struct evidence *evidence)
 {
 	const struct finding *finding = evidence ? evidence->analysis.primary : NULL;
-	cleanup_free char *log = path_join(cause->shortest->dir, RECORD_LOG);
+	cleanup_free char *log = path_join(run_path(cause->shortest), RECORD_LOG);
 	long line = finding && !finding->log ? (long)finding->first_line : 0;
 
 	if (finding && finding->file)
