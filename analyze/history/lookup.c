@@ -105,6 +105,7 @@ int history_find(struct sql *db, const char *word, int64_t *ret, struct error *e
 	if (!*ret)
 		*ret = identity_of_key(db, word);
 	if (!*ret)
-		r = record_exists(word) || pack_recognize(word) ? find_by_record(db, word, ret, err) : find_by_test(db, word, ret, err);
+		r = record_exists(word) || pack_recognize(word) ? find_by_record(db, word, ret, err)
+								: find_by_test(db, word, ret, err);
 	return sql_end(db, r, err);
 }

@@ -12,11 +12,16 @@
 #define DOUBT 0.01
 #define KEY_SIZE 48
 
-/* The course of a failure up to some night. A stretch is nights in a row with the same result. */
+/*
+ * The course of a failure up to some night. A stretch is nights in a row with the same result, a
+ * spell is a failing stretch, and a blip is a spell of one failed run between passing nights.
+ */
 struct course {
 	size_t flips;
 	size_t lone_nights; /* stretches of one night, other than the first and the current one */
 	size_t stretch;
+	size_t blips;
+	size_t spell_failures; /* runs, in the latest spell */
 	bool failing;
 	bool both_on_one_commit;
 	size_t passes_since_failure;
@@ -24,13 +29,19 @@ struct course {
 	size_t declared_fixes;
 };
 
+/* No declared fix accounts for some blip, and the latest spell is no longer than one. */
+static bool only_flickers(const struct course *course)
+{
+	return course->blips > course->declared_fixes && course->spell_failures == 1;
+}
+
 /*
  * A regression is one flip, and each fix that comes undone is two more, with long stretches
  * between. So a lone night weighs as much as two flips.
  */
 static bool is_unstable(const struct course *course)
 {
-	return course->both_on_one_commit ||
+	return course->both_on_one_commit || (only_flickers(course) && course->total.failed > 1) ||
 	       course->flips + 2 * course->lone_nights >= 7 + 6 * course->declared_fixes;
 }
 
@@ -54,8 +65,11 @@ static void course_add(struct course *course, const struct night_tally *night)
 
 	if (course->stretch > 0 && failing != course->failing) {
 		course->lone_nights += course->flips > 0 && course->stretch == 1;
+		course->blips += course->flips > 0 && !failing && course->spell_failures == 1;
 		course->flips++;
 		course->stretch = 0;
+		if (failing)
+			course->spell_failures = 0;
 	}
 	course->stretch++;
 	course->failing = failing;
@@ -67,6 +81,7 @@ static void course_add(struct course *course, const struct night_tally *night)
 		course->total.passed += course->passes_since_failure;
 	course->total.passed += night->passed;
 	course->total.failed += night->failed;
+	course->spell_failures += night->failed;
 	course->passes_since_failure = 0;
 }
 
@@ -187,6 +202,7 @@ static void judge_runs(const struct nights *nights, const struct observations *r
 			: is_new(nights, trend, &course) ? TREND_NEW
 							 : TREND_KNOWN;
 	trend->pattern = is_unstable(&course)		? PATTERN_UNSTABLE
+			 : only_flickers(&course)	? PATTERN_ONE_OFF
 			 : trend->last_good != NO_NIGHT ? PATTERN_REGRESSION
 							: PATTERN_FROM_START;
 	if (trend->status != TREND_FIXED)
@@ -314,6 +330,7 @@ const char *trend_pattern_name(enum trend_pattern pattern)
 		[PATTERN_UNSTABLE] = "unstable",
 		[PATTERN_CONFIGURATION] = "configuration",
 		[PATTERN_FROM_START] = "from-start",
+		[PATTERN_ONE_OFF] = "one-off",
 	};
 
 	return names[pattern];

@@ -41,6 +41,7 @@ enum trend_pattern {
 	PATTERN_UNSTABLE,
 	PATTERN_CONFIGURATION,
 	PATTERN_FROM_START, /* steady, and there since its tests were first added */
+	PATTERN_ONE_OFF,    /* one run failed, and the next passed without a declared fix */
 };
 
 struct night_tally {
@@ -74,5 +75,5 @@ void trend_release(struct trend *trend);
 
 /* "new", "returned", "known", "fixed" */
 const char *trend_status_name(enum trend_status status);
-/* "regression", "unstable", "configuration", "from-start" */
+/* "regression", "unstable", "configuration", "from-start", "one-off" */
 const char *trend_pattern_name(enum trend_pattern pattern);

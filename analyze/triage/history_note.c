@@ -93,6 +93,8 @@ char *history_pattern_note(const json_t *entry)
 
 	if (str_equal(pattern, "unstable"))
 		return xstrdup("comes and goes");
+	if (str_equal(pattern, "one-off"))
+		return xstrdup("one run failed, and the next passed");
 	if (good && bad)
 		return xasprintf("began between %.10s and %.10s", good, bad);
 	return NULL;

@@ -49,7 +49,11 @@ static char *describe_pattern(const struct trend *trend)
 
 	switch (trend->pattern) {
 	case PATTERN_REGRESSION:
-		return xstrdup("regression");
+		return xstrdup(trend->total.failed > 1 || trend->status == TREND_FIXED
+				       ? "regression"
+				       : "regression? only one run has failed");
+	case PATTERN_ONE_OFF:
+		return xstrdup("one-off, gone by the next run");
 	case PATTERN_UNSTABLE:
 		return xasprintf("unstable, failed %zu of %zu runs", trend->total.failed, runs);
 	case PATTERN_CONFIGURATION:
@@ -124,7 +128,7 @@ static void say_row(const struct ledger *ledger, const struct history_entry *ent
 	if (culprit) {
 		buf_add_str(&onset, ", bisected to ");
 		add_commit(&onset, culprit);
-	} else if (trend->last_good != NO_NIGHT) {
+	} else if (trend->last_good != NO_NIGHT && trend->pattern != PATTERN_ONE_OFF) {
 		buf_add_str(&onset, ", in ");
 		add_night(&onset, ledger, trend->last_good);
 		buf_add_str(&onset, "..");

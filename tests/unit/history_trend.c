@@ -95,6 +95,23 @@ TEST(flipping_back_and_forth_is_unstable)
 	CHECK_OWNED(ONE("PPFFPPFFPPFFPPFF"), "known unstable bad=2");
 }
 
+TEST(a_rare_failure_is_no_regression)
+{
+	CHECK_OWNED(ONE("PPPPFPP"), "fixed one-off good=3 bad=4");
+	CHECK_OWNED(ONE("PPFPPPPPF"), "returned unstable bad=2");
+	CHECK_OWNED(ONE("PPFFPPPPFPP"), "known unstable bad=2");
+	CHECK_OWNED(JUDGE({ 1, "cc=clang", "PFP" }, { 1, "cc=gcc", "PPP" }),
+		    "known unstable bad=1");
+}
+
+TEST(a_short_regression_shows_in_several_runs_or_has_a_declared_fix)
+{
+	CHECK_OWNED(JUDGE({ 1, "", "PFP" }, { 2, "", "PFP" }), "fixed regression good=0 bad=1");
+	CHECK_OWNED(judge(NULL, 1, (struct series[]){ { 1, "", "PFP" }, { 0 } }),
+		    "fixed regression good=0 bad=1");
+	CHECK_OWNED(ONE("PPFPPPPPFFF"), "known regression good=7 bad=8");
+}
+
 TEST(an_unstable_failure_needs_many_passes_to_be_fixed_or_to_have_a_good_commit)
 {
 	CHECK_OWNED(ONE("FPFPFPPP"), "known unstable bad=0");
