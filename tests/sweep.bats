@@ -38,6 +38,13 @@ record_example() {
     assert_output_has "refail replay passed/faults/crashed-malloc-1  (5 of 5 reproduced)"
 }
 
+@test "--no-namespace holds for every replay of a sweep" {
+    record_example
+    run -1 refail inject passed --calls malloc --no-namespace --timeout 60 --json
+    assert_json '.failures[0].reproduced == 5'
+    assert_json '.namespace == false' passed/faults/crashed-malloc-1/replay.json
+}
+
 @test "call paths that meet one bug are one failure, also in threads and without symbols" {
     program shared -pthread -s <<'END'
 #include <pthread.h>

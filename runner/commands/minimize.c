@@ -15,7 +15,7 @@ static const struct option_spec option_specs[] = {
 	       "also shorten this input file; - is standard input"),
 	OPTION(FLAG, struct options, request.whole_lines, 0, "whole-lines", NULL,
 	       "cut lines from a file, but nothing within a line"),
-	OPTION(STRING, struct options, experiment.out, 'o', "out", "OUT",
+	OPTION(STRING, struct options, experiment.out, 'o', "output", "OUT",
 	       "the new record (default: RUN/replays/N)"),
 	OPTION_INCLUDE(struct options, experiment, experiment_option_specs),
 	OPTION_JSON(struct options),

@@ -16,7 +16,7 @@ static const struct option_spec option_specs[] = {
 	       "compare with this record, not with your shell"),
 	OPTION(STRING, struct options, checkout, 0, "checkout", "DIR",
 	       "today's files are in DIR, not in the recorded workspace"),
-	OPTION(STRING, struct options, experiment.out, 'o', "out", "OUT",
+	OPTION(STRING, struct options, experiment.out, 'o', "output", "OUT",
 	       "where a more reliable record goes (default: RUN/replays/N)"),
 	OPTION_INCLUDE(struct options, experiment, experiment_option_specs),
 	OPTION_JSON(struct options),

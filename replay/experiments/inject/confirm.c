@@ -49,7 +49,7 @@ static int record_bug(const struct sweep_plan *plan, struct lab *lab, const stru
 	return str_equal(again.cause, probe->reaction.cause);
 }
 
-static int replay_bug(struct lab *lab, const struct sweep *sweep, struct bug *bug,
+static int replay_bug(const struct sweep_plan *plan, struct lab *lab, const struct sweep *sweep, struct bug *bug,
 		      struct error *err)
 {
 	const struct probe *probe = &sweep->probes.items[bug->probe];
@@ -60,8 +60,11 @@ static int replay_bug(struct lab *lab, const struct sweep *sweep, struct bug *bu
 
 	if (r < 0)
 		return r;
-	for (size_t i = 0; i < count; i++)
-		trials[i].subject = &subject;
+	for (size_t i = 0; i < count; i++) {
+		trials[i] = (struct trial){ .subject = &subject, .changes = json_object() };
+		if (plan->no_namespace)
+			changes_refuse_namespace(trials[i].changes);
+	}
 	r = lab_run(lab, trials, count, err);
 	for (size_t i = 0; i < count; i++) {
 		cleanup_reaction struct reaction again =
@@ -90,7 +93,7 @@ static int attempt(const struct sweep_plan *plan, struct lab *lab, const struct 
 	*bug = (struct bug){ .probe = bug->probe,
 			     .call_paths = bug->call_paths,
 			     .record = take_ptr(out) };
-	return replay_bug(lab, sweep, bug, err);
+	return replay_bug(plan, lab, sweep, bug, err);
 }
 
 int sweep_confirm(const struct sweep_plan *plan, struct lab *lab, struct sweep *sweep,

@@ -85,14 +85,12 @@ static int read_survey(const struct sweep_plan *plan, const struct trial *trial,
 int sweep_survey(const struct sweep_plan *plan, struct lab *lab, struct sweep *sweep,
 		 struct error *err)
 {
-	cleanup(trial_release) struct trial trial = { .subject = plan->subject,
-						      .changes = json_object() };
 	cleanup_strv struct strv specs = { 0 };
 
 	strv_foreach(call, &plan->calls)
 		strv_push_owned(&specs, xasprintf("%s:survey", call));
-	strv_extend(&specs, &plan->subject->record.settings.inject);
-	changes_set_inject(trial.changes, &specs);
+	cleanup(trial_release) struct trial trial = sweep_trial(plan, &specs);
+
 	lab->activity = "listing call paths";
 	int r = lab_run(lab, &trial, 1, err);
 

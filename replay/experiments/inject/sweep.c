@@ -16,14 +16,24 @@ char *probe_rule(const struct probe *probe)
 	return xasprintf("%s:when=%" PRIu64, probe->calls, probe->occurrence);
 }
 
-struct trial probe_trial(const struct sweep_plan *plan, const struct probe *probe, double timeout)
+struct trial sweep_trial(const struct sweep_plan *plan, struct strv *rules)
 {
 	struct trial trial = { .subject = plan->subject, .changes = json_object() };
+
+	strv_extend(rules, &plan->subject->record.settings.inject);
+	changes_set_inject(trial.changes, rules);
+	if (plan->no_namespace)
+		changes_refuse_namespace(trial.changes);
+	return trial;
+}
+
+struct trial probe_trial(const struct sweep_plan *plan, const struct probe *probe, double timeout)
+{
 	cleanup_strv struct strv specs = { 0 };
 
 	strv_push_owned(&specs, probe_rule(probe));
-	strv_extend(&specs, &plan->subject->record.settings.inject);
-	changes_set_inject(trial.changes, &specs);
+	struct trial trial = sweep_trial(plan, &specs);
+
 	if (timeout > 0)
 		changes_set_timeout(trial.changes, timeout);
 	return trial;

@@ -16,6 +16,7 @@ struct sweep_plan {
 	struct strv calls; /* each CALL[:error=E][:path=GLOB] */
 	const char *root;  /* the records of bugs go here; it is made when the first is found */
 	double timeout;	   /* after which a trial has hung; 0 picks one by the run's length */
+	bool no_namespace;
 };
 
 /* One call path, and what came of failing it. */
@@ -66,6 +67,8 @@ int sweep_run(const struct sweep_plan *plan, struct lab *lab, struct sweep *ret,
 void sweep_release(struct sweep *sweep);
 json_t *sweep_to_json(const struct sweep_plan *plan, const struct sweep *sweep);
 
+/* A trial of these rules, and of the record's own, which it appends to them. */
+struct trial sweep_trial(const struct sweep_plan *plan, struct strv *rules);
 /* The --inject rule that fails a probe's call. */
 ALLOCATES char *probe_rule(const struct probe *probe);
 /* A trial of that rule, beside the record's own. `timeout` may be 0. */
