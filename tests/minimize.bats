@@ -146,3 +146,16 @@ END
     run -2 refail minimize "$T/run" -o "$WORK"
     assert_equal "$(wc -l <"$T/home/runs")" 1
 }
+
+@test "a message that quotes its line number holds the input back, until --loose" {
+    script t <<'END'
+at=$(grep -n boom in.txt) && echo "ERROR: bad word on line ${at%:*}" && exit 1
+exit 0
+END
+    printf '%s\n' a b boom c >in.txt
+    run -1 refail record -o "$T/run" ./t
+    run -0 refail minimize "$T/run" --file in.txt --whole-lines --json
+    assert_json '.files[0].lines.after == 3 and any(.notes[]; contains("--loose"))'
+    run -0 refail minimize "$T/run" --file in.txt --whole-lines --loose --json
+    assert_json '.files[0].lines.after == 1 and .notes == []'
+}
