@@ -182,6 +182,22 @@ noise() { printf "NOISE_%03d=$1\n" {1..200}; }
     assert_json 'any(.notes[]; contains("--keep always"))'
 }
 
+@test "an argument that only stands elsewhere is no cause, unless the order is" {
+    check 'case "$*" in *--fast*) ;; *) exit 0 ;; esac
+        for word; do case $word in --depth=*) depth=${word#*=} ;; esac; done; [ "$depth" -gt 37 ]'
+    refail record -o "$T/good" ./t --depth=2 -v --fast z </dev/null
+    night -- ./t --fast -v --depth=900 x y
+    why -- --passing "$T/good"
+    assert_causes arg:--depth=900
+    assert_json '.causes[0].threshold == {fails: 38, passes: 37}'
+
+    check '[ "$2" = -O2 ]'
+    refail record -o "$T/ordered" ./t -O2 -O0 </dev/null
+    run -1 refail record -o "$T/reversed" ./t -O0 -O2 </dev/null
+    run -0 refail why "$T/reversed" --passing "$T/ordered"
+    assert_output_has "where the failing run has it"
+}
+
 @test "--passing compares kept files and standard input, across checkouts" {
     check 'grep -q fast app.conf && grep -q boom'
     cp -r "$WORK" "$T/other" && echo slow >"$T/other/app.conf" && echo fast >app.conf

@@ -85,6 +85,8 @@ static char *state_of(const struct view *view, size_t index, bool failing)
 	cleanup_free char *state =
 		full_state(view, factor, failing ? factor->failing : factor->passing);
 
+	if (factor->type == FACTOR_ARG && str_equal(factor->failing, factor->passing))
+		str_replace(&state, xasprintf("%s where the %s run has it", state, failing ? "failing" : "passing"));
 	return text_clipped(state, WIDEST_VALUE);
 }
 

@@ -31,6 +31,13 @@ TEST(options_of_one_name_are_paired)
 	CHECK_OWNED(edits_between("t +v +N=5", "t +N=9 +w"), "[1 +v>][2 +N=5>+N=9][3 >+w]");
 }
 
+TEST(an_option_that_moves_is_one_edit)
+{
+	CHECK_OWNED(edits_between("t -f -v +N=5", "t +N=9 -f -v"), "[3 +N=5>+N=9]");
+	CHECK_OWNED(edits_between("t -f -v -w x", "t y -v -w -f"), "[2 >y][4 x>][1 -f>-f]");
+	CHECK_OWNED(edits_between("t -n 5 -m 7", "t -n 7 -m 5"), "[2 5>7][4 7>5]");
+}
+
 TEST(a_number_is_found_whole)
 {
 	struct number_pair pair;

@@ -69,7 +69,7 @@ static void collect_arguments(const struct experiment *experiment,
 	vec_foreach(edit, &edits)
 		factors_add(out, experiment,
 			    &(struct factor){ FACTOR_ARG, "arg", edit->from ?: edit->to, edit->from,
-					      edit->to, edit->to, .position = edit->position });
+					      edit->to, edit->to, .position = edit->position, .target = edit->target });
 	vec_release(&edits);
 }
 
@@ -178,21 +178,22 @@ static void apply_arguments(const struct factors *factors, const struct record *
 			    const bool *as_failing, json_t *changes)
 {
 	cleanup_strv struct strv argv = { 0 };
-	size_t next = 0;
 
-	for (size_t i = 0; i < factors->count; i++) {
-		const struct factor *factor = &factors->items[i];
+	for (size_t place = 0; place <= failing->argv.count; place++) {
+		bool stays = place < failing->argv.count;
 
-		if (factor->type != FACTOR_ARG || as_failing[i])
-			continue;
-		while (next < factor->position)
-			strv_push(&argv, failing->argv.items[next++]);
-		if (factor->setting)
-			strv_push(&argv, factor->setting);
-		next += factor->failing != NULL;
+		for (size_t i = 0; i < factors->count; i++) {
+			const struct factor *factor = &factors->items[i];
+
+			if (factor->type != FACTOR_ARG || as_failing[i])
+				continue;
+			if (factor->setting && factor->target == place)
+				strv_push(&argv, factor->setting);
+			stays &= !factor->failing || factor->position != place;
+		}
+		if (stays)
+			strv_push(&argv, failing->argv.items[place]);
 	}
-	while (next < failing->argv.count)
-		strv_push(&argv, failing->argv.items[next++]);
 	if (argv.count > 0 && !strv_equal(&argv, &failing->argv))
 		changes_set_argv(changes, &argv);
 }

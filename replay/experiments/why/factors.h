@@ -24,7 +24,8 @@ struct factor {
 	const char *
 		setting; /* the passing value, or the file with the passing contents; may be NULL */
 	const char *condition; /* the path of a condition */
-	size_t position;       /* of an argument; see struct word_edit */
+	size_t position;       /* of an argument, as in struct word_edit */
+	size_t target;
 	mode_t mode;	       /* of the passing file */
 };
 

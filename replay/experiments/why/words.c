@@ -40,6 +40,52 @@ static uint32_t *score_alignments(const struct strv *a, const struct strv *b)
 	return scores;
 }
 
+/* A bare value, such as the 5 of "-n 5", means something else in another place. */
+static bool is_same_option(const char *a, const char *b)
+{
+	bool is_option = (*a == '-' || *a == '+') && !isdigit((unsigned char)a[1]);
+
+	return (is_option || strchr(a, '=')) && kinship(a, b) != UNRELATED;
+}
+
+static bool has_kin(const char *word, const struct strv *others)
+{
+	strv_foreach(other, others)
+		if (is_same_option(word, other))
+			return true;
+	return false;
+}
+
+/* Two unrelated words are one exchange only if neither has a better partner. */
+static bool can_pair(const struct word_edit *edit, const struct strv *a, const struct strv *b)
+{
+	return kinship(edit->from, edit->to) != UNRELATED ||
+	       (!has_kin(edit->from, b) && !has_kin(edit->to, a));
+}
+
+/*
+ * An option that goes in one place and comes in another is one edit. As two, the first alone would
+ * take away a word that both lists have, and that word would seem to be a difference.
+ */
+static void join_moves(struct word_edits *edits)
+{
+	size_t kept = 0;
+
+	vec_foreach(comes, edits) {
+		vec_foreach(goes, edits) {
+			if (comes->from || !comes->to || goes->to || !goes->from ||
+			    !is_same_option(goes->from, comes->to))
+				continue;
+			comes->position = goes->position;
+			comes->from = take_ptr(goes->from);
+		}
+	}
+	vec_foreach(edit, edits)
+		if (edit->from || edit->to)
+			edits->items[kept++] = *edit;
+	edits->count = kept;
+}
+
 void words_compare(const struct strv *a, const struct strv *b, struct word_edits *out)
 {
 	size_t row = b->count + 1;
@@ -47,12 +93,12 @@ void words_compare(const struct strv *a, const struct strv *b, struct word_edits
 		a->count * row <= MOST_CELLS ? score_alignments(a, b) : NULL;
 
 	for (size_t i = 0, j = 0; i < a->count || j < b->count;) {
-		struct word_edit edit = { i, i < a->count ? a->items[i] : NULL,
+		struct word_edit edit = { i, i, i < a->count ? a->items[i] : NULL,
 					  j < b->count ? b->items[j] : NULL };
 		const uint32_t *cell = scores ? &scores[i * row + j] : NULL;
 
 		if (cell && edit.from && edit.to &&
-		    *cell != cell[row + 1] + kinship(edit.from, edit.to)) {
+		    (*cell != cell[row + 1] + kinship(edit.from, edit.to) || !can_pair(&edit, a, b))) {
 			if (*cell == cell[row])
 				edit.to = NULL;
 			else
@@ -63,6 +109,8 @@ void words_compare(const struct strv *a, const struct strv *b, struct word_edits
 		i += edit.from != NULL;
 		j += edit.to != NULL;
 	}
+	if (scores)
+		join_moves(out);
 }
 
 static bool is_digit(char c)

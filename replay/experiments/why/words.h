@@ -3,9 +3,10 @@
 
 #include "base/strv.h"
 
-/* One word exchanged, taken out or put in. Both words point into the lists. */
+/* One word exchanged, moved, taken out or put in. Both words point into the lists. */
 struct word_edit {
-	size_t position;  /* in the first list: of the word, or the one that a new word precedes */
+	size_t position;  /* of `from` in the first list */
+	size_t target; /* of the word in the first list that `to` goes before */
 	const char *from; /* NULL if the first list lacks it */
 	const char *to;	  /* NULL if the second list lacks it */
 };
@@ -14,7 +15,10 @@ struct word_edits {
 	VEC_OF(struct word_edit);
 };
 
-/* Appends, in order, the edits that turn `a` into `b`. "--name=1" is paired with "--name=2". */
+/*
+ * Fills `out` with the edits that turn `a` into `b`, in the order of their new words. "--name=1" is
+ * paired with "--name=2", and an option with itself, wherever they stand.
+ */
 void words_compare(const struct strv *a, const struct strv *b, struct word_edits *out);
 
 /* Two words that differ only in one decimal number, which stands between these many bytes. */
