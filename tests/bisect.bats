@@ -41,7 +41,7 @@ bisect() { refail bisect "$T/night" --build "$BUILD" "$@"; }
 # Prints only the result, as JSON.
 bisect_json() { bisect --json "$@" 2>"$T/stderr"; }
 
-assert_found() { assert_json ".status == \"found\" and .commit == \"$(git rev-parse "$1")\""; }
+assert_found() { assert_json ".verdict == \"found\" and .commit == \"$(git rev-parse "$1")\""; }
 
 snapshot() { find . -printf '%p %s %T@ %m\n' | sort; }
 
@@ -148,7 +148,7 @@ END
     git checkout -q c3
     record_failure
     run -1 bisect_json --good c2
-    assert_json '.status == "good-fails" and .commit == null and .builds == 2'
+    assert_json '.verdict == "good-fails" and .commit == null and .builds == 2'
     run -1 bisect --good c1 --bad c4 --tries 3
     assert_output_has 'did not show the failure in 3 replays'
     run -3 bisect --good c0 --rate 100
@@ -199,7 +199,7 @@ END
     done
     assert_equal "$(wc -l <"$T/builds")" 4
     run -3 refail bisect "$T/night" --good c0 --build false
-    assert_json '.status == "found"' "$T/night/bisect.json"
+    assert_json '.verdict == "found"' "$T/night/bisect.json"
 }
 
 @test "each build starts clean, unless it is --incremental, and may be given a time limit" {

@@ -73,7 +73,7 @@ static void add_answer(const struct bisection *bisection, json_t *json)
 {
 	cleanup_search_state struct search_state state = search_assess(&bisection->search);
 
-	json_set(json, "status", json_string(status_names[state.status]));
+	json_set(json, "verdict", json_string(status_names[state.status]));
 	json_set(json, "commit", json_null());
 	json_set(json, "subject", json_null());
 	if (state.status == SEARCH_FOUND)
