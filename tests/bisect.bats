@@ -202,6 +202,15 @@ END
     assert_json '.verdict == "found"' "$T/night/bisect.json"
 }
 
+@test "a good end that fails leaves the earlier answer with the record" {
+    commit ok bug bug
+    record_failure
+    bisect --good c0 --rate 100
+    run -1 bisect --good c1 --rate 100
+    output=$(<"$T/night/bisect.json")
+    assert_found c1
+}
+
 @test "each build starts clean, unless it is --incremental, and may be given a time limit" {
     commit ok bug
     record_failure

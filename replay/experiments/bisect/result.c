@@ -192,10 +192,23 @@ int bisection_resume(struct bisection *bisection, struct error *err)
 	return 0;
 }
 
+/* A mistyped --build, --bad or --good must not cost the hours that an earlier result took. */
+static bool must_keep_earlier(const struct bisection *bisection)
+{
+	const struct tally *good_end = &bisection->search.tallies[GRAPH_GOOD_END];
+	cleanup_json json_t *earlier = NULL;
+
+	if (search_bad_tally(&bisection->search).reproduced == 0)
+		return file_exists(bisection->path);
+	if (good_end->passed > 0 && good_end->reproduced == 0)
+		return false;
+	json_read_file(bisection->path, FILE_LIMIT, &earlier, NULL);
+	return json_get_string(earlier, "commit") || json_object_get(earlier, "range");
+}
+
 int bisection_save(const struct bisection *bisection, struct error *err)
 {
-	/* A mistyped --build must not cost the hours that an earlier result took. */
-	if (search_bad_tally(&bisection->search).reproduced == 0 && file_exists(bisection->path))
+	if (must_keep_earlier(bisection))
 		return 0;
 	cleanup_json json_t *json = bisection_to_json(bisection);
 
