@@ -182,6 +182,15 @@ noise() { printf "NOISE_%03d=$1\n" {1..200}; }
     assert_json 'any(.notes[]; contains("--keep always"))'
 }
 
+@test "a number is shown with its option" {
+    check '[ "$2" -lt 5 ]'
+    refail record -o "$T/good" ./t -j 6 </dev/null
+    night -- ./t -j 4
+    run -0 refail why "$T/run" --passing "$T/good"
+    assert_output_has 'argument -j 4 '
+    assert_output_has 'argument -j 6 '
+}
+
 @test "an argument that only stands elsewhere is no cause, unless the order is" {
     check 'case "$*" in *--fast*) ;; *) exit 0 ;; esac
         for word; do case $word in --depth=*) depth=${word#*=} ;; esac; done; [ "$depth" -gt 37 ]'

@@ -57,6 +57,21 @@ static char *condition_state(const struct factor *factor, const char *value)
 			 in_mib ? "MiB" : "KiB");
 }
 
+/* A bare number says little, so it is shown after the option that it follows: "-j 8". */
+static char *argument_state(const struct strv *argv, const struct factor *factor, const char *value)
+{
+	const char *before = factor->position > 0 ? argv->items[factor->position - 1] : "";
+	cleanup_strv struct strv words = { 0 };
+	long number;
+
+	if (factor->failing && factor->passing && *before == '-' && parse_long(value, &number))
+		strv_push(&words, before);
+	strv_push(&words, value ?: factor->name);
+	cleanup_free char *quoted = shell_join(&words);
+
+	return xasprintf("%sargument %s", value ? "" : "no ", quoted);
+}
+
 static char *full_state(const struct view *view, const struct factor *factor, const char *value)
 {
 	if (factor->type == FACTOR_ENV)
@@ -67,11 +82,8 @@ static char *full_state(const struct view *view, const struct factor *factor, co
 		return xasprintf("standard input (%s)", value);
 	if (factor->type == FACTOR_INJECT)
 		return xasprintf("%s--inject %s", value ? "" : "no ", factor->name);
-	if (factor->type == FACTOR_ARG) {
-		cleanup_free char *quoted = shell_quote(value ?: factor->name);
-
-		return xasprintf("%sargument %s", value ? "" : "no ", quoted);
-	}
+	if (factor->type == FACTOR_ARG)
+		return argument_state(&view->experiment->subject->record.argv, factor, value);
 	const char *path = path_under(factor->name, view->experiment->subject->record.cwd);
 
 	return value ? xasprintf("file %s (%s)", path ?: factor->name, value)
@@ -86,7 +98,8 @@ static char *state_of(const struct view *view, size_t index, bool failing)
 		full_state(view, factor, failing ? factor->failing : factor->passing);
 
 	if (factor->type == FACTOR_ARG && str_equal(factor->failing, factor->passing))
-		str_replace(&state, xasprintf("%s where the %s run has it", state, failing ? "failing" : "passing"));
+		str_replace(&state, xasprintf("%s where the %s run has it", state,
+					      failing ? "failing" : "passing"));
 	return text_clipped(state, WIDEST_VALUE);
 }
 
