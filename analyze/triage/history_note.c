@@ -90,14 +90,14 @@ char *history_pattern_note(const json_t *entry)
 	const char *pattern = json_get_string(entry, "pattern");
 	const char *good = night_name(json_object_get(entry, "last_good"));
 	const char *bad = night_name(json_object_get(entry, "first_bad"));
+	bool unstable = str_equal(pattern, "unstable");
 
-	if (str_equal(pattern, "unstable"))
-		return xstrdup("comes and goes");
 	if (str_equal(pattern, "one-off"))
 		return xstrdup("one run failed, and the next passed");
 	if (good && bad)
-		return xasprintf("began between %.10s and %.10s", good, bad);
-	return NULL;
+		return xasprintf("%sbegan between %.10s and %.10s", unstable ? "unstable, " : "",
+				 good, bad);
+	return unstable ? xstrdup("unstable") : NULL;
 }
 
 char *history_note(const struct cause *cause)

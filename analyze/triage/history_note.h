@@ -8,7 +8,7 @@ int triage_add_history(struct triage *triage, const char *path, struct error *er
 
 /* "reported", "claimed by ada", or NULL if nobody has done anything about it. */
 char *history_state_note(const json_t *entry);
-/* "began between 1a2b3c4 and 5d6e7f8", "comes and goes", or NULL. */
+/* "began between 1a2b3c4 and 5d6e7f8", "unstable", or NULL. */
 char *history_pattern_note(const json_t *entry);
 /* The status and both notes on one line. */
 ALLOCATES char *history_note(const struct cause *cause);
