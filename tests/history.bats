@@ -343,6 +343,15 @@ older_rules() {
     assert_json '.tests == ["broken"]'
 }
 
+@test "--config shows the history what it shows triage" {
+    refail record --in night -- echo gremlin sighted
+    echo '{"patterns": [{"match": "gremlin"}]}' >"$T/rules.json"
+    run -0 refail history add night --config "$T/rules.json" --json
+    assert_json '.failed == 1'
+    run -0 refail triage night --config "$T/rules.json" --json
+    assert_json '.groups[0].history.id == 1'
+}
+
 @test "a pack is added like its record, triaged under its own name, and never pruned" {
     run ! clean CHECK=carry "$REFAIL" record -o "$T/run" --name alu -- ./sim
     refail pack "$T/run" -o bug.pack

@@ -91,7 +91,8 @@ static int add_record(struct batch *batch, struct run_summary *run, struct error
 static int read_records(struct batch *batch, const char *root, struct error *err)
 {
 	cleanup_regression struct regression regression = { 0 };
-	int r = regression_load(root, NULL, &regression, err);
+	int r = regression_load(root, &(struct regression_options){ .config = batch->config },
+				&regression, err);
 
 	if (r < 0)
 		return r;

@@ -28,6 +28,7 @@ struct batch {
 	const char *date; /* "2026-01-31" */
 	const struct strv *labels;
 	const struct strv *runner_reports; /* applied to the records; may be NULL */
+	const char *config;		   /* the refail.json for the records, or NULL */
 
 	/* Runs that say nothing about their test, and are left out. */
 	size_t skipped; /* or failed as expected */

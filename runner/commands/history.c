@@ -14,6 +14,7 @@ struct options {
 	const char *date;
 	struct strv labels;
 	struct strv runner_reports;
+	const char *config;
 	bool all;
 	struct lifecycle_change change;
 	const char *duplicate;
@@ -33,6 +34,8 @@ static const struct option_spec option_specs[] = {
 	OPTION(LIST, struct options, labels, 0, "label", "K=V", "add: a label for every run"),
 	OPTION(LIST, struct options, runner_reports, 0, "runner-report", "FILE",
 	       "add: judge the records as for triage"),
+	OPTION(STRING, struct options, config, 0, "config", "FILE",
+	       "add: read the records under this refail.json"),
 	OPTION(FLAG, struct options, all, 0, "all", NULL,
 	       "list: also closed and long-fixed entries"),
 	CHANGE(STRING, report, "reported", "LINK", "it has a ticket"),
@@ -79,7 +82,8 @@ static int run_add(const struct options *options, char *const *paths, struct err
 	cleanup_batch struct batch batch = { .commit = commit,
 					     .date = options->date,
 					     .labels = &options->labels,
-					     .runner_reports = &options->runner_reports };
+					     .runner_reports = &options->runner_reports,
+					     .config = options->config };
 	cleanup_sql struct sql db = { 0 };
 	cleanup_intake struct intake intake = { 0 };
 	cleanup_ledger struct ledger ledger = { 0 };
