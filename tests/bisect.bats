@@ -211,6 +211,16 @@ END
     assert_found c1
 }
 
+@test "a file that a commit adds is not taken for one that the command names in part" {
+    commit ok
+    script config.sh <<<'[ ! -e config ] || { echo "ERROR: bad settings"; exit 1; }'
+    git add config.sh && git commit -qm Test && git tag tested
+    touch config && git add config && git commit -qm Settings
+    run -1 refail record -o "$T/night" -- ./config.sh --config=none
+    run -0 bisect_json --good tested --rate 100
+    assert_found HEAD
+}
+
 @test "each build starts clean, unless it is --incremental, and may be given a time limit" {
     commit ok bug
     record_failure

@@ -1,5 +1,7 @@
 #include "replay/experiments/bisect/bisect.h"
 
+#include <ctype.h>
+
 #include "analyze/git/git.h"
 #include "base/clock.h"
 #include "base/file.h"
@@ -95,11 +97,21 @@ static json_t *changes_for(const struct bisection *bisection, const char *checko
 	return changes;
 }
 
+static bool continues_name(char c)
+{
+	return c && (isalnum((unsigned char)c) || strchr("._-", c));
+}
+
+/* "./run.sh --config=x" names neither the file "run" nor "config". */
 static bool is_named_in(const struct strv *argv, const char *path)
 {
+	const char *name = path_basename(path);
+
 	strv_foreach(word, argv)
-		if (strstr(word, path_basename(path)))
-			return true;
+		for (const char *at = word; (at = strstr(at, name)); at++)
+			if ((at == word || !continues_name(at[-1])) &&
+			    !continues_name(at[strlen(name)]))
+				return true;
 	return false;
 }
 
