@@ -196,6 +196,20 @@ pipe fixed regression r19 r20 detected'
     assert_json '.pattern == "unstable"' <(entry retried)
 }
 
+@test "unrelated failures that a framework words alike are separate entries, also under new rules" {
+    failed() {
+        printf '<testcase name="%s"><failure message="assert %s">E  assert %s&#10;&#10;' "$1" "$2" "$2"
+        printf 'test_alu.py:%s: AssertionError in the test</failure></testcase>' "$3"
+    }
+    report one.xml "$(failed add '1 == 2' 5)" "$(failed sub '3 == 4' 9)"
+    refail history add one.xml --commit r1
+    older_rules
+    report two.xml "$(failed add '1 == 7' 6)" "$(failed mul '3 == 4' 12)"
+    refail history add two.xml --commit r2
+    assert_json '[.entries[] | [.tests[], .title, .failed]] | sort == [["add", "assert 1 == 2", 2],
+        ["mul", "assert 3 == 4", 1], ["sub", "assert 3 == 4", 1]]' <(refail history list --json)
+}
+
 @test "CTest's own report is read, and a test's last words name its failure" {
     printf '%s\n' 'cmake_minimum_required(VERSION 3.21)' 'project(x NONE)' 'enable_testing()' \
         'add_test(ok true)' 'add_test(crc sh -c "echo checksum is wrong; false")' >CMakeLists.txt

@@ -13,6 +13,7 @@
 #include "capture/pack/pack.h"
 
 #define IDENTITY_DIGITS 32
+#define SUMMARY_WIDTH 200
 
 /* Each run has another seed, so a seed is no part of a configuration. */
 static bool is_seed(const char *name)
@@ -144,19 +145,27 @@ static struct result *add_case(struct report *report, const struct junit_case *t
 }
 
 /* A log's last words name its failure, and a bare "Failed" should not displace the test's own. */
-static char *log_of_case(const struct junit_case *test)
+static bool ends_in_message(const struct junit_case *test)
 {
-	const char *message = buf_str(&test->message);
-	const char *output = buf_str(&test->output);
-	bool is_bare = !strchr(message, ' ') && *output;
+	return strchr(buf_str(&test->message), ' ') || test->output.length == 0;
+}
 
-	return xasprintf("%s%s", output, is_bare ? "" : message);
+/* On one line; or NULL if it has none. */
+static char *summary_of_case(const struct junit_case *test)
+{
+	cleanup_strv struct strv words = { 0 };
+
+	strv_split(&words, test->summary ? test->summary : "", " \t\r\n");
+	cleanup_free char *line = strv_join(&words, " ");
+
+	return words.count > 1 ? text_clipped(line, SUMMARY_WIDTH) : NULL;
 }
 
 /* Its text goes through the parsers as a log would, so it gets the key that its record would. */
 static int add_failed_case(struct report *report, const struct junit_case *test)
 {
-	cleanup_free char *text = log_of_case(test);
+	cleanup_free char *text = xasprintf("%s%s", buf_str(&test->output),
+					    ends_in_message(test) ? buf_str(&test->message) : "");
 	cleanup_sample struct sample sample = sample_of_text(test->name, text);
 	cleanup_analysis struct analysis analysis = { 0 };
 	int r = sample_analyze(&sample, &analysis, report->err);
@@ -169,15 +178,19 @@ static int add_failed_case(struct report *report, const struct junit_case *test)
 	}
 	const struct finding *primary = analysis.primary;
 	cleanup_free char *kind = primary ? xstrdup(primary->kind) : NULL;
+	/* A framework words unrelated failures alike: "Expected equality of these values". */
+	bool by_test = !primary && ends_in_message(test);
+	cleanup_free char *summary = by_test ? summary_of_case(test) : NULL;
 	struct result *result = add_case(report, test,
 					 (struct run_summary){
 						 .status = RUN_FAILED,
 						 .group = analysis.group,
-						 .title = analysis.title,
+						 .title = summary ? summary : analysis.title,
 						 .kind = kind,
 						 .type = primary ? primary->type : NULL,
 					 });
 
+	json_set(sample.facts, SAMPLE_BY_TEST, json_boolean(by_test));
 	result->sample = sample;
 	sample = (struct sample){ 0 };
 	return 0;

@@ -25,7 +25,7 @@ static bool is_vague(const struct failure *failure)
 	cleanup_strv struct strv words = { 0 };
 
 	strv_split(&words, last_words ? last_words : "", ": ");
-	return !failure->kind && words.count < FEWEST_TELLING_WORDS;
+	return !failure->kind && (failure->by_test || words.count < FEWEST_TELLING_WORDS);
 }
 
 static void add_key(struct sql *db, const struct failure *failure, int64_t entry)
@@ -104,7 +104,8 @@ static int refresh_entry(struct sql *db, int64_t entry, struct error *err)
 	struct failure failure = { .group = analysis.group,
 				   .title = analysis.title,
 				   .kind = analysis.primary ? analysis.primary->kind : NULL,
-				   .test = test };
+				   .test = test,
+				   .by_test = json_get_bool(sample.facts, SAMPLE_BY_TEST) };
 	int64_t holder = identity_of_run(db, failure.group, test);
 
 	if (!holder) {

@@ -17,6 +17,7 @@ struct failure {
 	const char *kind;
 	const char *type;
 	const char *test;
+	bool by_test; /* its words, however many, say nothing of other tests */
 };
 
 /* Both give the entry, or 0. */

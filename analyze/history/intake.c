@@ -82,8 +82,10 @@ static int64_t configuration_with(struct sql *db, const struct strv *labels)
 
 static int find_entry(struct sql *db, struct result *result, int64_t *ret, struct error *err)
 {
-	struct failure failure = { result->group, result->title, result->kind, result->type,
-				   result->test };
+	struct failure failure = {
+		result->group, result->title, result->kind,
+		result->type,  result->test,  json_get_bool(result->sample.facts, SAMPLE_BY_TEST)
+	};
 
 	if ((*ret = identity_recognize(db, &failure)))
 		return 0;

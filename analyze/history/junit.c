@@ -63,6 +63,7 @@ static void add_text(struct buf *text, const char *more, size_t length)
 static void case_release(struct junit_case *test)
 {
 	free(test->name);
+	free(test->summary);
 	buf_release(&test->message);
 	buf_release(&test->output);
 	*test = (struct junit_case){ 0 };
@@ -95,6 +96,8 @@ static void begin_in_case(struct reader *reader, const char *element, const char
 		test->result = JUNIT_FAILED;
 		test->passed_on_retry = str_starts(element, "flaky");
 		reader->text = &test->message;
+		if (!test->summary)
+			test->summary = xstrdup_or_null(message);
 		if (message) {
 			add_text(&test->message, message, strlen(message));
 			buf_add_char(&test->message, '\n');

@@ -18,6 +18,7 @@ struct junit_case {
 	enum junit_result result;
 	bool passed_on_retry; /* it failed, and was run again */
 	int64_t started_ns;   /* of its suite; 0 if the file does not say */
+	char *summary;	      /* the "message" attribute of its first failure, or NULL */
 	struct buf message;   /* of its failure */
 	struct buf output;
 };

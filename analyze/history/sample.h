@@ -4,6 +4,9 @@
 #include "analyze/run/analysis.h"
 #include "base/buf.h"
 
+/* Among the facts: as `by_test` of struct failure. */
+#define SAMPLE_BY_TEST "by_test"
+
 struct sample {
 	json_t *facts;	/* what analysis reads of a record, apart from its logs */
 	struct buf log; /* of a long log, the part around the failure and the end */
