@@ -23,7 +23,7 @@ static const struct option_spec option_specs[] = {
 	OPTION(SECONDS, struct inject_options, timeout, 0, "timeout", "TIME",
 	       "a trial that takes longer has hung (default: 10 times the run, at least 5s)"),
 	OPTION(FLAG, struct inject_options, no_namespace, 0, "no-namespace", NULL,
-"replay in a plain fresh directory"),
+	       "replay in a plain fresh directory"),
 	OPTION_INCLUDE(struct inject_options, lab, lab_option_specs),
 	OPTION_JSON(struct inject_options),
 	{ 0 },
@@ -76,7 +76,10 @@ static int run(const void *opaque, const struct strv *operands, struct error *er
 	const struct inject_options *options = opaque;
 	cleanup_subject struct subject subject = { 0 };
 	cleanup_free char *root = choose_root(options->root, operands->items[0]);
-	struct sweep_plan plan = { .subject = &subject, .root = root, .timeout = options->timeout, .no_namespace = options->no_namespace };
+	struct sweep_plan plan = { .subject = &subject,
+				   .root = root,
+				   .timeout = options->timeout,
+				   .no_namespace = options->no_namespace };
 	int r = sweep_plan_calls(&plan, options->calls, err);
 
 	if (r == 0 && file_exists(root) && !file_is_directory(root))

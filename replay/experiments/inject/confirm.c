@@ -49,8 +49,8 @@ static int record_bug(const struct sweep_plan *plan, struct lab *lab, const stru
 	return str_equal(again.cause, probe->reaction.cause);
 }
 
-static int replay_bug(const struct sweep_plan *plan, struct lab *lab, const struct sweep *sweep, struct bug *bug,
-		      struct error *err)
+static int replay_bug(const struct sweep_plan *plan, struct lab *lab, const struct sweep *sweep,
+		      struct bug *bug, struct error *err)
 {
 	const struct probe *probe = &sweep->probes.items[bug->probe];
 	size_t count = probe->reaction.kind == REACTION_HUNG ? REPLAYS_OF_A_HANG : REPLAYS;

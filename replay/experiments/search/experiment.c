@@ -75,7 +75,8 @@ static bool differs_only_in_numbers(const struct trial *trial)
 	const char *group = json_get_string(json_object_get(trial->report, "recorded"), "group");
 
 	return trial->done && trial->verdict == VERDICT_DIFFERENT && group &&
-	       str_equal(group, json_get_string(json_object_get(trial->report, "replayed"), "group"));
+	       str_equal(group,
+			 json_get_string(json_object_get(trial->report, "replayed"), "group"));
 }
 
 static void keep_first_hit(struct batch *batch, struct experiment *experiment)
@@ -118,7 +119,9 @@ static int batch_run(struct batch *batch, struct experiment *experiment, struct 
 			experiment_note(experiment, "a trial could not be run: %s", trial->trouble);
 		experiment->troubled |= !trial->done;
 		if (!experiment->options->loose && differs_only_in_numbers(trial))
-			experiment_note(experiment, "some trials had the same cause with other numbers, such as a line or a cycle; --loose counts those too");
+			experiment_note(
+				experiment,
+				"some trials had the same cause with other numbers, such as a line or a cycle; --loose counts those too");
 		if (trial->done && experiment->baseline.hits == 0 &&
 		    (!experiment->report || answer_of(trial) == ANSWER_HIT)) {
 			json_decref(experiment->report);

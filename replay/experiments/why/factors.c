@@ -69,7 +69,8 @@ static void collect_arguments(const struct experiment *experiment,
 	vec_foreach(edit, &edits)
 		factors_add(out, experiment,
 			    &(struct factor){ FACTOR_ARG, "arg", edit->from ?: edit->to, edit->from,
-					      edit->to, edit->to, .position = edit->position, .target = edit->target });
+					      edit->to, edit->to, .position = edit->position,
+					      .target = edit->target });
 	vec_release(&edits);
 }
 

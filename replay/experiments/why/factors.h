@@ -26,7 +26,7 @@ struct factor {
 	const char *condition; /* the path of a condition */
 	size_t position;       /* of an argument, as in struct word_edit */
 	size_t target;
-	mode_t mode;	       /* of the passing file */
+	mode_t mode; /* of the passing file */
 };
 
 /* Owns the strings of its items. */

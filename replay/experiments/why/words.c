@@ -98,7 +98,8 @@ void words_compare(const struct strv *a, const struct strv *b, struct word_edits
 		const uint32_t *cell = scores ? &scores[i * row + j] : NULL;
 
 		if (cell && edit.from && edit.to &&
-		    (*cell != cell[row + 1] + kinship(edit.from, edit.to) || !can_pair(&edit, a, b))) {
+		    (*cell != cell[row + 1] + kinship(edit.from, edit.to) ||
+		     !can_pair(&edit, a, b))) {
 			if (*cell == cell[row])
 				edit.to = NULL;
 			else

@@ -6,7 +6,7 @@
 /* One word exchanged, moved, taken out or put in. Both words point into the lists. */
 struct word_edit {
 	size_t position;  /* of `from` in the first list */
-	size_t target; /* of the word in the first list that `to` goes before */
+	size_t target;	  /* of the word in the first list that `to` goes before */
 	const char *from; /* NULL if the first list lacks it */
 	const char *to;	  /* NULL if the second list lacks it */
 };
