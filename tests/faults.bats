@@ -49,7 +49,8 @@ assert_kept_files_whole() {
         count=$((count + 1))
         [[ $(record_killed_at "$moment" -o "$T/night/$count/run") == @(137|5) ]]
     done
-    assert_equal "$(jq -r .state "$T"/night/*/run/run.json | sort -u | xargs)" 'ended running sealed'
+    # The number of calls varies a little, so the last moments need not reach "sealed".
+    [[ $(jq -r .state "$T"/night/*/run/run.json | sort -u | xargs) == 'ended running'?( sealed) ]]
     run -0 refail triage "$T/night" --json
     assert_json '.damaged | length > 0 and all(.error | contains("cut short"))'
     local damaged
