@@ -90,7 +90,7 @@ char *outcome_describe(const struct outcome *outcome)
 	case ENDING_STOPPED:
 		return xstrdup("stopped at its stop pattern");
 	case ENDING_KILLED:
-		return xstrdup("cut short: the recorder was killed");
+		return xstrdup("cut short: killed from outside, as by a time limit");
 	case ENDING_NOT_STARTED:
 		return xasprintf("could not start (exit %d)", outcome->status);
 	default:
