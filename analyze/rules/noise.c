@@ -221,6 +221,28 @@ void noise_mask(const struct noise *noise, const char *text, size_t length, stru
 	mask(noise, text, length, false, out);
 }
 
+/* There "ff" is a number, and not a word. */
+static bool is_value_due(const char *text, const char *at)
+{
+	static const char *const labels[] = { "got",  "expected", "exp",    "actual", "value",
+					      "data", "byte",	  "word",   "crc",    "sum",
+					      "addr", "address",  "opcode", "status", "tag",
+					      "read", "wrote" };
+	const char *end = at;
+
+	while (end > text && (end[-1] == ' ' || end[-1] == ':'))
+		end--;
+	if (end > text && end[-1] == '=')
+		return true;
+	array_foreach(label, labels) {
+		size_t length = strlen(*label);
+
+		if ((size_t)(end - text) >= length && !strncasecmp(end - length, *label, length))
+			return true;
+	}
+	return false;
+}
+
 /* Past the number at `at`, in any base and with any unit or Verilog's width; or `at` itself. */
 static const char *skip_any_number(const char *text, const char *at)
 {
@@ -241,12 +263,7 @@ static const char *skip_any_number(const char *text, const char *at)
 		has_digit |= is_digit(*end);
 	if (is_alnum(*end) || *end == '_')
 		return at;
-	/* "ff" is a number where a value is due. */
-	return has_digit || end - at >= 8 || (at > text && at[-1] == '=') ||
-			       (at - text >= 4 && str_starts(at - 4, "got ")) ||
-			       (at - text >= 9 && str_starts(at - 9, "expected "))
-		       ? end
-		       : at;
+	return has_digit || end - at >= 8 || (end > at && is_value_due(text, at)) ? end : at;
 }
 
 /* Past the folders of the absolute path at `at`; or `at` itself. */

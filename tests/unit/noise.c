@@ -145,3 +145,14 @@ TEST(the_loose_mask_leaves_only_the_cause)
 		first);
 	CHECK(strstr(first, "overflow"));
 }
+
+TEST(hexadecimal_letters_are_a_number_only_where_a_value_is_due)
+{
+	struct noise noise = { 0 };
+
+	CHECK_OWNED(loosely(&noise, "bad CRC dd, checksum: beef, x = fa"),
+		    "badCRC#,checksum:#,x=#");
+	CHECK_OWNED(loosely(&noise, "bad CRC 9d, checksum: 1e3f, x = 07"),
+		    "badCRC#,checksum:#,x=#");
+	CHECK_OWNED(loosely(&noise, "dead feed"), "deadfeed");
+}
