@@ -206,6 +206,27 @@ EOF
     assert_json '[.findings[] | [.count, .damage != null]] == [[1, false], [4, true]]'
 }
 
+@test "ConSan's overloaded kernels are two sites, and a kernel is known by its code object too" {
+    { echo "$HOOK kernel reader=7 name=_Z4scanPf" && race 7 0x10 0x34; } >float.log
+    { echo "$HOOK kernel reader=9 name=_Z4scanPi" && race 9 0x10 0x34; } >int.log
+    race 7 0x10 0x34 >unnamed.log
+    cat float.log int.log >both.log
+    run -0 refail findings --json both.log
+    assert_json '[.findings[].function] == ["_Z4scanPf", "_Z4scanPi"]'
+    run -1 refail diff float.log int.log
+    run -0 refail diff float.log unnamed.log
+}
+
+@test "a ConSan summary is held against its own reader's records, before or after it" {
+    {
+        race 7 0x10 0x34 && echo "$HOOK MOI auto replay reader=7 diagnostics=1"
+        echo "$HOOK MOI auto replay reader=8 diagnostics=1" && race 7 0x10 0x34 | sed 's/reader=7/reader=8/'
+        echo "$HOOK MOI auto report reader=9 sampled_conflicts=0 sampled_immediate_conflicts=3"
+    } >run.log
+    run -0 refail findings --json run.log
+    assert_json '[.findings[] | [.type, .count]] == [["record_replay_conflict", 2], ["sampled_conflict", 3]]'
+}
+
 @test "an incomplete ConSan analysis is no finding, but a warning" {
     echo "$HOOK analysis verdict applicable=true analysis_complete=false" >run.log
     run -0 --separate-stderr refail findings --json run.log

@@ -5,6 +5,7 @@
 #include "base/text.h"
 
 #define KIND_ACCESS_CONFLICT 1
+#define READER_LIMIT 32768
 
 struct engine {
 	const char *record;
@@ -12,16 +13,28 @@ struct engine {
 	const char *first; /* the keys of the two offsets */
 	const char *second;
 	const char *summary; /* the record that counts them */
-	const char *counter;
+	const char *counters[2];
 };
 
 static const struct engine engines[] = {
-	{ "MOI auto replay diagnostic ", "record_replay_conflict", "first_inst", "second_inst",
-	  "MOI auto replay reader=", "diagnostics" },
-	{ "MOI auto sampled conflict ", "sampled_conflict", "first_instruction",
-	  "second_instruction", "MOI auto report reader=", "sampled_conflicts" },
-	{ "MOI auto diagnostic ", "inline_shadow_conflict", "first_inst", "second_inst", NULL,
-	  NULL },
+	{ "MOI auto replay diagnostic ",
+	  "record_replay_conflict",
+	  "first_inst",
+	  "second_inst",
+	  "MOI auto replay reader=",
+	  { "diagnostics" } },
+	{ "MOI auto sampled conflict ",
+	  "sampled_conflict",
+	  "first_instruction",
+	  "second_instruction",
+	  "MOI auto report reader=",
+	  { "sampled_conflicts", "sampled_immediate_conflicts" } },
+	{ "MOI auto diagnostic ",
+	  "inline_shadow_conflict",
+	  "first_inst",
+	  "second_inst",
+	  NULL,
+	  { NULL } },
 };
 
 static const char *const kind_names[] = {
@@ -36,7 +49,6 @@ static const char *const access_names[] = { "access", "read", "write", "read-wri
 struct site {
 	const struct engine *engine;
 	struct reader reader; /* of the first record */
-	uint64_t object;      /* a hash of what tells its code object from others */
 	uint64_t kind;
 	struct instruction pair[2];
 	bool is_summary;
@@ -52,6 +64,7 @@ struct consan {
 		VEC_OF(struct site);
 	} sites;
 	struct map by_key;
+	struct map listed; /* by reader_key: its records that no summary has counted yet */
 };
 
 static struct instruction read_instruction(const char *record, const char *offset_key,
@@ -66,15 +79,46 @@ static struct instruction read_instruction(const char *record, const char *offse
 	return instruction;
 }
 
+static char *reader_key(const struct site *site)
+{
+	return xasprintf("%s %" PRIu64, site->engine->type, site->reader.handle);
+}
+
+static void note_listed(struct consan *consan, const struct site *site)
+{
+	cleanup_free char *key = reader_key(site);
+
+	if (consan->listed.count < READER_LIMIT)
+		map_add(&consan->listed, key, NULL)->index++;
+}
+
+/* Takes the conflicts that have a record of their own off a summary's count. */
+static void deduct_listed(struct consan *consan, struct site *summary)
+{
+	cleanup_free char *key = reader_key(summary);
+	struct map_entry *entry = map_find(&consan->listed, key);
+	uint64_t listed = entry ? MIN_OF(entry->index, summary->count) : 0;
+
+	if (entry)
+		entry->index -= listed;
+	summary->count = consan->listed.count < READER_LIMIT ? summary->count - listed : 0;
+}
+
 static void add_site(struct consan *consan, struct site site, const char *record,
 		     const struct log_line *line, struct scan *scan)
 {
 	site.reader.process = consan->kernels.process;
 	hook_number(record, "reader", &site.reader.handle);
+	if (site.is_summary)
+		deduct_listed(consan, &site);
+	else
+		note_listed(consan, &site);
+	if (!site.count)
+		return;
 
 	/* Its fingerprint makes one code object of the readers of many processes. */
 	cleanup_free char *object =
-		hook_field(record, "code_object")
+		(site.is_summary ? NULL : hook_field(record, "code_object"))
 			?: xasprintf("%u %" PRIu64, site.reader.process, site.reader.handle);
 	cleanup_free char *key =
 		xasprintf("%s %d %.64s %" PRIu64 " %s %" PRIx64 " %s %" PRIx64, site.engine->type,
@@ -88,7 +132,6 @@ static void add_site(struct consan *consan, struct site site, const char *record
 	} else if (consan->sites.count < HOOK_SITE_LIMIT) {
 		site.first_line = site.last_line = line->number;
 		site.text = xstrndup(record, KIB);
-		site.object = hash_bytes(object, strlen(object));
 		map_add(&consan->by_key, key, NULL)->index = consan->sites.count;
 		vec_push(&consan->sites, site);
 	} else {
@@ -112,10 +155,24 @@ static void read_conflict(struct consan *consan, const struct engine *engine, co
 	add_site(consan, site, record, line, scan);
 }
 
+static void read_summary(struct consan *consan, const struct engine *engine, const char *record,
+			 const struct log_line *line, struct scan *scan)
+{
+	struct site site = { .engine = engine, .kind = KIND_ACCESS_CONFLICT, .is_summary = true };
+	uint64_t count;
+
+	/* One conflict may be in both counters. */
+	array_foreach(counter, engine->counters)
+		if (*counter && hook_number(record, *counter, &count))
+			site.count = MAX_OF(site.count, count);
+	add_site(consan, site, record, line, scan);
+}
+
 /* A run that ConSan did not fully check has no finding, but is not known to be free of races. */
 static void warn_of_gaps(const char *record, struct scan *scan)
 {
-	if (str_starts(record, "analysis verdict ") && strstr(record, " analysis_complete=false"))
+	if ((str_starts(record, "analysis verdict ") || str_starts(record, "coverage ")) &&
+	    strstr(record, "_complete=false"))
 		scan_warn(scan, "ConSan's analysis was incomplete, so it may have missed races");
 	else if (str_starts(record, "MOI auto replay ") && strstr(record, " skipped "))
 		scan_warn(scan, "ConSan skipped a code object, so it may have missed races");
@@ -133,34 +190,12 @@ static enum parse_result feed(void *state, const struct log_line *line, struct s
 	kernel_names_read(&consan->kernels, record, scan);
 	warn_of_gaps(record, scan);
 	array_foreach(engine, engines) {
-		struct site summary = { .engine = engine,
-					.kind = KIND_ACCESS_CONFLICT,
-					.is_summary = true };
-
 		if (str_starts(record, engine->record))
 			read_conflict(consan, engine, record, line, scan);
-		else if (engine->summary && str_starts(record, engine->summary) &&
-			 hook_number(record, engine->counter, &summary.count) && summary.count)
-			add_site(consan, summary, record, line, scan);
+		else if (engine->summary && str_starts(record, engine->summary))
+			read_summary(consan, engine, record, line, scan);
 	}
 	return PARSE_DONE;
-}
-
-/* How many of the conflicts that a summary counts have no record of their own. */
-static uint64_t count_unlisted(const struct consan *consan, const struct site *summary)
-{
-	uint64_t balance[2] = { 0 };
-
-	if (consan->sites.count >= HOOK_SITE_LIMIT)
-		return 0;
-	vec_foreach(site, &consan->sites)
-		if (site->engine == summary->engine &&
-		    (site->object == summary->object ||
-		     site->reader.handle == summary->reader.handle))
-			balance[site->is_summary] += site->count;
-	return balance[true] > balance[false]
-		       ? MIN_OF(balance[true] - balance[false], summary->count)
-		       : 0;
 }
 
 /* The first record's two parties, or else all of it. */
@@ -192,7 +227,7 @@ static void emit_site(const struct consan *consan, const struct site *site, stru
 		     : xasprintf("ConSan: diagnostic of kind %" PRIu64, site->kind);
 	cleanup_finding struct finding finding = {
 		.kind = "consan",
-		.count = site->is_summary ? count_unlisted(consan, site) : site->count,
+		.count = site->count,
 		.first_line = site->first_line,
 		.last_line = site->last_line,
 	};
@@ -214,11 +249,14 @@ static void finish(void *state, struct scan *scan)
 	struct consan *consan = state;
 
 	vec_foreach(site, &consan->sites) {
+		if (site->is_summary) /* its records may have come after it */
+			deduct_listed(consan, site);
 		emit_site(consan, site, scan);
 		free(site->text);
 	}
 	vec_release(&consan->sites);
 	map_release(&consan->by_key);
+	map_release(&consan->listed);
 	kernel_names_release(&consan->kernels);
 }
 

@@ -5,7 +5,6 @@
 #include <limits.h>
 #include <stdio.h>
 
-#include "analyze/finding/frames.h"
 #include "base/text.h"
 #include "capture/elf/demangle.h"
 
@@ -141,10 +140,10 @@ static void add_instruction(struct finding *finding, const struct instruction *i
 
 	/* The offset counts from the section, so it is no address for the symbolizer. */
 	frame.symbol = xstrdup(".text");
-	if (name) {
-		frame.function = function_name_clean(name, strlen(name));
-		frame.symbol_offset = instruction->offset;
-	} else {
+	/* With its parameters: overloads in two code objects may well have equal offsets. */
+	frame.function = xstrdup_or_null(name);
+	frame.symbol_offset = name ? instruction->offset : 0;
+	if (object || !name) {
 		frame.module = xstrdup(object ?: "code object");
 		frame.module_offset = instruction->offset;
 	}
