@@ -278,3 +278,29 @@ EOF
     run -0 --separate-stderr refail findings --json run.log --symbols vmlinux
     assert_json '.findings[0].line == null and (.warnings | length) == 1'
 }
+
+@test "gcc's C++ report is the same failure with its own symbols, with refail's and with none" {
+    cat >prog.cc <<'EOF'
+#include <functional>
+namespace {
+struct Row {
+    char *cells = new char[8];
+    void poke(int at) { cells[at] = 1; }
+};
+}
+int main(int argc, char **) { std::function<void()>([&] { Row().poke(argc + 7); })(); }
+EOF
+    g++ -g -O0 -fsanitize=address -o prog prog.cc
+    crash offsets.log
+    clean ./prog 2>names.log || true
+    run -0 refail diff offsets.log names.log
+    run -0 refail diff --symbols prog offsets.log names.log
+}
+
+@test "a --symbols file that fits no frame is named in a warning" {
+    build gcc
+    crash asan.log
+    mv prog prog.full
+    run -0 --separate-stderr refail findings --json asan.log --symbols prog.full
+    assert_json '.findings[0].function == null and (.warnings[0] | test("^prog.full was not used.*/prog,"))'
+}

@@ -63,17 +63,30 @@ static bool may_be_lambda(const char *name)
 	       (str_ends(name, "::operator()") && (strstr(name, "lambda") || strstr(name, "$_")));
 }
 
-/* Each compiler and symbolizer makes up its own name for a lambda, so it is known by its line. */
-static bool same_lambda(const struct frame *a, const struct frame *b)
+static bool is_qualified_form(const char *qualified, const char *name)
 {
-	return may_be_lambda(a->function) && may_be_lambda(b->function) && a->file && b->file &&
-	       a->line && a->line == b->line;
+	size_t length = strlen(qualified), name_length = strlen(name);
+
+	return length > name_length + 2 && str_ends(qualified, name) &&
+	       str_starts(qualified + length - name_length - 2, "::");
+}
+
+/*
+ * Each compiler and symbolizer makes up its own name for a lambda, and gcc's sanitizers leave out
+ * the scope of a function that is local to its file. Such functions are known by their lines.
+ */
+static bool same_by_line(const struct frame *a, const struct frame *b)
+{
+	return a->file && b->file && a->line && a->line == b->line &&
+	       ((may_be_lambda(a->function) && may_be_lambda(b->function)) ||
+		is_qualified_form(a->function, b->function) ||
+		is_qualified_form(b->function, a->function));
 }
 
 static bool same_function(const struct frame *a, const struct frame *b)
 {
 	if (a->function && b->function)
-		return (same_name(a->function, b->function) || same_lambda(a, b)) &&
+		return (same_name(a->function, b->function) || same_by_line(a, b)) &&
 		       (!a->line || !b->line || !a->file || !b->file ||
 			same_source(a->file, b->file));
 	if (a->file && b->file)
@@ -164,9 +177,22 @@ static const struct frame *skip_inlined(const struct stack *stack, const struct 
 	return frame < stack->items + stack->count ? frame : NULL;
 }
 
+static bool same_instruction(const struct frame *a, const struct frame *b)
+{
+	if (!a->module_offset && !b->module_offset)
+		return false;
+	/* gcc's sanitizers print a name in place of the module. */
+	if (!a->module || !b->module)
+		return a->address && b->address &&
+		       PAGE_OFFSET(a->address) == PAGE_OFFSET(b->address);
+	return a->module_offset == b->module_offset && same_basename(a->module, b->module) &&
+	       (!a->build_id || !b->build_id || str_equal(a->build_id, b->build_id));
+}
+
 /*
  * Whether the stacks are one, of which only one was given symbols. Names show which frames are a
- * linked-in runtime's, so the two would disagree about where the user's code begins.
+ * linked-in runtime's or a template's, so the two would disagree about where the user's code
+ * begins.
  */
 static bool same_without_symbols(const struct stack *stack_a, const struct stack *stack_b)
 {
@@ -177,11 +203,9 @@ static bool same_without_symbols(const struct stack *stack_a, const struct stack
 
 	for (; a && b && depth < IDENTITY_DEPTH;
 	     a = skip_inlined(stack_a, a + 1), b = skip_inlined(stack_b, b + 1)) {
-		if (!a->module || !b->module || !a->module_offset ||
-		    a->module_offset != b->module_offset || !same_basename(a->module, b->module) ||
-		    (a->build_id && b->build_id && !str_equal(a->build_id, b->build_id)))
+		if (!same_instruction(a, b))
 			return false;
-		one_sided |= !a->function != !b->function;
+		one_sided |= !a->function != !b->function && (frame_is_user(a) || frame_is_user(b));
 		depth += frame_is_user(a) && frame_is_user(b);
 	}
 	return one_sided && depth;

@@ -137,6 +137,30 @@ static void fill_stack(struct wanted *wanted, const struct finding *finding, str
 	*stack = filled;
 }
 
+/* A file that fits no module has caused no warning, yet its owner wonders why it did not help. */
+static void warn_of_unused(const struct wanted *wanted, struct symbol_files *files)
+{
+	const struct candidate *unused = NULL;
+
+	vec_foreach(candidate, &files->given) {
+		if ((*candidate)->tried)
+			return;
+		unused = !unused && (*candidate)->named ? *candidate : unused;
+	}
+	vec_foreach(module, wanted) {
+		const struct site *site = module->items;
+
+		if (!unused || module->in_kernel || site->places.count ||
+		    !frame_is_user(site->frame))
+			continue;
+		symbol_files_warn(files,
+				  "%s was not used: the log needs %s, and --symbols goes by %s",
+				  unused->name, module->name,
+				  module->build_id ? "its build id" : "that file's name");
+		return;
+	}
+}
+
 static void wanted_release(struct wanted *wanted)
 {
 	vec_foreach(module, wanted) {
@@ -155,6 +179,7 @@ int symbols_resolve(struct findings *findings, const struct symbol_sources *sour
 	cleanup_symbol_files struct symbol_files files = { .record = sources->record,
 							   .warnings = warnings };
 	cleanup(wanted_release) struct wanted wanted = { 0 };
+	size_t earlier_warnings = warnings->count;
 	int r = sources->paths ? symbol_files_add_paths(&files, sources->paths, err) : 0;
 
 	if (r < 0)
@@ -172,6 +197,8 @@ int symbols_resolve(struct findings *findings, const struct symbol_sources *sour
 		for (size_t i = 0; binary && i < module->count; i++)
 			look_up(binary, &module->items[i]);
 	}
+	if (warnings->count == earlier_warnings)
+		warn_of_unused(&wanted, &files);
 	if (!wanted.count)
 		return 0;
 	vec_foreach(finding, findings)
