@@ -30,6 +30,7 @@ findings_of() {
         '[03:41:16] ' '214: ' 'web-1  | ' '# ' '06-11 14:02:33.301  7215  7260 I stderr  : ' \
         'I/stderr  ( 7215): ' 'Jan  1 00:00:02 lab tester[12]: ' '#12 0.345 ' \
         '2025-03-04T09:12:07.118034Z 01O ' $'unit\tRun tests\t2025-03-04T09:12:07.1180342Z ' \
+        '2025-06-11 14:02:33.301  7215  7260 I stderr  : ' '[  123.456789] lab tester[12]: ' \
         '2025-03-04T09:12:07.1180342Z web-1  | 3: '; do
         awk -v prefix="$prefix" '{ print prefix $0 }' "$LOGS/local/asan_uaf_gcc.1.log" >test.log
         run -0 refail findings --json test.log

@@ -43,7 +43,19 @@ static const char *skip_syslog_tag(const char *at, struct log_line *line, bool n
 	return end;
 }
 
-/* GitHub Actions, GitLab, docker -t and journalctl -o short-iso. */
+/* "7215  7260 F libc    : ", after logcat's time. */
+static const char *skip_logcat_tag(const char *pid, struct log_line *line)
+{
+	const char *tag = shape_skip(pid, "# _# a ");
+	const char *end = tag ? strstr(tag, ": ") ?: strchr(tag, ':') : NULL;
+
+	if (!end)
+		return NULL;
+	add_source(line, pid, strchr(pid, ' '));
+	return skip_separator(end + 1) ?: end + 1;
+}
+
+/* GitHub Actions, GitLab, docker -t, journalctl -o short-iso and logcat -v year. */
 static const char *skip_dated(const char *at, struct log_line *line)
 {
 	const char *end = shape_skip_date(at);
@@ -53,6 +65,7 @@ static const char *skip_dated(const char *at, struct log_line *line)
 	return skip_separator(shape_skip(end, "99O")) ?:
 	       skip_separator(shape_skip(end, "99E")) ?:
 	       skip_syslog_tag(end, line, true)	      ?:
+	       (at[10] == ' ' ? skip_logcat_tag(shape_skip(end, "_"), line) : NULL) ?:
 							end;
 }
 
@@ -75,13 +88,8 @@ static const char *skip_bracketed_time(const char *at, struct log_line *line)
 static const char *skip_logcat(const char *at, struct log_line *line)
 {
 	const char *pid = shape_skip(at, "99-99 99:99:99.# _");
-	const char *tag = shape_skip(pid, "# _# a ");
-	const char *end = tag ? strstr(tag, ": ") ?: strchr(tag, ':') : NULL;
 
-	if (!end)
-		return pid;
-	add_source(line, pid, strchr(pid, ' '));
-	return skip_separator(end + 1) ?: end + 1;
+	return skip_logcat_tag(pid, line) ?: pid;
 }
 
 /* "F/libc    ( 7215): " */
@@ -159,8 +167,15 @@ static const char *skip_printk(const char *start, struct log_line *line)
 	}
 	if (at == start)
 		return NULL;
-	line->kernel = true;
-	return at + (at > level_end && *at == ' ');
+	at += at > level_end && *at == ' ';
+
+	/* journalctl -o short-monotonic has the kernel's time before syslog's host and tag. */
+	const char *message = *start == '[' && at[strcspn(at, " :")] == ' '
+				      ? skip_syslog_tag(at, line, true)
+				      : NULL;
+
+	line->kernel |= !message;
+	return message ?: at;
 }
 
 /* "4,312,3904017,-,caller=T26;" as /dev/kmsg and netconsole have it. */
