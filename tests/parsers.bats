@@ -250,3 +250,25 @@ Table::at(unsigned long) const &|Table::at
 (anonymous namespace)::g(std::pair<int, int> const&)|g
 END
 }
+
+@test "gtest's operands are read behind a time with one space or two" {
+    local gap
+    for gap in ' ' '  '; do
+        sed "s/^/03:41:16$gap/" "$PROJECT/tests/data/logs/local/gtest_total.1.log" >timed.log
+        run -0 refail diff timed.log "$PROJECT/tests/data/logs/local/gtest_total.1.log"
+    done
+}
+
+@test "a crash of VCS is its stack, or else what the console complains of" {
+    same_after vcs_crash.log 's/farm12/farm3/; s/0x00002aaa/0x00007f31/'
+    different_after vcs_crash.log 's/copy_payload/copy_header/'
+    { echo 'cannot open packets.hex' && head -n 2 "$DATA/vcs_crash.log"; } >a.log
+    { echo 'timeout on lane 2' && head -n 2 "$DATA/vcs_crash.log"; } >b.log
+    run -1 refail diff a.log b.log
+}
+
+@test "a program's own function keeps the blame under valgrind, though the C library has its name" {
+    sed -E 's/0x48D[0-9A-F]{4}: fgets/0x109200: fgets/' "$DATA/valgrind_libc.log" >own.log
+    findings own.log
+    assert_json '.findings[0].function == "fgets"'
+}

@@ -32,6 +32,14 @@ static bool match_failure(const char *text, struct fields *fields)
 			      fields);
 }
 
+/* An operand is indented by two, but a line's prefix may have taken one of the blanks. */
+static bool is_operand(const struct finding *finding, const char *text)
+{
+	size_t indent = strspn(text, " ");
+
+	return (indent == 1 || indent == 2) && !strstr(finding->message ?: "", "With diff:");
+}
+
 /* The check is the code that was expected to hold, without the values that it met. */
 static void add_to_check(struct finding *finding, const char *text)
 {
@@ -47,8 +55,7 @@ static void add_to_check(struct finding *finding, const char *text)
 			finding->check =
 				xstrndup(text, values ? (size_t)(values - text) : strlen(text));
 	} else if (str_equal(finding->check, "Failed") ||
-		   (str_starts(finding->check, "Expected equality") &&
-		    form_match(text, "  {word}{*}", NULL)) ||
+		   (str_starts(finding->check, "Expected equality") && is_operand(finding, text)) ||
 		   str_starts(skip_blanks(text), "To be equal to: ")) {
 		str_replace(&finding->check, xasprintf("%s %s", finding->check, skip_blanks(text)));
 		/* These numbers are source code, so they tell causes apart too. */

@@ -2,7 +2,12 @@
 #include "analyze/parsers/common/values.h"
 #include "analyze/parsers/languages/thrown.h"
 
-static bool match_error(const char *text, struct fields *fields)
+struct state {
+	struct thrown thrown;
+	uint64_t caret_line; /* under the source line that Node quotes for an uncaught error */
+};
+
+static bool match_error(const char *text, bool any_name, struct fields *fields)
 {
 	text = str_after(text, "Uncaught ") ?: text;
 	if (!form_match_any(text, LIST_OF("{type} [{id}]: {text}", "{type}: {text}", "{type}"),
@@ -11,7 +16,23 @@ static bool match_error(const char *text, struct fields *fields)
 
 	cleanup_free char *type = span_copy(fields->type);
 
-	return str_ends(type, "Error") || str_ends(type, "Exception");
+	return any_name || str_ends(type, "Error") || str_ends(type, "Exception");
+}
+
+/* After the caret and an empty line stands the error, whatever its class is called. */
+static enum parse_result read_after_caret(struct state *state, const struct log_line *line)
+{
+	bool adjacent = line->number == state->caret_line + 1;
+	struct fields fields;
+
+	if (adjacent && !line->length)
+		return PARSE_IGNORED;
+	state->caret_line = 0;
+	if (!adjacent && match_error(line->text, true, &fields)) {
+		thrown_remember(&state->thrown, &fields, line->number);
+		draft_set_text(&state->thrown.finding, "code", fields.id);
+	}
+	return PARSE_ENDED;
 }
 
 static bool read_frame(struct thrown *thrown, const char *text)
@@ -36,14 +57,23 @@ static bool read_frame(struct thrown *thrown, const char *text)
 	return true;
 }
 
-static enum parse_result feed(void *state, const struct log_line *line, struct scan *scan)
+static enum parse_result feed(void *opaque, const struct log_line *line, struct scan *scan)
 {
-	struct thrown *thrown = state;
+	struct state *state = opaque;
+	struct thrown *thrown = &state->thrown;
 	const char *text = line_body(line);
 	bool open = thrown->finding.kind;
 	struct fields fields;
 
 	(void)scan;
+	if (state->caret_line)
+		return read_after_caret(state, line);
+	if (*text == '^' && !text[strspn(text, "^")]) {
+		if (open)
+			return PARSE_ENDED;
+		state->caret_line = line->number;
+		return PARSE_OPEN;
+	}
 	if ((open || thrown_is_near(thrown, line->number)) && read_frame(thrown, text))
 		return PARSE_OPEN;
 	if (open && form_match(text, "Node.js v{number}.{*}", NULL)) {
@@ -58,7 +88,7 @@ static enum parse_result feed(void *state, const struct log_line *line, struct s
 		values_add(&thrown->finding, fields.text.start);
 		return PARSE_OPEN;
 	}
-	if (!match_error(text, &fields))
+	if (!match_error(text, false, &fields))
 		return PARSE_IGNORED;
 	if (open)
 		return PARSE_ENDED;
@@ -67,10 +97,20 @@ static enum parse_result feed(void *state, const struct log_line *line, struct s
 	return PARSE_IGNORED;
 }
 
+/* An error that was only remembered waits for its frames. */
+static void close_report(void *opaque, bool cut, struct scan *scan)
+{
+	struct state *state = opaque;
+
+	state->caret_line = 0;
+	if (state->thrown.finding.kind)
+		thrown_close(&state->thrown, cut, scan);
+}
+
 const struct parser parser_node = {
-	.triggers = TRIGGERS("Error", "Exception", "    at "),
-	.state_size = sizeof(struct thrown),
+	.triggers = TRIGGERS("Error", "Exception", "    at ", "    ^"),
+	.state_size = sizeof(struct state),
 	.feed = feed,
-	.close = thrown_close,
+	.close = close_report,
 	.finish = thrown_finish,
 };

@@ -1,18 +1,7 @@
 #include "analyze/parsers/sanitizers/stacks.h"
 
+#include "analyze/parsers/sanitizers/libc.h"
 #include "capture/elf/demangle.h"
-
-/*
- * clang links its interceptors into the program under their plain names, where only the lack of a
- * source file tells them from the user's code. frame_is_user knows the commonest.
- */
-static const char *const *const intercepted = LIST_OF(
-	"accept", "atoi", "atol", "close", "connect", "epoll_ctl", "epoll_wait", "fclose", "fflush",
-	"fgets", "fopen", "getline", "index", "kill", "malloc_usable_size", "memmem", "memrchr",
-	"mmap", "munmap", "nanosleep", "open", "pipe", "poll", "pread", "pread64", "pwrite",
-	"pwrite64", "qsort", "read", "readv", "recv", "recvfrom", "recvmsg", "scanf_common", "send",
-	"sendmsg", "sendto", "sleep", "socket", "sscanf", "strcspn", "strpbrk", "strspn", "strtok",
-	"strtol", "strtoll", "usleep", "wcscpy", "wcslen", "wcsncpy", "write", "writev");
 
 static char *last_occurrence(char *text, const char *part)
 {
@@ -100,11 +89,15 @@ static bool is_runtime(const struct frame *frame)
 
 	if (str_starts(function, "fuzzer::"))
 		return true;
-	/* On macOS an interceptor is wrap_NAME, but a user's function may be called so too. */
+	/*
+	 * clang links its interceptors into the program under their plain names, or on macOS as
+	 * wrap_NAME. Only the lack of a source file tells them from the user's code.
+	 */
 	if (!frame->file)
-		return str_in(function, intercepted) ||
+		return libc_has_function(function) ||
 		       (!frame->module && str_starts(function, "wrap_"));
-	if (str_starts(function, "wrap_"))
+	/* Of a runtime without lines, clang prints the object file: "asan_interceptors.cpp.o". */
+	if (str_starts(function, "wrap_") || str_ends(frame->file, ".cpp.o"))
 		return strstr(frame->file, "san_");
 	/* Debian's debug information for glibc gives "libio/./libio/iofputs.c". */
 	return form_match(frame->file, "{id}/./{file}/{*}", &fields) &&

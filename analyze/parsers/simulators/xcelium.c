@@ -29,6 +29,17 @@ static bool match_message(const char *text, struct fields *fields)
 	return true;
 }
 
+/* "ASSERT/ERROR (time 10 NS) from process :tb:check (architecture …)". Its message is below. */
+static bool match_vhdl(const char *text, struct fields *fields)
+{
+	return form_match_any(text,
+			      LIST_OF("{type} (time {time}) from {*}process {scope} {*}",
+				      "{type} (time {time}) from {word} {scope} {*}",
+				      "{type} (time {time}) from {word} {scope}"),
+			      fields) &&
+	       (str_starts(text, "ASSERT/") || str_starts(text, "REPORT/"));
+}
+
 static enum parse_result read_sequel(struct state *state, const char *text)
 {
 	struct finding *finding = &state->report.finding;
@@ -48,7 +59,7 @@ static enum parse_result read_sequel(struct state *state, const char *text)
 		return PARSE_OPEN;
 	}
 	if (!*text || str_starts(text, "UVM_") || str_starts(text, "Simulation ") ||
-	    strstr(text, ": *"))
+	    strstr(text, ": *") || match_vhdl(text, &fields))
 		return PARSE_ENDED;
 	if (state->scope_follows && form_match(text, "{scope}", &fields)) {
 		draft_fill(finding, &fields);
@@ -74,20 +85,20 @@ static enum parse_result feed(void *opaque, const struct log_line *line, struct 
 
 	if (state->report.finding.kind)
 		return read_sequel(state, text);
-	if (!match_message(text, &fields))
+	if (!match_message(text, &fields) && !match_vhdl(text, &fields))
 		return PARSE_IGNORED;
 	/* xrun only says that one of its steps failed. */
 	if (form_match(text, "{word}run: *E,{word}ERR: {*}", NULL) &&
 	    emitted_any(scan, "hdl", NULL))
 		return PARSE_DONE;
 	hdl_fill(&state->report, &fields);
-	state->report.finding.fatal = strstr(text, ": *F,");
+	state->report.finding.fatal = strstr(text, ": *F,") || strstr(text, "/FAILURE (time ");
 	state->scope_follows = span_is(fields.type, "ERRSEV") || span_is(fields.type, "FATSEV");
 	return PARSE_OPEN;
 }
 
 const struct parser parser_xcelium = {
-	.triggers = TRIGGERS(": *E,", ": *F,"),
+	.triggers = TRIGGERS(": *E,", ": *F,", "T/ERROR (time ", "T/FAILURE (time "),
 	.state_size = sizeof(struct state),
 	.patience = 2,
 	.feed = feed,
