@@ -232,3 +232,8 @@ EOF
     run -0 --separate-stderr refail findings --json run.log
     assert_json '.findings == [] and (.warnings[0] | test("incomplete"))'
 }
+
+@test "KASAN's message keeps the whole sentence that places the address" {
+    run -0 refail findings --json "$PROJECT/tests/data/logs/kernel/use-after-free.1.log"
+    assert_json '.findings[] | select(.kind == "kasan") | .message | test("inside of\\s+16-byte region")'
+}

@@ -111,7 +111,7 @@ static bool explains(const char *text)
 	array_foreach(explanation, explanations)
 		if (**explanation == *text && str_starts(text, *explanation))
 			return true;
-	return false;
+	return strstr(text, "-byte region ["); /* the second half of "is located" */
 }
 
 /* A line that is only copied stays free for other parsers: it may be another program's. */
