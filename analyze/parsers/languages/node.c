@@ -4,7 +4,8 @@
 
 struct state {
 	struct thrown thrown;
-	uint64_t caret_line; /* under the source line that Node quotes for an uncaught error */
+	bool below_place;
+	unsigned lines_below;
 };
 
 static bool match_error(const char *text, bool any_name, struct fields *fields)
@@ -19,16 +20,15 @@ static bool match_error(const char *text, bool any_name, struct fields *fields)
 	return any_name || str_ends(type, "Error") || str_ends(type, "Exception");
 }
 
-/* After the caret and an empty line stands the error, whatever its class is called. */
-static enum parse_result read_after_caret(struct state *state, const struct log_line *line)
+/* Below an uncaught error's place are its source, a caret, an empty line and the error itself. */
+static enum parse_result read_below_place(struct state *state, const struct log_line *line)
 {
-	bool adjacent = line->number == state->caret_line + 1;
 	struct fields fields;
 
-	if (adjacent && !line->length)
-		return PARSE_IGNORED;
-	state->caret_line = 0;
-	if (!adjacent && match_error(line->text, true, &fields)) {
+	if (++state->lines_below < 4)
+		return state->lines_below == 2 && *line_body(line) != '^' ? PARSE_ENDED
+									  : PARSE_IGNORED;
+	if (match_error(line->text, true, &fields)) {
 		thrown_remember(&state->thrown, &fields, line->number);
 		draft_set_text(&state->thrown.finding, "code", fields.id);
 	}
@@ -66,14 +66,8 @@ static enum parse_result feed(void *opaque, const struct log_line *line, struct 
 	struct fields fields;
 
 	(void)scan;
-	if (state->caret_line)
-		return read_after_caret(state, line);
-	if (*text == '^' && !text[strspn(text, "^")]) {
-		if (open)
-			return PARSE_ENDED;
-		state->caret_line = line->number;
-		return PARSE_OPEN;
-	}
+	if (state->below_place)
+		return read_below_place(state, line);
 	if ((open || thrown_is_near(thrown, line->number)) && read_frame(thrown, text))
 		return PARSE_OPEN;
 	if (open && form_match(text, "Node.js v{number}.{*}", NULL)) {
@@ -87,6 +81,10 @@ static enum parse_result feed(void *opaque, const struct log_line *line, struct 
 	if (open && form_match_any(text, LIST_OF("actual: {text}", "expected: {text}"), &fields)) {
 		values_add(&thrown->finding, fields.text.start);
 		return PARSE_OPEN;
+	}
+	if (form_match_any(line->text, LIST_OF("{word}js:{line}", "node:{word}:{line}"), NULL)) {
+		state->below_place = !open;
+		return open ? PARSE_ENDED : PARSE_OPEN;
 	}
 	if (!match_error(text, false, &fields))
 		return PARSE_IGNORED;
@@ -102,13 +100,16 @@ static void close_report(void *opaque, bool cut, struct scan *scan)
 {
 	struct state *state = opaque;
 
-	state->caret_line = 0;
+	state->below_place = false;
+	state->lines_below = 0;
 	if (state->thrown.finding.kind)
 		thrown_close(&state->thrown, cut, scan);
 }
 
 const struct parser parser_node = {
-	.triggers = TRIGGERS("Error", "Exception", "    at ", "    ^"),
+	.triggers = TRIGGERS("Error", "Exception", "    at ", "node:internal/",
+			     ".mjs:", ".cjs:", ".js:1", ".js:2", ".js:3", ".js:4", ".js:5", ".js:6",
+			     ".js:7", ".js:8", ".js:9"),
 	.state_size = sizeof(struct state),
 	.feed = feed,
 	.close = close_report,

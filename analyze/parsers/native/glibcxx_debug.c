@@ -19,7 +19,7 @@ struct state {
 
 static void add_text(struct state *state, const char *text)
 {
-	if (*text && state->text.length < TEXT_LIMIT)
+	if (*text)
 		buf_printf(&state->text, "%s%s", state->text.length ? " " : "", text);
 }
 
@@ -37,17 +37,15 @@ static enum parse_result feed(void *opaque, const struct log_line *line, struct 
 		state->part = PART_PLACE;
 		return PARSE_OPEN;
 	}
-	if (state->part == PART_ERROR) {
-		add_text(state, text);
-	} else if (str_starts(text, "Error: ")) {
+	if (state->part != PART_ERROR && str_starts(text, "Error: ")) {
 		state->finding.function =
 			function_name_clean(buf_str(&state->text), state->text.length);
 		buf_release(&state->text);
 		add_text(state, str_after(text, "Error: "));
 		state->part = PART_ERROR;
-	} else if (str_equal(text, "In function:")) {
+	} else if (state->part == PART_PLACE && str_equal(text, "In function:")) {
 		state->part = PART_FUNCTION;
-	} else if (state->part == PART_FUNCTION && state->text.length < TEXT_LIMIT) {
+	} else if (state->part != PART_PLACE && state->text.length < TEXT_LIMIT) {
 		add_text(state, text);
 	} else {
 		return state->part == PART_PLACE ? PARSE_ENDED : PARSE_IGNORED;
