@@ -13,6 +13,7 @@
 #include "capture/console/terminal.h"
 
 #define BUFFER_SIZE (120 * KIB)
+#define MOST_FAILED_READS 100
 
 static uint64_t room_in_file(const json_t *conditions, int destination)
 {
@@ -136,15 +137,27 @@ static void pass_on(const struct output *output, struct channel *channel)
 	}
 }
 
+/* A failed read loses nothing, while closing the pipe would kill the test: so it is tried again. */
+static void bear_failed_read(struct output *output, struct channel *channel, int code)
+{
+	if (code == EAGAIN || ++channel->failed_reads < MOST_FAILED_READS)
+		return;
+	output->failure = code;
+	fd_close(&channel->source);
+}
+
 static void take_in(struct output *output, struct channel *channel)
 {
 	ssize_t got = fd_read(channel->source, channel->buffer, BUFFER_SIZE);
 
 	/* A pseudo-terminal's end of file is EIO. */
-	if (got <= 0 && got != -EAGAIN)
+	if (got == 0 || (got == -EIO && channel->is_terminal))
 		fd_close(&channel->source);
+	else if (got < 0)
+		bear_failed_read(output, channel, (int)-got);
 	if (got <= 0)
 		return;
+	channel->failed_reads = 0;
 	if (!channel->is_flowing)
 		start_flowing(channel);
 	/* A test that floods its console gets a deeper pipe, and so fewer context switches. */

@@ -15,6 +15,7 @@ struct channel {
 	int own_destination; /* the same pipe, opened anew so that it can be non-blocking; or -1 */
 	bool is_terminal;
 	bool is_flowing;
+	unsigned failed_reads; /* in a row */
 	uint64_t
 		file_room; /* until the test, writing to its file itself, would meet RLIMIT_FSIZE */
 
@@ -28,6 +29,7 @@ struct output {
 	int child_fds[2]; /* for descriptors 1 and 2; -1 is closed */
 	bool is_echo;	  /* the destinations only watch, so the test never learns of their end */
 	bool file_limit_met;
+	int failure; /* the errno for which a channel was given up */
 	void (*heard)(void *context, const char *bytes, size_t length);
 	void *context;
 };

@@ -185,6 +185,8 @@ static void end_record(struct run *run, const char *cwd)
 		session->lock_fd = fcntl(run->log.fd, F_DUPFD_CLOEXEC, 3);
 	if (sink_close(&run->log) < 0)
 		record_note_cut_log(record, RECORD_LOG, run->log.failure);
+	else if (run->output.failure)
+		record_note_cut_log(record, RECORD_LOG, run->output.failure);
 	if (!session->is_replay && !run->imposed)
 		output_leave_relay(&run->output);
 }

@@ -11,7 +11,6 @@
 
 #define COMMAND_LIMIT (16 * MIB)
 #define RUN_JSON_LIMIT (16 * MIB)
-#define MANIFEST_LIMIT (256 * MIB)
 
 #define REMEDY "copy the whole record again, or record the run anew"
 
@@ -74,6 +73,19 @@ static void date_from_log(struct record *record, const struct stat *log)
 		record->outcome = (struct outcome){ .ending = ENDING_KILLED, .status = 128 + 9 };
 }
 
+/* The failure may stand in one of these logs, so a record is not judged without them. */
+static int check_logs(const struct record *record, struct error *err)
+{
+	cleanup_free char *folder = record_path(record, RECORD_LOGS);
+	cleanup_strv struct strv names = { 0 };
+
+	if (record->legacy || !file_exists(folder))
+		return 0;
+	if (access(folder, X_OK) < 0)
+		return error_set(err, errno, "cannot enter %s", folder);
+	return dir_list(folder, SIZE_MAX, &names, err);
+}
+
 static int load_parts(struct record *record, struct error *err)
 {
 	cleanup_free char *json_path = record_path(record, RECORD_JSON);
@@ -90,6 +102,8 @@ static int load_parts(struct record *record, struct error *err)
 		r = load_lines(record, RECORD_ARGS, &record->argv, err);
 	if (r == 0 && !record->legacy)
 		r = load_lines(record, RECORD_ENV, &record->env, err);
+	if (r == 0)
+		r = check_logs(record, err);
 	if (r < 0)
 		return r;
 	if (record->argv.count == 0 || (!*record->argv.items[0] && record->legacy))
@@ -147,15 +161,12 @@ int record_load(const char *dir, struct record *ret, struct error *err)
 int record_load_manifest(struct record *record, struct error *err)
 {
 	cleanup_free char *path = record_path(record, RECORD_MANIFEST);
-	cleanup_json json_t *json = NULL;
 	struct error cause;
 
 	if (record->has_manifest || !json_object_get(record->extra, "manifest"))
 		return 0;
-	int r = json_read_file(path, MANIFEST_LIMIT, &json, &cause);
+	int r = manifest_read(path, &record->manifest, &cause);
 
-	if (r == 0)
-		r = manifest_from_json(json, &record->manifest, &cause);
 	if (r < 0)
 		return error_say(err, -r, "cannot read the manifest of %s: %s; " REMEDY,
 				 record->dir, cause.message);

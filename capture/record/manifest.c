@@ -1,10 +1,12 @@
 #include "capture/record/manifest.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
 
 #define ENTRY_TEXT_GUESS 512
+#define MANIFEST_LIMIT (256 * MIB)
 
 static const char *const type_names[] = {
 	[ENTRY_FILE] = "file",
@@ -99,7 +101,7 @@ void entry_set_status(struct entry *entry, const struct stat *status)
 	entry->mtime_ns = timespec_to_ns(status->st_mtim);
 }
 
-static json_t *entry_to_json(const struct entry *entry)
+json_t *entry_to_json(const struct entry *entry)
 {
 	json_t *json = json_object();
 
@@ -120,7 +122,8 @@ static json_t *entry_to_json(const struct entry *entry)
 	return json;
 }
 
-void manifest_format(const struct manifest *manifest, struct buf *out)
+/* One entry a line. A traced run has too many to build them all first. */
+static void format(const struct manifest *manifest, struct buf *out)
 {
 	buf_add_str(out, "{\"entries\": [");
 	vec_foreach(entry, manifest) {
@@ -139,13 +142,12 @@ void manifest_format(const struct manifest *manifest, struct buf *out)
 	buf_add_str(out, "\n]}\n");
 }
 
-json_t *manifest_to_json(const struct manifest *manifest)
+int manifest_write(const struct manifest *manifest, const char *path, struct error *err)
 {
-	json_t *entries = json_array();
+	cleanup_buf struct buf text = { 0 };
 
-	vec_foreach(entry, manifest)
-		json_append(entries, entry_to_json(entry));
-	return json_pack("{s:o}", "entries", entries);
+	format(manifest, &text);
+	return file_publish(path, text.data, text.length, err);
 }
 
 static int index_of(const char *name, const char *const *names, int otherwise)
@@ -204,11 +206,14 @@ static int check_folders(const struct manifest *manifest, const struct entry *en
 	return 0;
 }
 
-int manifest_from_json(const json_t *json, struct manifest *manifest, struct error *err)
+int manifest_read(const char *path, struct manifest *manifest, struct error *err)
 {
+	cleanup_json json_t *json = NULL;
+	int r = json_read_file(path, MANIFEST_LIMIT, &json, err);
 	const json_t *entries = json_object_get(json, "entries");
-	int r = json_is_array(entries) ? 0 : error_say(err, EBADMSG, "it has no list of entries");
 
+	if (r == 0 && !json_is_array(entries))
+		return error_say(err, EBADMSG, "it has no list of entries");
 	for (size_t i = 0; r == 0 && i < json_array_size(entries); i++)
 		r = entry_from_json(json_array_get(entries, i), manifest, err);
 	for (size_t i = 0; r == 0 && i < manifest->count; i++)

@@ -3,7 +3,6 @@
 
 #include <sys/stat.h>
 
-#include "base/buf.h"
 #include "base/json.h"
 #include "base/map.h"
 #include "base/sha256.h"
@@ -71,8 +70,8 @@ static inline bool entry_existed(const struct entry *entry)
 	return entry->role != ROLE_OUTPUT && entry->role != ROLE_ABSENT;
 }
 
-/* The same JSON as text, one entry a line. A traced run has too many to build them all first. */
-void manifest_format(const struct manifest *manifest, struct buf *out);
-json_t *manifest_to_json(const struct manifest *manifest);
+json_t *entry_to_json(const struct entry *entry);
+/* Replaces the file in one step. */
+int manifest_write(const struct manifest *manifest, const char *path, struct error *err);
 /* Refuses a path that could lead a replay to write outside its own folder. */
-int manifest_from_json(const json_t *json, struct manifest *manifest, struct error *err);
+int manifest_read(const char *path, struct manifest *manifest, struct error *err);

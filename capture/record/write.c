@@ -28,12 +28,9 @@ int record_write_command(struct record *record, struct error *err)
 int record_write_manifest(struct record *record, struct error *err)
 {
 	cleanup_free char *path = record_path(record, RECORD_MANIFEST);
-	cleanup_buf struct buf text = { 0 };
 	json_int_t kept = 0;
 	json_int_t bytes = 0;
-
-	manifest_format(&record->manifest, &text);
-	int r = file_publish(path, text.data, text.length, err);
+	int r = manifest_write(&record->manifest, path, err);
 
 	if (r < 0)
 		return r;

@@ -105,9 +105,8 @@ static int hold_session(const struct execution *execution, struct session sessio
 			"cannot write the replay's log: %s; make room, or replay elsewhere", loss);
 	if (r == 0 && snapshot.touched.count > 0) {
 		cleanup_free char *path = record_path(record, RECORD_TRACE);
-		cleanup_json json_t *touched = manifest_to_json(&snapshot.touched);
 
-		r = json_publish_file(path, touched, err);
+		r = manifest_write(&snapshot.touched, path, err);
 	}
 	return r < 0 ? r : record_publish(record, err);
 }

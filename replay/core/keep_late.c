@@ -16,13 +16,13 @@ static bool is_what_ran(const struct record *record, const struct entry *entry)
 	       timespec_to_ns(status.st_mtim) == entry->mtime_ns;
 }
 
-int keep_late(struct record *record, const struct secrets *secrets, struct error *err)
+void keep_late(struct record *record, const struct secrets *secrets)
 {
 	cleanup_store struct store store = store_open(record->dir, record->settings.quota);
 	uint64_t room = record->settings.budget;
 
 	if (record->settings.keep == KEEP_NEVER)
-		return 0;
+		return;
 	for (int needed = true; needed >= false; needed--) {
 		vec_foreach(entry, &record->manifest) {
 			if (entry->needed != needed || !str_equal(entry->reason, "not kept") ||
@@ -33,5 +33,4 @@ int keep_late(struct record *record, const struct secrets *secrets, struct error
 			room -= entry_is_kept_file(entry) ? entry->size : 0;
 		}
 	}
-	return record_write_manifest(record, err);
 }

@@ -5,4 +5,4 @@
 #include "capture/secret/secrets.h"
 
 /* Keeps the files that are still as the manifest says, the needed ones first, within the budget. */
-int keep_late(struct record *record, const struct secrets *secrets, struct error *err);
+void keep_late(struct record *record, const struct secrets *secrets);

@@ -123,19 +123,21 @@ static int seal_replay(const struct plan *plan, const char *out, bool disposable
 				str_replace(&entry->source, record_kept_path(&plan->record, entry));
 	} else if (record->manifest.count > 0) {
 		r = store_adopt(&plan->record, record, err);
-		if (r == 0)
-			r = record_write_manifest(record, err);
 	}
 	if (r == 0)
 		r = analysis_of_record(record, &(struct analysis_options){ .symbolize = true },
 				       &replay->analysis, err);
-	if (r == 0 && !disposable && replay->analysis.failed && record->manifest.count > 0)
-		r = keep_late(record, &plan->secrets, err);
 	if (r < 0)
 		return r;
 	record->state = RECORD_SEALED;
 	json_set(record->extra, "result", analysis_summary(&replay->analysis));
-	return disposable ? 0 : record_publish(record, err);
+	if (disposable)
+		return 0;
+	if (replay->analysis.failed)
+		keep_late(record, &plan->secrets);
+	if (record->manifest.count > 0)
+		r = record_write_manifest(record, err);
+	return r < 0 ? r : record_publish(record, err);
 }
 
 static bool trace_once_more(const struct subject *subject, const struct replay_request *request,

@@ -9,7 +9,6 @@
 #include "replay/sandbox/layout.h"
 
 #define MOST_EXAMINED 20000
-#define TRACE_LIMIT (256 * MIB)
 
 /* A file that the manifest does not know, and that was written after the run began. */
 static bool is_changed_stranger(const struct sandbox *sandbox, const char *path,
@@ -179,11 +178,8 @@ bool settle_by_trace(const struct sandbox *sandbox, const char *traced_dir, stru
 	cleanup_free char *path = path_join(traced_dir, RECORD_TRACE);
 	cleanup(manifest_release) struct manifest trace = { 0 };
 	cleanup_record struct record traced = { 0 };
-	cleanup_json json_t *json = NULL;
 
-	if (record_load(traced_dir, &traced, NULL) < 0 ||
-	    json_read_file(path, TRACE_LIMIT, &json, NULL) < 0 ||
-	    manifest_from_json(json, &trace, NULL) < 0)
+	if (record_load(traced_dir, &traced, NULL) < 0 || manifest_read(path, &trace, NULL) < 0)
 		return false;
 	vec_foreach(touched, &trace) {
 		cleanup_free char *recorded =

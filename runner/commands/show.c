@@ -26,14 +26,16 @@ static json_t *show_to_json(const struct subject *subject)
 {
 	const struct record *record = &subject->record;
 	cleanup_json json_t *analysis = analysis_to_json(&subject->analysis);
-	cleanup_json json_t *manifest = manifest_to_json(&record->manifest);
+	json_t *files = json_array();
 	json_t *json = run_json_build(record);
 
 	json_set(json, "legacy", json_boolean(record->legacy));
 	json_set(json, "argv", json_from_strv(&record->argv));
 	json_set(json, "env", record->legacy ? NULL : json_from_strv(&record->env));
 	json_object_update(json, analysis);
-	json_object_set(json, "files", json_object_get(manifest, "entries"));
+	vec_foreach(entry, &record->manifest)
+		json_append(files, entry_to_json(entry));
+	json_set(json, "files", files);
 	json_set(json, "replay", record_latest_replay(record));
 	json_set(json, "stability", result_read(record->dir, RECORD_STABILITY));
 	json_set(json, "bisect", record_read_bisection(record));

@@ -65,6 +65,19 @@ static void print_conditions(const struct record *record, bool in_full)
 	print_list("injected", &record->settings.inject);
 }
 
+static void print_file(const struct entry *entry)
+{
+	if (!entry_existed(entry))
+		say_field("", "%s: %s", entry->path, entry->role == ROLE_OUTPUT ? "output" : "absent");
+	else if (entry->target)
+		say_field("", "%s: a link to %s", entry->path, entry->target);
+	else if (entry->reason)
+		say_field("", "%s: %s", entry->path, entry->reason);
+	else
+		say_field("", "%s: %s", entry->path,
+			  entry_is_kept_file(entry) ? "kept" : "not a regular file");
+}
+
 static void print_files(const struct record *record, bool in_full)
 {
 	size_t kept = 0;
@@ -89,11 +102,7 @@ static void print_files(const struct record *record, bool in_full)
 				  entry_existed(entry) && !entry_is_kept_file(entry);
 
 		if (is_lacking || (in_full && entry->type != ENTRY_DIRECTORY))
-			say_field("", "%s: %s", entry->path,
-				  entry->role == ROLE_OUTPUT   ? "output"
-				  : entry->role == ROLE_ABSENT ? "absent"
-				  : entry->reason	       ? entry->reason
-							       : "kept");
+			print_file(entry);
 	}
 }
 

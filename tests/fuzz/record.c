@@ -75,23 +75,24 @@ static void read_manifest(struct input input)
 {
 	cleanup(manifest_release) struct manifest manifest = { 0 };
 	cleanup(manifest_release) struct manifest again = { 0 };
-	cleanup_json json_t *json = NULL;
+	const char *path = fuzz_file("manifest.json", input);
 	struct error err;
 
-	if (json_read_file(fuzz_file("manifest.json", input), MIB, &json, &err) < 0 ||
-	    manifest_from_json(json, &manifest, &err) < 0)
+	if (manifest_read(path, &manifest, &err) < 0)
 		return;
 	vec_foreach(entry, &manifest) {
 		REQUIRE(path_is_clean(entry->path));
 		REQUIRE(!entry_is_kept_file(entry) ||
 			strspn(entry->digest.hex, "0123456789abcdef") == SHA256_HEX_LENGTH);
 	}
-	cleanup_json json_t *written = manifest_to_json(&manifest);
+	REQUIRE(manifest_write(&manifest, path, &err) == 0);
+	REQUIRE(manifest_read(path, &again, &err) == 0 && again.count == manifest.count);
+	for (size_t i = 0; i < manifest.count; i++) {
+		cleanup_json json_t *written = entry_to_json(&manifest.items[i]);
+		cleanup_json json_t *rewritten = entry_to_json(&again.items[i]);
 
-	REQUIRE(manifest_from_json(written, &again, &err) == 0);
-	cleanup_json json_t *rewritten = manifest_to_json(&again);
-
-	REQUIRE(json_equal(written, rewritten));
+		REQUIRE(json_equal(written, rewritten));
+	}
 }
 
 /* `before`, which `seal` reads when the recorder was killed. */
