@@ -66,8 +66,8 @@ END
 }
 
 @test "pack refuses a token in the console, or one that --keep-env let in" {
-    script leak <<<'printf "glpat-%s\n" 0123456789abcdefghij; exit 1'
-    run -1 refail record -o "$T/leak" ./leak
+    script leak <<<'printf "glpat-%s\n" 0123456789abcdefghij'
+    run -0 refail record -o "$T/leak" ./leak
     run -2 refail pack "$T/leak"
     assert_output_has 'run.log holds a secret (GitLab token)'
     run -1 clean "MY_PASSWORD=x$CANARY" "$REFAIL" record -o "$T/let-in" --keep-env MY_PASSWORD false
@@ -83,4 +83,20 @@ END
         'DB_PASSWORD=<secret:REFAIL_SECRET_1> false --token "<secret:REFAIL_SECRET_2>" MAX_TOKEN=512'
     run -3 refail replay "$T/rec"
     run -0 clean REFAIL_SECRET_1=hunter-three 'REFAIL_SECRET_2=hunter four' "$REFAIL" replay "$T/rec"
+}
+
+@test "after a failure, a token that the test read from a file is masked in every log" {
+    printf 'glpat-%s\n' 0123456789abcdefghij >"$T/token"
+    script t <<END
+yes filler | head -c 245750; echo; cat $T/token
+yes filler | head -c 16360; echo; cat $T/token
+cat $T/token >sim.log
+echo "ERROR: denied for \$(cat $T/token)"
+END
+    run -0 refail record -o "$T/rec" --log sim.log ./t
+    assert_output_has glpat-0123
+    assert_equal "$(tail -n 1 "$T/rec/run.log")" 'ERROR: denied for glpat-********************'
+    run -0 refail replay "$T/rec" --strict -o "$T/out"
+    run -1 grep -r --exclude-dir work 6789abcdef "$T/rec" "$T/out"
+    run -0 refail pack "$T/rec"
 }

@@ -155,18 +155,24 @@ static size_t token_length(const struct shape *shape, const char *at, size_t lef
 
 const char *secret_find_token(const char *bytes, size_t length, struct span *ret)
 {
-	bool can_start[256] = { false };
+	/* For each byte, the shapes that have it first, and those that have it second, as bits. */
+	uint32_t first[256] = { 0 };
+	uint32_t second[256] = { 0 };
 
-	array_foreach(shape, shapes)
-		can_start[(unsigned char)shape->prefix[0]] = true;
-	for (size_t at = 0; at < length; at++) {
-		if (!can_start[(unsigned char)bytes[at]] ||
+	_Static_assert(ARRAY_SIZE(shapes) <= 32, "a shape is one bit");
+	for (size_t i = 0; i < ARRAY_SIZE(shapes); i++) {
+		first[(unsigned char)shapes[i].prefix[0]] |= 1U << i;
+		second[(unsigned char)shapes[i].prefix[1]] |= 1U << i;
+	}
+	for (size_t at = 0; at + 1 < length; at++) {
+		uint32_t likely = first[(unsigned char)bytes[at]] & second[(unsigned char)bytes[at + 1]];
+
+		if (!likely ||
 		    (at > 0 && (isalnum((unsigned char)bytes[at - 1]) || bytes[at - 1] == '_')))
 			continue;
-		array_foreach(shape, shapes) {
-			size_t found = shape->prefix[0] == bytes[at]
-					       ? token_length(shape, bytes + at, length - at)
-					       : 0;
+		for (; likely; likely &= likely - 1) {
+			const struct shape *shape = &shapes[__builtin_ctz(likely)];
+			size_t found = token_length(shape, bytes + at, length - at);
 
 			if (found > 0) {
 				*ret = (struct span){ at, found };
@@ -175,4 +181,12 @@ const char *secret_find_token(const char *bytes, size_t length, struct span *ret
 		}
 	}
 	return NULL;
+}
+
+size_t secret_token_prefix_length(const char *token, size_t length)
+{
+	array_foreach(shape, shapes)
+		if (token_length(shape, token, length) > 0)
+			return strlen(shape->prefix);
+	return 0;
 }

@@ -10,9 +10,10 @@
 #include "capture/console/input.h"
 #include "capture/console/logs.h"
 #include "capture/keep/survey.h"
+#include "capture/secret/mask.h"
 
 /* An unreadable log or a bad refail.json leaves the run to be judged by its ending alone. */
-static bool classify(struct record *record, struct follower *follower)
+static bool judge(struct record *record, struct follower *follower)
 {
 	struct analysis_options options = { .follower = follower };
 	cleanup_analysis struct analysis analysis = { 0 };
@@ -24,6 +25,16 @@ static bool classify(struct record *record, struct follower *follower)
 	}
 	json_set(record->extra, "result", analysis_summary(&analysis));
 	return analysis.failed;
+}
+
+/* Returns whether it failed. The result quotes the logs, so it is made anew if they change. */
+static bool classify(struct record *record, struct follower *follower)
+{
+	bool failed = judge(record, follower);
+
+	if (failed && mask_tokens_in_logs(record))
+		judge(record, NULL);
+	return failed;
 }
 
 static void keep_config(const struct record *record)
@@ -94,7 +105,6 @@ int seal_own(struct record *record, const struct snapshot *snapshot, struct foll
 		conditions_capture_details(record->conditions);
 		str_replace(&record->conditions_text, NULL);
 		input_keep_large_file(record, snapshot->secrets);
-		input_note_inherited(record);
 	}
 	return seal(record, snapshot, is_wanted, err);
 }
