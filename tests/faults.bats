@@ -206,6 +206,13 @@ int main(void) { return writev(1, &(struct iovec){ "ERROR: lane 7\n", 14 }, 1) !
     assert_json 'all(.trials[]; .ending == "exit 0")'
 }
 
+@test "a failed read of the console loses none of it" {
+    run -0 refail record -o "$T/outer" --inject 'read:error=EIO:when=1:path=pipe*' -- \
+        "$REFAIL" record -o "$T/rec" echo whole </dev/null
+    grep -rq EIO "$T/outer/logs"
+    assert_equal "$output/$(cat "$T/rec/run.log")" whole/whole
+}
+
 @test "no failed call crashes pack, and none lets a file through unsearched" {
     cp -r "$PROJECT/tests/data/formats/record-1" "$T/sample"
     sweep_own write,rename,mkdir,pread pack "$T/sample" -o out.tar.zst

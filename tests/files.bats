@@ -356,3 +356,61 @@ END
     assert_equal "$output" ""
     both_ways 3
 }
+
+@test "a file that only a glob finds, and that has gone unkept, makes a pass inconclusive" {
+    script t <<<'for case in $(echo "$1" | tr _ /); do grep -qs bad "$case" && exit 1; done; exit 0'
+    for pattern in '.*.case' '.cases_*'; do
+        mkdir -p .cases && echo bad >.cases/one && echo bad >.one.case
+        run -1 refail record -o "$T/rec" ./t "$pattern"
+        rm -r .cases .one.case
+        both_ways 3
+        run -3 refail replay "$T/rec" --trace
+        run -3 refail stability "$T/rec" -n 2
+    done
+}
+
+@test "a dotfile that has gone blocks nothing if the run only lists its folder" {
+    touch .gitignore
+    script t <<<"echo * >/dev/null; [ -e $T/tmp/calm ]"
+    run -1 refail record -o "$T/rec" ./t
+    rm .gitignore && touch "$T/tmp/calm"
+    both_ways 1
+}
+
+@test "an output at a script's fixed path is not overwritten, while its counter is shared" {
+    mkdir "$T"/{literal,variable,folder,state}
+    echo old >"$T/literal/out" && echo 0 >"$T/state/count"
+    script t <<END
+LOG=$T/variable/out; export DIR="$T/folder" COUNT=$T/state/count
+echo \$\$ >$T/literal/out
+rm -f "\$LOG"; echo \$\$ | tee "\${LOG}" >"\$DIR"/out
+n=\$(cat \$COUNT); echo \$((n + 1)) >\$COUNT
+grep -q failed "\$LOG"
+END
+    run -1 refail record -o "$T/rec" ./t
+    local before
+    before=$(cat "$T"/*/out)
+    run -0 refail replay "$T/rec"
+    run -2 refail replay "$T/rec" --no-namespace
+    assert_equal "$(cat "$T"/*/out)" "$before"
+    assert_equal "$(cat "$T/state/count")" 2
+}
+
+@test "show --all tells a link and a FIFO from a kept file" {
+    touch file && ln -s file alias && mkfifo pipe
+    run -1 refail record -o "$T/rec" false
+    run -0 refail show "$T/rec" --all
+    assert_output_has '/file: kept'
+    assert_output_has '/alias: a link to file'
+    assert_output_has '/pipe: not a regular file'
+}
+
+@test "a record whose logs cannot be listed is refused, not judged without them" {
+    need_root
+    run -0 refail record -o "$T/rec" --log sim.log sh -c 'echo ERROR: lane 7 >sim.log'
+    for mode in 711 744; do
+        chmod "$mode" "$T/rec/logs"
+        run -2 as_nobody "$REFAIL" show "$T/rec"
+        assert_output_has 'logs: Permission denied'
+    done
+}

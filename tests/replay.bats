@@ -260,10 +260,3 @@ END
     is_gone "$(cat "$T/tmp/pid")"
     [[ ! -e $T/rec/replays ]]
 }
-
-@test "a file that the test inherited as a descriptor is listed as drift" {
-    echo x >list
-    run -1 refail record -o "$T/rec" false 7<list
-    run -0 refail replay "$T/rec" --json
-    assert_json 'any(.drift[]; .what == "descriptor" and .name == "7" and .severity == "suspect")'
-}

@@ -9,12 +9,9 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 
-#include "base/dir.h"
 #include "base/file.h"
-#include "base/path.h"
 #include "base/text.h"
 #include "capture/conditions/conditions.h"
-#include "capture/console/terminal.h"
 
 #define PAGE (4 * KIB)
 #define CHUNK (64 * KIB)
@@ -67,26 +64,6 @@ void input_keep_large_file(struct record *record, const struct secrets *secrets)
 	if (str_equal(conditions_get(record->conditions, "streams.stdin"), "file") &&
 	    !json_get_bool(json_object_get(record->extra, "stdin"), "complete"))
 		copy_file(record, secrets, record->settings.budget);
-}
-
-void input_note_inherited(struct record *record)
-{
-	cleanup_strv struct strv numbers = { 0 };
-	cleanup_json json_t *inherited = json_object();
-
-	dir_list("/proc/self/fd", SIZE_MAX, &numbers, NULL);
-	strv_foreach(number, &numbers) {
-		cleanup_free char *link = path_join("/proc/self/fd", number);
-		cleanup_free char *target = file_link_target(link);
-		long fd;
-
-		/* All of our own are close-on-exec. Harnesses leak pipes, which tell nothing. */
-		if (parse_long(number, &fd) && fd > STDERR_FILENO && fcntl((int)fd, F_GETFD) == 0 &&
-		    target && file_is_regular(link))
-			json_set(inherited, number, json_text(target));
-	}
-	if (json_object_size(inherited) > 0)
-		json_set(record->extra, "descriptors", take_ptr(inherited));
 }
 
 int input_open_own(struct input *input, struct record *record, const struct secrets *secrets,
@@ -146,34 +123,17 @@ static int open_recorded_bytes(const struct record *record, const struct secrets
 	return take_fd(&fd);
 }
 
-static int open_terminal(struct input *input, const struct record *record, struct error *err)
-{
-	static const char end_of_input[] = "\x04\x04\x04\x04\x04\x04\x04\x04";
-	int ends[2];
-	int r = terminal_open(record->conditions, -1, ends, err);
-
-	if (r < 0)
-		return r;
-	input->feed = ends[0];
-	input->child_fd = input->owned_child_fd = ends[1];
-	input->ended = true;
-	/* What was typed is not recorded; a test that asks gets the end of input, not a hang. */
-	return input->stays_open ? 0
-				 : fd_write_all(input->feed, end_of_input, strlen(end_of_input));
-}
-
 int input_open_recorded(struct input *input, const struct record *record,
-			const struct secrets *secrets, struct error *err)
+			const struct secrets *secrets, int terminal, struct error *err)
 {
 	const char *kind = conditions_get(record->conditions, "streams.stdin");
 	bool is_piped = str_equal(kind, "pipe") || str_equal(kind, "socket");
 
 	input->is_replay = true;
 	input->stays_open = json_get_bool(json_object_get(record->extra, "stdin"), "waiting");
-	if (str_equal(kind, "closed"))
+	input->child_fd = str_equal(kind, "terminal") ? terminal : -1;
+	if (str_equal(kind, "closed") || str_equal(kind, "terminal"))
 		return 0;
-	if (str_equal(kind, "terminal"))
-		return open_terminal(input, record, err);
 	int fd = is_piped || str_equal(kind, "file") ? open_recorded_bytes(record, secrets)
 						     : open("/dev/null", O_RDWR | O_CLOEXEC);
 

@@ -15,7 +15,7 @@ struct input {
 	int child_fd; /* for descriptor 0; -1 is closed */
 	int owned_child_fd;
 	int source;
-	int feed; /* our end of the test's pipe or terminal, or -1 */
+	int feed; /* our end of the test's pipe, or -1 */
 	bool is_replay;
 	bool is_socket;
 	bool stays_open; /* the recorded run was still waiting for input */
@@ -35,9 +35,9 @@ struct input {
 /* Prepares to record this process's own standard input. */
 int input_open_own(struct input *input, struct record *record, const struct secrets *secrets,
 		   struct error *err);
-/* Prepares to give the record's `stdin` file to the test, through the recorded kind of stream. */
+/* Prepares to give the test the record's `stdin` by the recorded kind of stream, or `terminal`. */
 int input_open_recorded(struct input *input, const struct record *record,
-			const struct secrets *secrets, struct error *err);
+			const struct secrets *secrets, int terminal, struct error *err);
 void input_hand_over(struct input *input);
 
 struct pollfd input_wants(const struct input *input);
@@ -48,5 +48,3 @@ void input_finish(struct input *input, struct record *record);
 void input_close(struct input *input);
 /* Copies a file on standard input that was too large to copy before every run. */
 void input_keep_large_file(struct record *record, const struct secrets *secrets);
-/* Notes, as "descriptors", the files above descriptor 2 that the test inherited from us. */
-void input_note_inherited(struct record *record);

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "capture/keep/fixed_paths.h"
 #include "capture/process/program.h"
 
 #define MOST_MENTIONS 4096
@@ -69,7 +70,7 @@ static void add_word(const struct record *record, const char *folder, const char
 {
 	cleanup_free char *expanded = word[0] == '$' ? expand(record, word) : NULL;
 	const char *text = expanded ? expanded : word[0] == '-' && word[1] ? word + 2 : word;
-	/* A script's fixed paths are the site's: its tools, locks and shared logs. */
+	/* See fixed_paths.h. */
 	bool is_the_sites =
 		is_script && !expanded && text[0] == '/' && !path_under(text, record->workspace);
 
@@ -121,6 +122,17 @@ static void add_listed_words(const char *text, struct strv *out)
 	}
 }
 
+static void add_fixed_outputs(const struct record *record, const char *script,
+			      struct named_paths *out)
+{
+	cleanup_strv struct strv paths = { 0 };
+
+	fixed_paths_overwritten(script, &paths);
+	strv_foreach(path, &paths)
+		if (!path_under(path, record->workspace))
+			add(out, "/", path, NAMED_AS_OUTPUT);
+}
+
 void mentions_in_file(const struct record *record, const char *path, struct named_paths *out)
 {
 	cleanup_free char *folder = path_dirname(path);
@@ -139,8 +151,10 @@ void mentions_in_file(const struct record *record, const char *path, struct name
 		add_listed_words(buf_str(&text), &words);
 	strv_foreach(word, &words)
 		add_word(record, folder, word, is_script, out);
-	if (is_script)
+	if (is_script) {
 		add_programs(record, &words, NAMED_BY_FILE, out);
+		add_fixed_outputs(record, buf_str(&text), out);
+	}
 	if (ending)
 		add_neighbours(folder, ending, out);
 }

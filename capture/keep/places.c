@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "capture/console/descriptors.h"
 
 #define MOST_LINKS 40
 #define MOST_NAMED 4096
@@ -121,6 +122,19 @@ static void add_pieces(struct named_paths *out, const char *cwd, const char *tex
 	}
 }
 
+static void add_descriptors(const struct record *record, struct named_paths *out)
+{
+	cleanup_descriptors struct descriptors descriptors = descriptors_of(record);
+
+	vec_foreach(descriptor, &descriptors) {
+		cleanup_free char *path = json_get_bytes(descriptor->note, "path");
+
+		/* Passwords are passed this way too, so it ranks with a variable's file. */
+		if (path && json_get_bool(descriptor->note, "used"))
+			add_path(out, record->cwd, path, NAMED_BY_VARIABLE);
+	}
+}
+
 void named_paths_find(const struct record *record, struct named_paths *out)
 {
 	/* These describe the session, not the test's files. */
@@ -137,6 +151,7 @@ void named_paths_find(const struct record *record, struct named_paths *out)
 		add_path(out, record->cwd, path, NAMED_BY_ARGUMENT);
 	for (size_t i = 1; i < record->argv.count; i++)
 		add_pieces(out, record->cwd, record->argv.items[i], NAMED_BY_ARGUMENT);
+	add_descriptors(record, out);
 	strv_foreach(entry, &record->env) {
 		const char *value = env_entry_value(entry);
 

@@ -18,6 +18,7 @@ enum naming {
 	NAMED_BY_VARIABLE,
 	NAMED_BY_FILE, /* see mentions.h */
 	NAMED_AS_NEIGHBOUR,
+	NAMED_AS_OUTPUT, /* of interest only if the run wrote it */
 };
 
 struct named_path {

@@ -175,6 +175,17 @@ static void visit_possible_libraries(struct survey *survey, const char *program)
 	}
 }
 
+/* An empty file is a lock or a flag, and no evidence. */
+static bool holds_output(const struct survey *survey, const char *path)
+{
+	cleanup_free char *real = path_resolve(path);
+	struct stat status;
+	enum origin origin = timeline_origin(&survey->timeline, real, &status);
+
+	return (origin == ORIGIN_CREATED || origin == ORIGIN_CHANGED) && S_ISREG(status.st_mode) &&
+	       status.st_size > 0;
+}
+
 static void visit_mentions_of(struct survey *survey, const char *file, struct strv *to_read,
 			      struct strv *programs)
 {
@@ -182,6 +193,8 @@ static void visit_mentions_of(struct survey *survey, const char *file, struct st
 
 	mentions_in_file(survey->record, file, &paths);
 	vec_foreach(named, &paths) {
+		if (named->by == NAMED_AS_OUTPUT && !holds_output(survey, named->path))
+			continue;
 		const struct entry *entry = visit_possible(survey, named->path, CLAIM_MENTIONED);
 
 		if (entry && entry->type == ENTRY_DIRECTORY && entry->role == ROLE_INPUT)

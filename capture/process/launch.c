@@ -14,10 +14,6 @@ static int place_descriptors(const struct launch *launch, struct error *err)
 		else if (launch->fds[fd] != fd && dup2(launch->fds[fd], fd) < 0)
 			return error_set(err, errno, "cannot set up descriptor %d", fd);
 	}
-	/* Before Linux 5.11 there is only the slow way. */
-	if (launch->closes_other_fds && close_range(3, ~0U, CLOSE_RANGE_CLOEXEC) < 0)
-		for (int fd = 3; fd < FD_SETSIZE; fd++)
-			fcntl(fd, F_SETFD, FD_CLOEXEC);
 	return 0;
 }
 

@@ -14,7 +14,6 @@ struct launch {
 	const struct strv *env;
 	const json_t *conditions; /* applied in the child; it inherits any that are left out */
 	int fds[3];		  /* become descriptors 0 to 2; -1 is closed */
-	bool closes_other_fds;
 	const struct watchers *watchers;
 };
 

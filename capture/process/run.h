@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 #include "capture/console/input.h"
+#include "capture/console/keyboard.h"
 #include "capture/console/logs.h"
 #include "capture/console/output.h"
 #include "capture/process/launch.h"
@@ -15,6 +16,7 @@ struct run {
 	struct child child;
 	struct watchers watchers;
 	struct input input;
+	struct keyboard keyboard;
 	struct output output;
 	struct sink log;
 	struct log_files log_files;

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
+#include "capture/console/descriptors.h"
 #include "capture/inject/injector.h"
 #include "capture/keep/origin.h"
 #include "capture/process/run.h"
@@ -63,9 +64,15 @@ static int open_streams(struct run *run, struct error *err)
 	run->output.context = run;
 	if (r < 0)
 		return r;
-	if (session->is_replay)
-		return input_open_recorded(&run->input, session->record, session->secrets, err);
-	return input_open_own(&run->input, session->record, session->secrets, err);
+	if (!session->is_replay) {
+		descriptors_note(session->record);
+		keyboard_note(session->record);
+		return input_open_own(&run->input, session->record, session->secrets, err);
+	}
+	r = keyboard_open(&run->keyboard, session->record, err);
+	return r < 0 ? r
+		     : input_open_recorded(&run->input, session->record, session->secrets,
+					   run->keyboard.theirs, err);
 }
 
 static int begin_record(struct run *run, const char *cwd, struct error *err)
@@ -114,7 +121,6 @@ static int start_test(struct run *run, struct error *err)
 		.env = run->watchers.count > 0 ? &env : session->env,
 		.conditions = session->conditions,
 		.fds = { run->input.child_fd, run->output.child_fds[0], run->output.child_fds[1] },
-		.closes_other_fds = session->is_replay,
 		.watchers = &run->watchers,
 	};
 	int r = 0;
@@ -175,6 +181,9 @@ static void end_record(struct run *run, const char *cwd)
 		if ((*watcher)->finish)
 			(*watcher)->finish(*watcher);
 	input_finish(&run->input, record);
+	keyboard_finish(&run->keyboard, record);
+	if (!session->is_replay)
+		descriptors_note_use(record);
 	log_files_collect(&run->log_files, record, session->secrets);
 	sanitizer_logs_collect(session->env, cwd, run->child.pid, record, session->secrets);
 	sink_flush(&run->log);
@@ -199,6 +208,7 @@ static void run_release(struct run *run)
 	vec_release(&run->watchers);
 	child_release(&run->child);
 	input_close(&run->input);
+	keyboard_close(&run->keyboard);
 	output_close(&run->output);
 	sink_close(&run->log);
 	log_files_release(&run->log_files);
@@ -214,6 +224,7 @@ int session_run(struct session *session, struct error *err)
 		.signal_fd = -1,
 		.log.fd = -1,
 		.input = INPUT_CLOSED,
+		.keyboard = KEYBOARD_CLOSED,
 		.output = OUTPUT_CLOSED,
 	};
 	cleanup_free char *cwd = getcwd(NULL, 0);

@@ -36,8 +36,8 @@ struct session {
 	void *long_console_context;
 
 	/*
-	 * A replay reads the record's stdin rather than ours, passes no other descriptor on, leaves
-	 * no process behind, and takes a signal as the request to end it all.
+	 * A replay reads the record's stdin rather than ours, leaves no process behind, and takes
+	 * a signal as the request to end it all.
 	 */
 	bool is_replay;
 	bool echo; /* a replay's console goes to stderr too */

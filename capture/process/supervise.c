@@ -24,6 +24,7 @@ enum {
 	SLOT_STDOUT,
 	SLOT_STDERR,
 	SLOT_STDIN,
+	SLOT_KEYBOARD,
 	SLOT_WATCHERS
 };
 
@@ -147,6 +148,7 @@ static bool serve(struct run *run, int timeout_ms)
 		[SLOT_STDERR] = channel_wants(&run->output.channels[1]),
 		[SLOT_STDIN] =
 			run->has_ended ? (struct pollfd){ .fd = -1 } : input_wants(&run->input),
+		[SLOT_KEYBOARD] = { .fd = run->keyboard.ours, .events = POLLIN },
 	};
 	size_t watchers = MIN_OF(run->watchers.count, MOST_WATCHERS);
 
@@ -165,6 +167,8 @@ static bool serve(struct run *run, int timeout_ms)
 			channel_serve(&run->output, &run->output.channels[i]);
 	if (fds[SLOT_STDIN].revents)
 		input_serve(&run->input, fds[SLOT_STDIN].revents);
+	if (fds[SLOT_KEYBOARD].revents)
+		keyboard_serve(&run->keyboard);
 	if (fds[SLOT_SIGNALS].revents)
 		read_signals(run);
 	if (run->output.file_limit_met && !run->has_ended)

@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "capture/console/descriptors.h"
+#include "capture/console/keyboard.h"
 
 #define SHORT_DIGEST 12
 #define ANOTHER_HOUR (3600 * NS_PER_SECOND)
@@ -145,22 +147,24 @@ void audit_stdin(const struct record *record, struct drift *drift)
 	}
 }
 
-static void audit_descriptors(const struct record *record, struct drift *drift)
+void audit_unrecorded_input(const struct record *replayed, struct drift *drift)
 {
-	const char *number;
-	json_t *file;
+	cleanup_descriptors struct descriptors descriptors = descriptors_of(replayed);
 
-	json_object_foreach(json_object_get(record->extra, "descriptors"), number, file)
-		drift_add(drift, SEVERITY_SUSPECT, "descriptor", number, json_string_value(file),
-			  "closed");
-	strv_foreach(word, &record->argv) {
-		const char *at = strstr(word, "/dev/fd/");
-		long fd = at ? strtol(at + strlen("/dev/fd/"), NULL, 10) : 0;
+	vec_foreach(descriptor, &descriptors) {
+		const json_t *note = descriptor->note;
+		cleanup_free char *number = xasprintf("%d", descriptor->fd);
+		cleanup_free char *path = json_get_bytes(note, "path");
+		bool is_used = json_get_bool(note, "used");
 
-		/* Inside a longer text it is a script's own business. */
-		if (fd > STDERR_FILENO && !strpbrk(word, " \n"))
-			drift_add(drift, SEVERITY_BLOCKING, "descriptor", at, "open", "closed");
+		if (!json_get_bool(note, "restored") && (is_used || path))
+			drift_add(drift, is_used ? SEVERITY_BLOCKING : SEVERITY_SUSPECT,
+				  "descriptor", number, path ? path : json_get_string(note, "kind"),
+				  "empty");
 	}
+	if (json_get_bool(replayed->extra, RECORD_READ_TERMINAL))
+		drift_add(drift, SEVERITY_BLOCKING, "terminal", "input", "not recorded",
+			  "read, and empty");
 }
 
 void audit_surroundings(const struct record *record, struct drift *drift)
@@ -186,7 +190,6 @@ void audit_surroundings(const struct record *record, struct drift *drift)
 	}
 	if (record->started_ns < clock_wall_ns() - ANOTHER_HOUR)
 		drift_add(drift, SEVERITY_SUSPECT, "time", "time", then, now);
-	audit_descriptors(record, drift);
 }
 
 static char *describe_program(const struct program *program)

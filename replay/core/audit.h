@@ -9,10 +9,12 @@ void audit_requests(const struct record *original, const struct record *changed,
 		    const json_t *changes, struct drift *drift);
 /* Where the conditions that this machine can give fall short of the wanted ones. */
 void audit_conditions(const json_t *wanted, const json_t *fitted, struct drift *drift);
-/* What a record cannot bring along: its job, its open descriptors, its hour. */
+/* What a record cannot bring along: its job and its hour. */
 void audit_surroundings(const struct record *record, struct drift *drift);
 /* Whether the record has all of its standard input. */
 void audit_stdin(const struct record *record, struct drift *drift);
+/* Whether the replay wanted input from a descriptor or a terminal, which no record has. */
+void audit_unrecorded_input(const struct record *replayed, struct drift *drift);
 /* Whether the program that ran is the recorded one. */
 void audit_program(const struct record *original, const struct record *replayed, bool is_requested,
 		   struct drift *drift);

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "capture/keep/store.h"
+#include "capture/secret/mask.h"
 #include "replay/core/audit.h"
 #include "replay/core/execute.h"
 #include "replay/core/keep_late.h"
@@ -115,6 +116,8 @@ static int seal_replay(const struct plan *plan, const char *out, bool disposable
 
 	if (r < 0)
 		return r;
+	if (json_get_bool(record->extra, RECORD_MASKED))
+		mask_tokens_in_logs(record);
 	note_warnings(replay);
 	manifest_copy(&record->manifest, &plan->record.manifest);
 	if (disposable) {
@@ -140,20 +143,31 @@ static int seal_replay(const struct plan *plan, const char *out, bool disposable
 	return r < 0 ? r : record_publish(record, err);
 }
 
-static bool trace_once_more(const struct subject *subject, const struct replay_request *request,
-			    const struct sandbox *sandbox, struct drift *drift)
+/* Returns whether a trace, this replay's own or that of one more, has settled the drift. */
+static bool settle_by_tracing(const struct subject *subject, const struct replay_request *request,
+			      const struct sandbox *sandbox, struct replay *replay)
 {
 	cleanup_json json_t *changes =
 		request->changes ? json_deep_copy(request->changes) : json_object();
 	cleanup_tree char *out = path_join(sandbox->out, ".refail-traced");
 	cleanup_replay struct replay traced = { 0 };
+	bool has_decoys = settle_add_decoys(sandbox, changes);
 
+	if (json_get_bool(changes, "trace")) {
+		if (!settle_by_trace(sandbox, sandbox->out, &replay->drift))
+			return false;
+		if (!has_decoys || drift_blocks(&replay->drift))
+			return true;
+	} else if (replay->record.duration >= SHORT_REPLAY_SECONDS) {
+		return false;
+	}
 	changes_set_trace(changes);
+	changes_trust_unkept(changes);
 	return replay_run(subject,
 			  &(struct replay_request){
 				  .changes = changes, .out = out, .disposable = true },
 			  &traced, NULL) == 0 &&
-	       settle_by_trace(sandbox, out, drift);
+	       settle_by_trace(sandbox, out, &replay->drift);
 }
 
 static void settle(const struct subject *subject, const struct replay_request *request,
@@ -166,23 +180,17 @@ static void settle(const struct subject *subject, const struct replay_request *r
 	if (replay->comparison.same || subject->record.legacy || uses_todays ||
 	    drift_blocks(&replay->drift))
 		return;
-	if (is_traced && settle_by_trace(sandbox, sandbox->out, &replay->drift))
-		return;
 	/* An experiment has shown already that its unchanged record reproduces. */
-	if ((request->disposable && json_object_size(request->changes) > is_traced) ||
+	if ((request->disposable && !is_traced && json_object_size(request->changes) > 0) ||
 	    json_get_bool(request->changes, "trusted"))
 		return;
 	replay->is_unsettled = settle_is_needed(sandbox);
-	/* In a plain directory, a path that climbs out with ".." leads nowhere. */
-	if (!replay->is_unsettled && !sandbox->is_plain)
-		return;
 	if (request->disposable && !is_traced)
 		return;
-	if (!is_traced && replay->record.duration < SHORT_REPLAY_SECONDS &&
-	    trace_once_more(subject, request, sandbox, &replay->drift)) {
+	/* In a plain directory, a path that climbs out with ".." leads nowhere. */
+	if ((is_traced || replay->is_unsettled || sandbox->is_plain) &&
+	    settle_by_tracing(subject, request, sandbox, replay))
 		replay->is_unsettled = false;
-		return;
-	}
 	if (!replay->is_unsettled)
 		return;
 	settle_by_caution(sandbox, &replay->drift);
@@ -212,6 +220,7 @@ static void gather_drift(const struct subject *subject, const json_t *changes,
 	if (!original->legacy)
 		audit_program(original, &replay->record, may_change_code(original, changes),
 			      &replay->drift);
+	audit_unrecorded_input(&replay->record, &replay->drift);
 	seeds_check(&subject->analysis.seeds, &replay->analysis.seeds, &replay->drift);
 }
 

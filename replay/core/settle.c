@@ -1,11 +1,13 @@
 #include "replay/core/settle.h"
 
+#include "base/clock.h"
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "capture/keep/places.h"
 #include "capture/keep/snapshot.h"
+#include "replay/core/changes.h"
 #include "replay/sandbox/layout.h"
 
 #define MOST_EXAMINED 20000
@@ -109,6 +111,28 @@ static bool was_found_elsewhere(const struct manifest *trace, const char *path)
 	return false;
 }
 
+static bool has_gone(const struct sandbox *sandbox, const struct doubt *doubt)
+{
+	const struct entry *entry = manifest_find(&sandbox->record->manifest, doubt->path);
+
+	return entry && entry->type == ENTRY_FILE && entry->role == ROLE_IDENTITY &&
+	       !file_exists(doubt->path);
+}
+
+bool settle_add_decoys(const struct sandbox *sandbox, json_t *changes)
+{
+	cleanup_free char *empty = path_join(sandbox->scratch, "decoy");
+	bool any = false;
+
+	vec_foreach(doubt, &sandbox->doubts) {
+		if (has_gone(sandbox, doubt) && (any || file_write(empty, "", 0, NULL) == 0)) {
+			changes_set_file(changes, doubt->path, empty);
+			any = true;
+		}
+	}
+	return any;
+}
+
 static bool bears_on(const struct sandbox *sandbox, const struct doubt *doubt,
 		     const struct entry *touched, const char *path)
 {
@@ -117,7 +141,7 @@ static bool bears_on(const struct sandbox *sandbox, const struct doubt *doubt,
 
 	if (below && !*below)
 		return touched->needed || touched->listed || was_missed(touched) ||
-		       touched->type == ENTRY_OTHER;
+		       touched->type == ENTRY_OTHER || has_gone(sandbox, doubt);
 	/* The run listed the folder from which it has gone. */
 	if (below)
 		return touched->listed && !strchr(below, '/') && below[0] != '.' && entry &&
@@ -155,6 +179,19 @@ static void judge_miss(const struct sandbox *sandbox, const char *tree, const st
 			  "missing from a folder that has changed");
 }
 
+/* A folder whose names were never listed, and that has been changed or removed since the run. */
+static bool has_unknown_names(const struct sandbox *sandbox, const char *path)
+{
+	const struct record *record = sandbox->record;
+	const struct entry *entry = manifest_find(&record->manifest, path);
+	struct stat status;
+
+	if (!entry || entry->system || json_get_bool(record->extra, "traced") ||
+	    !is_changed_unlisted_folder(sandbox, path))
+		return false;
+	return lstat(path, &status) < 0 || timespec_to_ns(status.st_mtim) != entry->mtime_ns;
+}
+
 static void judge_touch(const struct sandbox *sandbox, const struct entry *touched,
 			const char *path, struct drift *drift)
 {
@@ -164,6 +201,9 @@ static void judge_touch(const struct sandbox *sandbox, const struct entry *touch
 		if (bears_on(sandbox, doubt, touched, path))
 			drift_add(drift, SEVERITY_BLOCKING, "file", doubt->path, doubt->recorded,
 				  doubt->replayed);
+	if (touched->listed && has_unknown_names(sandbox, path))
+		drift_add(drift, SEVERITY_BLOCKING, "file", path, "a folder that was not kept",
+			  "its names have changed");
 	if (touched->needed && is_changed_stranger(sandbox, path, &status) &&
 	    !path_is_virtual(path)) {
 		bool is_input = layout_covers(sandbox, path) && !touched->system;

@@ -6,6 +6,11 @@
 /* Whether there is anything to settle: a doubt, or a changed file in a folder never listed. */
 bool settle_is_needed(const struct sandbox *sandbox);
 /*
+ * A run never asks for a file that it would have found by a glob, once that has gone. So the changes
+ * for a traced replay put an empty one in its place. Returns whether there is any such.
+ */
+bool settle_add_decoys(const struct sandbox *sandbox, json_t *changes);
+/*
  * Makes the changed files that a traced replay used into blocking drift. False if the replay in
  * `traced_dir` left no trace.
  */
