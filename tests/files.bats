@@ -414,3 +414,38 @@ END
         assert_output_has 'logs: Permission denied'
     done
 }
+
+@test "a changed or missing input outside the workspace makes a pass inconclusive" {
+    mkdir "$T/site"
+    script fixed <<<"SITE=$T/site; ! grep -qs bad \$SITE/config"
+    script in-home <<<'! grep -qs bad ~/.simrc'
+    for test in ./fixed ./in-home; do
+        echo bad | tee "$T/site/config" "$T/home/.simrc"
+        run -1 refail record -o "$T/rec" "$test"
+        echo good | tee "$T/site/config" "$T/home/.simrc"
+        both_ways 3
+        rm "$T/site/config" "$T/home/.simrc"
+        both_ways 3
+    done
+}
+
+@test "a changed input that nothing mentions makes a pass inconclusive, but a cache does not" {
+    mkdir "$T/home/.cache"
+    echo bad | tee "$T/home/config" "$T/home/.cache/config"
+    script t <<<'cd && cd "$1" && ! grep -q bad config'
+    run -1 refail record -o "$T/rec" ./t ''
+    run -1 refail record -o "$T/cached" ./t .cache
+    echo good | tee "$T/home/config" "$T/home/.cache/config"
+    both_ways 3
+    run -3 refail stability "$T/rec" -n 2
+    run -1 refail replay "$T/cached" --json
+    assert_json '.verdict == "passed" and (.drift[0].name | endswith("/.cache/config"))'
+}
+
+@test "the caches that Python leaves in a package do not make a pass inconclusive" {
+    mkdir -p ../.git ../lib/package/inner && touch ../lib/package/{,inner/}__init__.py
+    echo "import os, package.inner; assert os.path.exists('$T/tmp/calm')" >t.py
+    run -1 clean PYTHONPATH="$T/project/lib" "$REFAIL" record -o "$T/rec" python3 t.py
+    touch "$T/tmp/calm"
+    both_ways 1
+}

@@ -260,3 +260,9 @@ END
     is_gone "$(cat "$T/tmp/pid")"
     [[ ! -e $T/rec/replays ]]
 }
+
+@test "a test that signals its own process group does not call its replay off" {
+    script t <<<'trap "kill 0" EXIT; sleep 1000 & echo "ERROR: lane 7"'
+    run ! clean setsid --wait "$REFAIL" record -o "$T/rec" ./t
+    run -0 refail replay "$T/rec"
+}

@@ -4,8 +4,10 @@
 #include <limits.h>
 
 #include "base/map.h"
+#include "base/path.h"
 #include "base/text.h"
 
+#define MOST_PATHS 1024
 #define MOST_VARIABLES 256
 #define COMMAND_ENDS "\n;|&(`"
 #define WORD_ENDS " \t\r<>)," COMMAND_ENDS
@@ -16,7 +18,8 @@ struct reading {
 	bool at_start; /* of a command */
 	bool command_reads;
 	const char *redirection; /* the one before the next word, or NULL */
-	struct strv *out;
+	const char *workspace;
+	struct named_paths *out;
 };
 
 /* The word with a leading $NAME or ${NAME} filled in, if the script has set that to a path. */
@@ -35,6 +38,20 @@ static char *expand(const struct strv *variables, const char *word)
 	return xasprintf("%s%s", value, rest + (*rest == '}'));
 }
 
+/* Its first use decides. */
+static void add(struct reading *reading, const char *path, bool may_overwrite)
+{
+	bool is_new;
+
+	if (path[0] != '/' || path_under(path, reading->workspace) || reading->seen.count >= MOST_PATHS)
+		return;
+	map_add(&reading->seen, path, &is_new);
+	if (is_new)
+		vec_push(reading->out,
+			 (struct named_path){ .path = xstrdup(path),
+					      .by = may_overwrite ? NAMED_AS_SITES_OUTPUT : NAMED_AS_SITES });
+}
+
 static void read_word(struct reading *reading, const char *word)
 {
 	static const char *const preludes[] = { "if",	 "elif",   "then",  "else",	"do", "!",
@@ -44,7 +61,6 @@ static void read_word(struct reading *reading, const char *word)
 	const char *value = env_entry_value(word);
 	cleanup_free char *name = env_entry_name(word);
 	cleanup_free char *path = expand(&reading->variables, value ? value : word);
-	bool is_new;
 
 	if (reading->at_start && value) {
 		if (path[0] == '/' && reading->variables.count < MOST_VARIABLES)
@@ -55,17 +71,13 @@ static void read_word(struct reading *reading, const char *word)
 		reading->at_start = false;
 		reading->command_reads = str_in(word, readers);
 	}
-	if (path[0] != '/')
-		return;
-	map_add(&reading->seen, path, &is_new);
-	if (is_new &&
-	    (reading->redirection ? str_equal(reading->redirection, ">") : !reading->command_reads))
-		strv_push(reading->out, path);
+	add(reading, path,
+	    reading->redirection ? str_equal(reading->redirection, ">") : !reading->command_reads);
 }
 
-void fixed_paths_overwritten(const char *script, struct strv *out)
+void fixed_paths_find(const char *script, const char *workspace, struct named_paths *out)
 {
-	struct reading reading = { .at_start = true, .out = out };
+	struct reading reading = { .at_start = true, .workspace = workspace, .out = out };
 	cleanup_buf struct buf word = { 0 };
 
 	for (const char *at = script;; at++) {
@@ -87,8 +99,7 @@ void fixed_paths_overwritten(const char *script, struct strv *out)
 	}
 	/* A program that the script starts may find its way there through the variable. */
 	strv_foreach(variable, &reading.variables)
-		if (!map_find(&reading.seen, env_entry_value(variable)))
-			strv_push(out, env_entry_value(variable));
+		add(&reading, env_entry_value(variable), true);
 	strv_release(&reading.variables);
 	map_release(&reading.seen);
 }

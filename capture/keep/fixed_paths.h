@@ -4,7 +4,10 @@
  */
 #pragma once
 
-#include "base/strv.h"
+#include "capture/keep/places.h"
 
-/* Appends those that the script may overwrite: it does not first read, test or append to them. */
-void fixed_paths_overwritten(const char *script, struct strv *out);
+/*
+ * Appends those outside `workspace`: as NAMED_AS_SITES_OUTPUT if the script may overwrite it, since
+ * it does not first read, test or append to it; and else as NAMED_AS_SITES.
+ */
+void fixed_paths_find(const char *script, const char *workspace, struct named_paths *out);

@@ -68,7 +68,8 @@ static char *expand(const struct record *record, const char *word)
 static void add_word(const struct record *record, const char *folder, const char *word,
 		     bool is_script, struct named_paths *out)
 {
-	cleanup_free char *expanded = word[0] == '$' ? expand(record, word) : NULL;
+	cleanup_free char *spelt = str_starts(word, "~/") ? xasprintf("$HOME%s", word + 1) : xstrdup(word);
+	cleanup_free char *expanded = spelt[0] == '$' ? expand(record, spelt) : NULL;
 	const char *text = expanded ? expanded : word[0] == '-' && word[1] ? word + 2 : word;
 	/* See fixed_paths.h. */
 	bool is_the_sites =
@@ -122,17 +123,6 @@ static void add_listed_words(const char *text, struct strv *out)
 	}
 }
 
-static void add_fixed_outputs(const struct record *record, const char *script,
-			      struct named_paths *out)
-{
-	cleanup_strv struct strv paths = { 0 };
-
-	fixed_paths_overwritten(script, &paths);
-	strv_foreach(path, &paths)
-		if (!path_under(path, record->workspace))
-			add(out, "/", path, NAMED_AS_OUTPUT);
-}
-
 void mentions_in_file(const struct record *record, const char *path, struct named_paths *out)
 {
 	cleanup_free char *folder = path_dirname(path);
@@ -153,7 +143,7 @@ void mentions_in_file(const struct record *record, const char *path, struct name
 		add_word(record, folder, word, is_script, out);
 	if (is_script) {
 		add_programs(record, &words, NAMED_BY_FILE, out);
-		add_fixed_outputs(record, buf_str(&text), out);
+		fixed_paths_find(buf_str(&text), record->workspace, out);
 	}
 	if (ending)
 		add_neighbours(folder, ending, out);

@@ -18,7 +18,8 @@ enum naming {
 	NAMED_BY_VARIABLE,
 	NAMED_BY_FILE, /* see mentions.h */
 	NAMED_AS_NEIGHBOUR,
-	NAMED_AS_OUTPUT, /* of interest only if the run wrote it */
+	NAMED_AS_SITES, /* see fixed_paths.h */
+	NAMED_AS_SITES_OUTPUT,
 };
 
 struct named_path {

@@ -175,15 +175,17 @@ static void visit_possible_libraries(struct survey *survey, const char *program)
 	}
 }
 
-/* An empty file is a lock or a flag, and no evidence. */
-static bool holds_output(const struct survey *survey, const char *path)
+/* An empty file is a lock or a flag: neither an input nor evidence. */
+static void visit_sites(struct survey *survey, const struct named_path *named)
 {
-	cleanup_free char *real = path_resolve(path);
+	cleanup_free char *real = path_resolve(named->path);
 	struct stat status;
 	enum origin origin = timeline_origin(&survey->timeline, real, &status);
+	bool is_output = named->by == NAMED_AS_SITES_OUTPUT &&
+			 (origin == ORIGIN_CREATED || origin == ORIGIN_CHANGED);
 
-	return (origin == ORIGIN_CREATED || origin == ORIGIN_CHANGED) && S_ISREG(status.st_mode) &&
-	       status.st_size > 0;
+	if ((is_output || origin == ORIGIN_BEFORE) && S_ISREG(status.st_mode) && status.st_size > 0)
+		visit_possible(survey, named->path, CLAIM_NONE);
 }
 
 static void visit_mentions_of(struct survey *survey, const char *file, struct strv *to_read,
@@ -193,8 +195,10 @@ static void visit_mentions_of(struct survey *survey, const char *file, struct st
 
 	mentions_in_file(survey->record, file, &paths);
 	vec_foreach(named, &paths) {
-		if (named->by == NAMED_AS_OUTPUT && !holds_output(survey, named->path))
+		if (named->by == NAMED_AS_SITES || named->by == NAMED_AS_SITES_OUTPUT) {
+			visit_sites(survey, named);
 			continue;
+		}
 		const struct entry *entry = visit_possible(survey, named->path, CLAIM_MENTIONED);
 
 		if (entry && entry->type == ENTRY_DIRECTORY && entry->role == ROLE_INPUT)

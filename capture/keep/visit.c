@@ -37,6 +37,8 @@ static const char *reason_to_leave(const struct survey *survey, const struct ent
 		return "a system file";
 	if (claim <= CLAIM_VARIABLE && is_private)
 		return REASON_PRIVATE;
+	if (claim == CLAIM_NONE)
+		return "outside the workspace";
 	if (claim <= CLAIM_NEARBY && path_basename(entry->path)[0] == '.')
 		return "a dotfile";
 	if (claim <= CLAIM_MENTIONED && suggests_credentials(survey, entry->path))

@@ -112,6 +112,12 @@ static bool test_has_it_too(const struct signalfd_siginfo *info)
 	return number != SIGALRM && number != SIGVTALRM && number != SIGPROF;
 }
 
+/* A replay has a session of its own, and `trap 'kill 0' EXIT` is no request to end it. */
+static bool comes_from_outside(const struct signalfd_siginfo *info)
+{
+	return info->ssi_pid == 0 || getsid((pid_t)info->ssi_pid) != getpid();
+}
+
 static void handle_signal(struct run *run, const struct signalfd_siginfo *info)
 {
 	int number = (int)info->ssi_signo;
@@ -123,7 +129,9 @@ static void handle_signal(struct run *run, const struct signalfd_siginfo *info)
 		output_resize(&run->output);
 	if (is_request_to_end(number))
 		run->interrupted_by = number;
-	if (run->session->is_replay && is_request_to_end(number) && !run->has_ended)
+	if (run->session->is_replay && is_request_to_end(number) && comes_from_outside(info))
+		run->session->was_called_off = true;
+	if (run->session->was_called_off && !run->has_ended)
 		tree_signal(SIGKILL);
 	else if (!run->has_ended && !test_has_it_too(info))
 		kill(run->child.pid, number);

@@ -250,6 +250,16 @@ static void replace_list(const json_t *changes, const char *key, struct strv *li
 	json_to_strv(json_object_get(changes, key), list);
 }
 
+bool changes_alter_run(const json_t *changes)
+{
+	static const char *const neutral[] = { "plain", "trace", "timeout", "strict", "accept" };
+	size_t count = json_object_size(changes);
+
+	array_foreach(key, neutral)
+		count -= json_object_get(changes, *key) != NULL;
+	return count > 0;
+}
+
 int changes_apply(const json_t *changes, struct record *record, struct error *err)
 {
 	cleanup_free char *command = xstrdup(record->argv.items[0]);

@@ -44,5 +44,7 @@ void changes_set_loose(json_t *changes);
 void changes_trust_unkept(json_t *changes);
 void changes_refuse_namespace(json_t *changes);
 
+/* Whether any is about the run, and not only about how it is hosted, watched or judged. */
+bool changes_alter_run(const json_t *changes);
 /* Makes `record`, a copy of the original, into the record of the changed run. */
 int changes_apply(const json_t *changes, struct record *record, struct error *err);

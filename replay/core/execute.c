@@ -96,7 +96,7 @@ static int hold_session(const struct execution *execution, struct session sessio
 	if (r == 0)
 		r = session_run(&session, err);
 	stand_ins_note_use(record);
-	if (r == 0 && record->outcome.interrupted_by)
+	if (r == 0 && session.was_called_off)
 		return error_say(err, EINTR, "the replay was interrupted from outside");
 	const char *loss = json_get_string(record->extra, RECORD_CUT_SHORT);
 

@@ -15,7 +15,7 @@
 #include "replay/core/settle.h"
 #include "replay/core/verdict.h"
 
-/* A replay this short is simply run once more, traced, when that would settle its drift. */
+/* A replay this short that does not reproduce is run once more, traced, to settle its drift. */
 #define SHORT_REPLAY_SECONDS 10
 
 static int copy_if_present(const char *from, const char *out, const char *name, struct error *err)
@@ -154,7 +154,7 @@ static bool settle_by_tracing(const struct subject *subject, const struct replay
 	bool has_decoys = settle_add_decoys(sandbox, changes);
 
 	if (json_get_bool(changes, "trace")) {
-		if (!settle_by_trace(sandbox, sandbox->out, &replay->drift))
+		if (!settle_by_trace(sandbox, &replay->record, sandbox->out, &replay->drift))
 			return false;
 		if (!has_decoys || drift_blocks(&replay->drift))
 			return true;
@@ -167,7 +167,7 @@ static bool settle_by_tracing(const struct subject *subject, const struct replay
 			  &(struct replay_request){
 				  .changes = changes, .out = out, .disposable = true },
 			  &traced, NULL) == 0 &&
-	       settle_by_trace(sandbox, out, &replay->drift);
+	       settle_by_trace(sandbox, &replay->record, out, &replay->drift);
 }
 
 static void settle(const struct subject *subject, const struct replay_request *request,
@@ -181,18 +181,19 @@ static void settle(const struct subject *subject, const struct replay_request *r
 	    drift_blocks(&replay->drift))
 		return;
 	/* An experiment has shown already that its unchanged record reproduces. */
-	if ((request->disposable && !is_traced && json_object_size(request->changes) > 0) ||
+	if ((request->disposable && changes_alter_run(request->changes)) ||
 	    json_get_bool(request->changes, "trusted"))
 		return;
-	replay->is_unsettled = settle_is_needed(sandbox);
-	if (request->disposable && !is_traced)
+	/* Of many alike, the caller traces one. */
+	if (request->disposable && !is_traced) {
+		replay->is_unsettled =
+			replay->record.duration < SHORT_REPLAY_SECONDS || settle_is_needed(sandbox);
 		return;
-	/* In a plain directory, a path that climbs out with ".." leads nowhere. */
-	if ((is_traced || replay->is_unsettled || sandbox->is_plain) &&
-	    settle_by_tracing(subject, request, sandbox, replay))
-		replay->is_unsettled = false;
-	if (!replay->is_unsettled)
+	}
+	/* Even if nothing known has changed: the run may read any file on the machine. */
+	if (settle_by_tracing(subject, request, sandbox, replay) || !settle_is_needed(sandbox))
 		return;
+	replay->is_unsettled = true;
 	settle_by_caution(sandbox, &replay->drift);
 	strv_push(
 		&replay->notes,

@@ -125,7 +125,7 @@ bool settle_add_decoys(const struct sandbox *sandbox, json_t *changes)
 	bool any = false;
 
 	vec_foreach(doubt, &sandbox->doubts) {
-		if (has_gone(sandbox, doubt) && (any || file_write(empty, "", 0, NULL) == 0)) {
+		if (has_gone(sandbox, doubt) && layout_covers(sandbox, doubt->path) && (any || file_write(empty, "", 0, NULL) == 0)) {
 			changes_set_file(changes, doubt->path, empty);
 			any = true;
 		}
@@ -150,6 +150,36 @@ static bool bears_on(const struct sandbox *sandbox, const struct doubt *doubt,
 	       !manifest_find(&sandbox->record->manifest, path);
 }
 
+static bool lies_in_cache(const struct record *record, const char *path)
+{
+	static const char *const caches[] = { "/.cache/", "/.ccache/", "/__pycache__/", "/var/cache/" };
+	const char *below = path_under(path, record->workspace);
+
+	array_foreach(cache, caches)
+		if (strstr(below ? below - 1 : path, *cache))
+			return true;
+	return false;
+}
+
+/* Whether a folder's last change was that the run added a name, as Python adds __pycache__. */
+static bool has_only_gained(const struct record *record, const char *folder)
+{
+	cleanup_strv struct strv names = { 0 };
+	struct stat status;
+
+	if (lstat(folder, &status) < 0 ||
+	    timespec_to_ns(status.st_mtim) > json_get_integer(record->extra, "ended_ns"))
+		return false;
+	dir_list(folder, MOST_EXAMINED, &names, NULL);
+	strv_foreach(name, &names) {
+		cleanup_free char *path = path_join(folder, name);
+
+		if (lstat(path, &status) == 0 && !stamp_predates_run(status.st_ctim, record))
+			return true;
+	}
+	return false;
+}
+
 /* Whether a file that the manifest does not know may have been there, and be gone by now. */
 static bool may_have_gone(const struct sandbox *sandbox, const char *path)
 {
@@ -157,12 +187,13 @@ static bool may_have_gone(const struct sandbox *sandbox, const char *path)
 	cleanup_free char *folder = path_dirname(path);
 
 	if (manifest_find(manifest, path) || path_is_system(path) ||
-	    !layout_covers(sandbox, path) || json_get_bool(sandbox->record->extra, "traced"))
+	    lies_in_cache(sandbox->record, path) || !layout_covers(sandbox, path) || json_get_bool(sandbox->record->extra, "traced"))
 		return false;
 	while (!file_exists(folder) && !manifest_find(manifest, folder) &&
 	       !str_equal(folder, sandbox->record->workspace))
 		str_replace(&folder, path_dirname(folder));
-	return is_changed_unlisted_folder(sandbox, folder);
+	return is_changed_unlisted_folder(sandbox, folder) &&
+	       !has_only_gained(sandbox->record, folder);
 }
 
 static void judge_miss(const struct sandbox *sandbox, const char *tree, const struct entry *touched,
@@ -192,7 +223,17 @@ static bool has_unknown_names(const struct sandbox *sandbox, const char *path)
 	return lstat(path, &status) < 0 || timespec_to_ns(status.st_mtim) != entry->mtime_ns;
 }
 
-static void judge_touch(const struct sandbox *sandbox, const struct entry *touched,
+/* A cache is bound to have changed. So is a shared file that each run updates, such as a counter. */
+static bool is_input(const struct sandbox *sandbox, const struct record *replayed,
+		     const struct entry *touched, const char *path, const struct stat *status)
+{
+	if (touched->system || lies_in_cache(sandbox->record, path))
+		return false;
+	return layout_covers(sandbox, path) ||
+	       (!touched->written && stamp_predates_run(status->st_ctim, replayed));
+}
+
+static void judge_touch(const struct sandbox *sandbox, const struct record *replayed, const struct entry *touched,
 			const char *path, struct drift *drift)
 {
 	struct stat status;
@@ -205,15 +246,14 @@ static void judge_touch(const struct sandbox *sandbox, const struct entry *touch
 		drift_add(drift, SEVERITY_BLOCKING, "file", path, "a folder that was not kept",
 			  "its names have changed");
 	if (touched->needed && is_changed_stranger(sandbox, path, &status) &&
-	    !path_is_virtual(path)) {
-		bool is_input = layout_covers(sandbox, path) && !touched->system;
-
-		drift_add(drift, is_input ? SEVERITY_BLOCKING : SEVERITY_SUSPECT, "file", path,
-			  "not kept", "changed since the run began");
-	}
+	    !path_is_virtual(path))
+		drift_add(drift,
+			  is_input(sandbox, replayed, touched, path, &status) ? SEVERITY_BLOCKING
+									      : SEVERITY_SUSPECT,
+			  "file", path, "not kept", "changed since the run began");
 }
 
-bool settle_by_trace(const struct sandbox *sandbox, const char *traced_dir, struct drift *drift)
+bool settle_by_trace(const struct sandbox *sandbox, const struct record *replayed, const char *traced_dir, struct drift *drift)
 {
 	cleanup_free char *path = path_join(traced_dir, RECORD_TRACE);
 	cleanup(manifest_release) struct manifest trace = { 0 };
@@ -225,7 +265,7 @@ bool settle_by_trace(const struct sandbox *sandbox, const char *traced_dir, stru
 		cleanup_free char *recorded =
 			recorded_path(sandbox, traced.relocated_to, touched->path);
 
-		judge_touch(sandbox, touched, recorded, drift);
+		judge_touch(sandbox, replayed, touched, recorded, drift);
 		if (was_missed(touched))
 			judge_miss(sandbox, traced.relocated_to, touched, recorded, &trace, drift);
 	}

@@ -11,9 +11,9 @@ bool settle_is_needed(const struct sandbox *sandbox);
  */
 bool settle_add_decoys(const struct sandbox *sandbox, json_t *changes);
 /*
- * Makes the changed files that a traced replay used into blocking drift. False if the replay in
- * `traced_dir` left no trace.
+ * Makes the changed files that a traced replay used into blocking drift. That replay is `replayed`
+ * itself or a later one, in `traced_dir`. False if it left no trace.
  */
-bool settle_by_trace(const struct sandbox *sandbox, const char *traced_dir, struct drift *drift);
+bool settle_by_trace(const struct sandbox *sandbox, const struct record *replayed, const char *traced_dir, struct drift *drift);
 /* Without a trace, a changed file that the command names must be taken to matter. */
 void settle_by_caution(const struct sandbox *sandbox, struct drift *drift);
