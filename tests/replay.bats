@@ -138,12 +138,11 @@ int main(int argc, char **argv) {
 
 @test "--strict also demands an equal console" {
     script t <<END
-cat "$T/tmp/neighbour"
+[ -e "$T/tmp/neighbour" ] && echo busy
 echo 'ERROR: same'
 END
-    echo one >"$T/tmp/neighbour"
     refail record -o "$T/rec" ./t
-    echo two >"$T/tmp/neighbour"
+    touch "$T/tmp/neighbour"
     run -0 refail replay "$T/rec"
     run -1 refail replay "$T/rec" --strict
 }

@@ -90,7 +90,8 @@ struct descriptors descriptors_of(const struct record *record)
 	long fd;
 
 	json_object_foreach(json_object_get(record->extra, KEY), number, note)
-		if (parse_long(number, &fd) && fd >= FIRST && fd < PAST_LAST && json_is_object(note))
+		if (parse_long(number, &fd) && fd >= FIRST && fd < PAST_LAST &&
+		    json_is_object(note))
 			vec_push(&descriptors, (struct descriptor){ (int)fd, note });
 	return descriptors;
 }

@@ -43,13 +43,15 @@ static void add(struct reading *reading, const char *path, bool may_overwrite)
 {
 	bool is_new;
 
-	if (path[0] != '/' || path_under(path, reading->workspace) || reading->seen.count >= MOST_PATHS)
+	if (path[0] != '/' || path_under(path, reading->workspace) ||
+	    reading->seen.count >= MOST_PATHS)
 		return;
 	map_add(&reading->seen, path, &is_new);
 	if (is_new)
 		vec_push(reading->out,
 			 (struct named_path){ .path = xstrdup(path),
-					      .by = may_overwrite ? NAMED_AS_SITES_OUTPUT : NAMED_AS_SITES });
+					      .by = may_overwrite ? NAMED_AS_SITES_OUTPUT
+								  : NAMED_AS_SITES });
 }
 
 static void read_word(struct reading *reading, const char *word)

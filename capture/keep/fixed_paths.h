@@ -1,6 +1,7 @@
 /*
- * The absolute paths that a script spells out. Outside the workspace they are the site's: its tools,
- * locks and counters, which a replay shares with every other run. But some are where its results go.
+ * The absolute paths that a script spells out. Outside the workspace they are the site's: its
+ * tools, locks and counters, which a replay shares with every other run. But some are where its
+ * results go.
  */
 #pragma once
 

@@ -68,7 +68,8 @@ static char *expand(const struct record *record, const char *word)
 static void add_word(const struct record *record, const char *folder, const char *word,
 		     bool is_script, struct named_paths *out)
 {
-	cleanup_free char *spelt = str_starts(word, "~/") ? xasprintf("$HOME%s", word + 1) : xstrdup(word);
+	cleanup_free char *spelt =
+		str_starts(word, "~/") ? xasprintf("$HOME%s", word + 1) : xstrdup(word);
 	cleanup_free char *expanded = spelt[0] == '$' ? expand(record, spelt) : NULL;
 	const char *text = expanded ? expanded : word[0] == '-' && word[1] ? word + 2 : word;
 	/* See fixed_paths.h. */

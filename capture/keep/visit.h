@@ -7,7 +7,7 @@
 
 /* How much a file is wanted. */
 enum claim {
-	CLAIM_NONE, /* only its identity */
+	CLAIM_NONE,	 /* only its identity */
 	CLAIM_FAR,	 /* as the next, but only a small file, and nothing below a folder */
 	CLAIM_MENTIONED, /* as the next, unless its path suggests credentials */
 	CLAIM_NEARBY,	 /* within the budget, unless it is hidden or private */

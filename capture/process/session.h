@@ -45,7 +45,7 @@ struct session {
 
 	/* Set by session_run. */
 	pid_t pid;	      /* the test's; 0 if it was never started */
-	bool was_called_off; /* a signal from outside ended the replay */
+	bool was_called_off;  /* a signal from outside ended the replay */
 	struct run *run;      /* while it lasts */
 	int lock_fd;	      /* while this is open, record_is_live says that a recording is */
 	struct error failure; /* for ENDING_NOT_STARTED */

@@ -165,7 +165,8 @@ const char *secret_find_token(const char *bytes, size_t length, struct span *ret
 		second[(unsigned char)shapes[i].prefix[1]] |= 1U << i;
 	}
 	for (size_t at = 0; at + 1 < length; at++) {
-		uint32_t likely = first[(unsigned char)bytes[at]] & second[(unsigned char)bytes[at + 1]];
+		uint32_t likely =
+			first[(unsigned char)bytes[at]] & second[(unsigned char)bytes[at + 1]];
 
 		if (!likely ||
 		    (at > 0 && (isalnum((unsigned char)bytes[at - 1]) || bytes[at - 1] == '_')))

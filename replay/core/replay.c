@@ -190,8 +190,11 @@ static void settle(const struct subject *subject, const struct replay_request *r
 			replay->record.duration < SHORT_REPLAY_SECONDS || settle_is_needed(sandbox);
 		return;
 	}
-	/* Even if nothing known has changed: the run may read any file on the machine. */
-	if (settle_by_tracing(subject, request, sandbox, replay) || !settle_is_needed(sandbox))
+	bool has_doubts = settle_is_needed(sandbox);
+	/* In a plain directory, a path that climbs out with ".." leads nowhere. */
+	bool should_trace = is_traced || has_doubts || request->thorough || sandbox->is_plain;
+
+	if ((should_trace && settle_by_tracing(subject, request, sandbox, replay)) || !has_doubts)
 		return;
 	replay->is_unsettled = true;
 	settle_by_caution(sandbox, &replay->drift);

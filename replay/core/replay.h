@@ -24,6 +24,8 @@ struct replay_request {
 	const char *out; /* a new or empty folder, or an earlier replay, which is replaced */
 	/* One trial among many: OUT gets no copy of the kept files, and no diff is made. */
 	bool disposable;
+	/* A miss is traced even if nothing known has changed: the run may read any file at all. */
+	bool thorough;
 	bool echo; /* pass the console through to stderr as it comes */
 	/* Run this in place of the command, on the caller's terminal, and judge nothing. */
 	enum interactive interactive;

@@ -125,7 +125,8 @@ bool settle_add_decoys(const struct sandbox *sandbox, json_t *changes)
 	bool any = false;
 
 	vec_foreach(doubt, &sandbox->doubts) {
-		if (has_gone(sandbox, doubt) && layout_covers(sandbox, doubt->path) && (any || file_write(empty, "", 0, NULL) == 0)) {
+		if (has_gone(sandbox, doubt) && layout_covers(sandbox, doubt->path) &&
+		    (any || file_write(empty, "", 0, NULL) == 0)) {
 			changes_set_file(changes, doubt->path, empty);
 			any = true;
 		}
@@ -152,7 +153,8 @@ static bool bears_on(const struct sandbox *sandbox, const struct doubt *doubt,
 
 static bool lies_in_cache(const struct record *record, const char *path)
 {
-	static const char *const caches[] = { "/.cache/", "/.ccache/", "/__pycache__/", "/var/cache/" };
+	static const char *const caches[] = { "/.cache/", "/.ccache/", "/__pycache__/",
+					      "/var/cache/" };
 	const char *below = path_under(path, record->workspace);
 
 	array_foreach(cache, caches)
@@ -187,7 +189,8 @@ static bool may_have_gone(const struct sandbox *sandbox, const char *path)
 	cleanup_free char *folder = path_dirname(path);
 
 	if (manifest_find(manifest, path) || path_is_system(path) ||
-	    lies_in_cache(sandbox->record, path) || !layout_covers(sandbox, path) || json_get_bool(sandbox->record->extra, "traced"))
+	    lies_in_cache(sandbox->record, path) || !layout_covers(sandbox, path) ||
+	    json_get_bool(sandbox->record->extra, "traced"))
 		return false;
 	while (!file_exists(folder) && !manifest_find(manifest, folder) &&
 	       !str_equal(folder, sandbox->record->workspace))
@@ -223,7 +226,8 @@ static bool has_unknown_names(const struct sandbox *sandbox, const char *path)
 	return lstat(path, &status) < 0 || timespec_to_ns(status.st_mtim) != entry->mtime_ns;
 }
 
-/* A cache is bound to have changed. So is a shared file that each run updates, such as a counter. */
+/* A cache is bound to have changed. So is a shared file that each run updates, such as a counter.
+ */
 static bool is_input(const struct sandbox *sandbox, const struct record *replayed,
 		     const struct entry *touched, const char *path, const struct stat *status)
 {
@@ -233,8 +237,8 @@ static bool is_input(const struct sandbox *sandbox, const struct record *replaye
 	       (!touched->written && stamp_predates_run(status->st_ctim, replayed));
 }
 
-static void judge_touch(const struct sandbox *sandbox, const struct record *replayed, const struct entry *touched,
-			const char *path, struct drift *drift)
+static void judge_touch(const struct sandbox *sandbox, const struct record *replayed,
+			const struct entry *touched, const char *path, struct drift *drift)
 {
 	struct stat status;
 
@@ -253,7 +257,8 @@ static void judge_touch(const struct sandbox *sandbox, const struct record *repl
 			  "file", path, "not kept", "changed since the run began");
 }
 
-bool settle_by_trace(const struct sandbox *sandbox, const struct record *replayed, const char *traced_dir, struct drift *drift)
+bool settle_by_trace(const struct sandbox *sandbox, const struct record *replayed,
+		     const char *traced_dir, struct drift *drift)
 {
 	cleanup_free char *path = path_join(traced_dir, RECORD_TRACE);
 	cleanup(manifest_release) struct manifest trace = { 0 };

@@ -49,7 +49,8 @@ static char *doubt_about(const struct replay *replay)
 /* A run that lacks its program or an input is apt to exit 1 in silence, for a reason of its own. */
 static char *doubt_about_likeness(const struct replay *replay)
 {
-	static const char *const vital[] = { "program", "library", "file", "stdin", "descriptor", "terminal", NULL };
+	static const char *const vital[] = { "program",	   "library",  "file", "stdin",
+					     "descriptor", "terminal", NULL };
 
 	if (replay->comparison.basis != BASIS_STATUS || !replay->analysis.failed)
 		return NULL;

@@ -173,6 +173,7 @@ static int run(const void *values, const struct strv *operands, struct error *er
 	r = replay_run(&subject,
 		       &(struct replay_request){ .changes = changes,
 						 .out = out,
+						 .thorough = true,
 						 .interactive = interactive,
 						 .echo = options->echo || options->under },
 		       &replay, err);

@@ -68,7 +68,8 @@ static void print_conditions(const struct record *record, bool in_full)
 static void print_file(const struct entry *entry)
 {
 	if (!entry_existed(entry))
-		say_field("", "%s: %s", entry->path, entry->role == ROLE_OUTPUT ? "output" : "absent");
+		say_field("", "%s: %s", entry->path,
+			  entry->role == ROLE_OUTPUT ? "output" : "absent");
 	else if (entry->target)
 		say_field("", "%s: a link to %s", entry->path, entry->target);
 	else if (entry->reason)
