@@ -9,7 +9,7 @@
 #define KEY "descriptors"
 #define FIRST 3
 /* Shells give out 3 to 63. */
-#define PAST_LAST 256
+#define PAST_LAST 64
 
 static bool is_named_in(const struct strv *words, int fd)
 {

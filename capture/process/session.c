@@ -66,7 +66,6 @@ static int open_streams(struct run *run, struct error *err)
 		return r;
 	if (!session->is_replay) {
 		descriptors_note(session->record);
-		keyboard_note(session->record);
 		return input_open_own(&run->input, session->record, session->secrets, err);
 	}
 	r = keyboard_open(&run->keyboard, session->record, err);

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "capture/conditions/conditions.h"
 #include "capture/console/input.h"
+#include "capture/console/keyboard.h"
 #include "capture/console/logs.h"
 #include "capture/keep/survey.h"
 #include "capture/secret/mask.h"
@@ -105,6 +106,7 @@ int seal_own(struct record *record, const struct snapshot *snapshot, struct foll
 		conditions_capture_details(record->conditions);
 		str_replace(&record->conditions_text, NULL);
 		input_keep_large_file(record, snapshot->secrets);
+		keyboard_note(record);
 	}
 	return seal(record, snapshot, is_wanted, err);
 }
