@@ -378,13 +378,14 @@ END
 }
 
 @test "an output at a script's fixed path is not overwritten, while its counter is shared" {
-    mkdir "$T"/{literal,variable,folder,state}
+    mkdir "$T"/{literal,variable,folder,entered,state}
     echo old >"$T/literal/out" && echo 0 >"$T/state/count"
     script t <<END
 LOG=$T/variable/out; export DIR="$T/folder" COUNT=$T/state/count
 echo \$\$ >$T/literal/out
 rm -f "\$LOG"; echo \$\$ | tee "\${LOG}" >"\$DIR"/out
 n=\$(cat \$COUNT); echo \$((n + 1)) >\$COUNT
+cd $T/entered && echo \$\$ >out
 grep -q failed "\$LOG"
 END
     run -1 refail record -o "$T/rec" ./t

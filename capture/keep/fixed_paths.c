@@ -3,23 +3,24 @@
 #include <ctype.h>
 #include <limits.h>
 
-#include "base/map.h"
+#include "base/dir.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "capture/keep/places.h"
 
-#define MOST_PATHS 1024
+#define MOST_PATHS 256
+#define MOST_NAMES 256
 #define MOST_VARIABLES 256
 #define COMMAND_ENDS "\n;|&(`"
 #define WORD_ENDS " \t\r<>)," COMMAND_ENDS
 
 struct reading {
 	struct strv variables; /* NAME=/path, for env_get */
-	struct map seen;
-	bool at_start; /* of a command */
+	struct strv paths;
+	struct strv shared; /* those among them that it does not begin by overwriting */
+	bool at_start;	    /* of a command */
 	bool command_reads;
 	const char *redirection; /* the one before the next word, or NULL */
-	const char *workspace;
-	struct named_paths *out;
 };
 
 /* The word with a leading $NAME or ${NAME} filled in, if the script has set that to a path. */
@@ -41,17 +42,12 @@ static char *expand(const struct strv *variables, const char *word)
 /* Its first use decides. */
 static void add(struct reading *reading, const char *path, bool may_overwrite)
 {
-	bool is_new;
-
-	if (path[0] != '/' || path_under(path, reading->workspace) ||
-	    reading->seen.count >= MOST_PATHS)
+	if (path[0] != '/' || reading->paths.count >= MOST_PATHS ||
+	    strv_contains(&reading->paths, path))
 		return;
-	map_add(&reading->seen, path, &is_new);
-	if (is_new)
-		vec_push(reading->out,
-			 (struct named_path){ .path = xstrdup(path),
-					      .by = may_overwrite ? NAMED_AS_SITES_OUTPUT
-								  : NAMED_AS_SITES });
+	strv_push(&reading->paths, path);
+	if (!may_overwrite)
+		strv_push(&reading->shared, path);
 }
 
 static void read_word(struct reading *reading, const char *word)
@@ -77,9 +73,8 @@ static void read_word(struct reading *reading, const char *word)
 	    reading->redirection ? str_equal(reading->redirection, ">") : !reading->command_reads);
 }
 
-void fixed_paths_find(const char *script, const char *workspace, struct named_paths *out)
+static void read_script(struct reading *reading, const char *script)
 {
-	struct reading reading = { .at_start = true, .workspace = workspace, .out = out };
 	cleanup_buf struct buf word = { 0 };
 
 	for (const char *at = script;; at++) {
@@ -89,19 +84,77 @@ void fixed_paths_find(const char *script, const char *workspace, struct named_pa
 			continue;
 		}
 		if (word.length > 0) {
-			read_word(&reading, word.data);
+			read_word(reading, word.data);
 			buf_set_length(&word, 0);
-			reading.redirection = NULL;
+			reading->redirection = NULL;
 		}
 		if (!*at)
 			break;
 		if (*at == '<' || *at == '>')
-			reading.redirection = *at == '<' ? "<" : reading.redirection ? ">>" : ">";
-		reading.at_start |= strchr(COMMAND_ENDS, *at) != NULL;
+			reading->redirection = *at == '<' ? "<" : reading->redirection ? ">>" : ">";
+		reading->at_start |= strchr(COMMAND_ENDS, *at) != NULL;
 	}
 	/* A program that the script starts may find its way there through the variable. */
-	strv_foreach(variable, &reading.variables)
-		add(&reading, env_entry_value(variable), true);
+	strv_foreach(variable, &reading->variables)
+		add(reading, env_entry_value(variable), true);
+}
+
+/* An empty file is a lock or a flag: neither an input nor evidence. */
+static enum origin origin_of_contents(const struct timeline *timeline, const char *path)
+{
+	cleanup_free char *real = path_resolve(path);
+	struct stat status;
+	enum origin origin = timeline_origin(timeline, real, &status);
+
+	return origin != ORIGIN_MISSING && S_ISREG(status.st_mode) && status.st_size > 0
+		       ? origin
+		       : ORIGIN_MISSING;
+}
+
+static bool is_output(const struct reading *reading, const struct timeline *timeline,
+		      const char *path)
+{
+	enum origin origin = origin_of_contents(timeline, path);
+
+	return (origin == ORIGIN_CREATED || origin == ORIGIN_CHANGED) &&
+	       !strv_contains(&reading->shared, path);
+}
+
+static void add_outputs_in(const struct reading *reading, const struct timeline *timeline,
+			   const char *folder, struct strv *out)
+{
+	cleanup_strv struct strv names = { 0 };
+	struct stat status;
+
+	/* In a shared folder such as /tmp, they are other people's. */
+	if (strv_contains(&reading->shared, folder) || stat(folder, &status) < 0 ||
+	    (status.st_mode & S_ISVTX))
+		return;
+	dir_list(folder, MOST_NAMES, &names, NULL);
+	strv_foreach(name, &names) {
+		cleanup_free char *path = path_join(folder, name);
+
+		if (is_output(reading, timeline, path))
+			strv_push(out, path);
+	}
+}
+
+void fixed_paths_find(const char *script, const char *workspace, const struct timeline *timeline,
+		      struct strv *out)
+{
+	struct reading reading = { .at_start = true };
+
+	read_script(&reading, script);
+	strv_foreach(path, &reading.paths) {
+		if (path_under(path, workspace) || path_is_system(path) || str_equal(path, "/"))
+			continue;
+		if (origin_of_contents(timeline, path) == ORIGIN_BEFORE ||
+		    is_output(&reading, timeline, path))
+			strv_push(out, path);
+		else
+			add_outputs_in(&reading, timeline, path, out);
+	}
 	strv_release(&reading.variables);
-	map_release(&reading.seen);
+	strv_release(&reading.paths);
+	strv_release(&reading.shared);
 }

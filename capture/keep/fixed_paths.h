@@ -5,10 +5,11 @@
  */
 #pragma once
 
-#include "capture/keep/places.h"
+#include "capture/keep/origin.h"
 
 /*
- * Appends those outside `workspace`: as NAMED_AS_SITES_OUTPUT if the script may overwrite it, since
- * it does not first read, test or append to it; and else as NAMED_AS_SITES.
+ * Appends the files outside `workspace` that a record should know: those that the run left alone,
+ * and its outputs. A file that the script first reads, tests or appends to is no output.
  */
-void fixed_paths_find(const char *script, const char *workspace, struct named_paths *out);
+void fixed_paths_find(const char *script, const char *workspace, const struct timeline *timeline,
+		      struct strv *out);

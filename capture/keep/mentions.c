@@ -124,7 +124,8 @@ static void add_listed_words(const char *text, struct strv *out)
 	}
 }
 
-void mentions_in_file(const struct record *record, const char *path, struct named_paths *out)
+void mentions_in_file(const struct record *record, const struct timeline *timeline,
+		      const char *path, struct named_paths *out, struct strv *sites)
 {
 	cleanup_free char *folder = path_dirname(path);
 	cleanup_strv struct strv words = { 0 };
@@ -144,7 +145,7 @@ void mentions_in_file(const struct record *record, const char *path, struct name
 		add_word(record, folder, word, is_script, out);
 	if (is_script) {
 		add_programs(record, &words, NAMED_BY_FILE, out);
-		fixed_paths_find(buf_str(&text), record->workspace, out);
+		fixed_paths_find(buf_str(&text), record->workspace, timeline, sites);
 	}
 	if (ending)
 		add_neighbours(folder, ending, out);

@@ -18,8 +18,6 @@ enum naming {
 	NAMED_BY_VARIABLE,
 	NAMED_BY_FILE, /* see mentions.h */
 	NAMED_AS_NEIGHBOUR,
-	NAMED_AS_SITES, /* see fixed_paths.h */
-	NAMED_AS_SITES_OUTPUT,
 };
 
 struct named_path {

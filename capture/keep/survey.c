@@ -175,30 +175,16 @@ static void visit_possible_libraries(struct survey *survey, const char *program)
 	}
 }
 
-/* An empty file is a lock or a flag: neither an input nor evidence. */
-static void visit_sites(struct survey *survey, const struct named_path *named)
-{
-	cleanup_free char *real = path_resolve(named->path);
-	struct stat status;
-	enum origin origin = timeline_origin(&survey->timeline, real, &status);
-	bool is_output = named->by == NAMED_AS_SITES_OUTPUT &&
-			 (origin == ORIGIN_CREATED || origin == ORIGIN_CHANGED);
-
-	if ((is_output || origin == ORIGIN_BEFORE) && S_ISREG(status.st_mode) && status.st_size > 0)
-		visit_possible(survey, named->path, CLAIM_NONE);
-}
-
 static void visit_mentions_of(struct survey *survey, const char *file, struct strv *to_read,
 			      struct strv *programs)
 {
 	cleanup(named_paths_release) struct named_paths paths = { 0 };
+	cleanup_strv struct strv sites = { 0 };
 
-	mentions_in_file(survey->record, file, &paths);
+	mentions_in_file(survey->record, &survey->timeline, file, &paths, &sites);
+	strv_foreach(path, &sites)
+		visit_possible(survey, path, CLAIM_NONE);
 	vec_foreach(named, &paths) {
-		if (named->by == NAMED_AS_SITES || named->by == NAMED_AS_SITES_OUTPUT) {
-			visit_sites(survey, named);
-			continue;
-		}
 		const struct entry *entry = visit_possible(survey, named->path, CLAIM_MENTIONED);
 
 		if (entry && entry->type == ENTRY_DIRECTORY && entry->role == ROLE_INPUT)
