@@ -450,3 +450,18 @@ END
     touch "$T/tmp/calm"
     both_ways 1
 }
+
+@test "a file in a named folder is kept, although a script spells out its path" {
+    mkdir "$T/data" && echo bad >"$T/data/word"
+    script t <<<"! grep bad $T/data/word"
+    run -1 refail record -o "$T/rec" ./t "$T/data"
+    assert_equal "$(role_of "$T/rec" "$T/data/word")" input
+}
+
+@test "an unkept file whose mode has changed blocks if the run looks at it" {
+    install -m 600 /dev/null hook
+    script t <<<'name=ho; [ -x ${name}ok ]'
+    run -1 refail record -o "$T/rec" ./t
+    chmod +x hook
+    both_ways 3
+}

@@ -144,7 +144,8 @@ static struct entry *visit_possible(struct survey *survey, const char *path, enu
 	cleanup_free char *real = access(path, F_OK) == 0 ? path_resolve(path) : NULL;
 
 	if (!real || path_is_virtual(path) || path_is_system(real) ||
-	    path_under(real, survey->record->dir) || survey->manifest->count >= MOST_SURVEYED ||
+	    path_under(real, survey->record->dir) ||
+	    (claim != CLAIM_NONE && survey->manifest->count >= MOST_SURVEYED) ||
 	    strstr(real, "/.git/") || (file_is_directory(real) && is_too_wide(survey, real)))
 		return NULL;
 	free(path_follow(path, survey->manifest));
@@ -179,11 +180,8 @@ static void visit_mentions_of(struct survey *survey, const char *file, struct st
 			      struct strv *programs)
 {
 	cleanup(named_paths_release) struct named_paths paths = { 0 };
-	cleanup_strv struct strv sites = { 0 };
 
-	mentions_in_file(survey->record, &survey->timeline, file, &paths, &sites);
-	strv_foreach(path, &sites)
-		visit_possible(survey, path, CLAIM_NONE);
+	mentions_in_file(survey->record, &survey->timeline, file, &paths, &survey->sites);
 	vec_foreach(named, &paths) {
 		const struct entry *entry = visit_possible(survey, named->path, CLAIM_MENTIONED);
 
@@ -392,11 +390,14 @@ void survey_files(const struct snapshot *snapshot, enum survey_depth depth,
 	visit_job_folders(&survey);
 	hide_record_root(&survey);
 	list_folders(&survey);
+	strv_foreach(path, &survey.sites)
+		visit_possible(&survey, path, CLAIM_NONE);
 	map_foreach(existed, &survey.timeline.existed)
 		if (!file_exists(existed->key))
 			visit(&survey, existed->key, CLAIM_NEARBY);
 
 	vec_release(&survey.queue);
+	strv_release(&survey.sites);
 	map_release(&survey.visited);
 	timeline_release(&survey.timeline);
 }

@@ -31,6 +31,7 @@ struct survey {
 	uint64_t spent;
 	size_t kept_unasked;
 	struct map visited;
+	struct strv sites; /* see fixed_paths.h; they come last, as any other claim is higher */
 	struct {
 		VEC_OF(struct folder);
 	} queue;

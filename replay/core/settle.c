@@ -134,6 +134,16 @@ bool settle_add_decoys(const struct sandbox *sandbox, json_t *changes)
 	return any;
 }
 
+/* Whether a run can tell without reading it. */
+static bool looks_different(const struct sandbox *sandbox, const struct doubt *doubt)
+{
+	const struct entry *entry = manifest_find(&sandbox->record->manifest, doubt->path);
+	struct stat status;
+
+	return entry && entry->type == ENTRY_FILE && entry->role == ROLE_IDENTITY &&
+	       (lstat(doubt->path, &status) < 0 || (status.st_mode & 07777) != entry->mode);
+}
+
 static bool bears_on(const struct sandbox *sandbox, const struct doubt *doubt,
 		     const struct entry *touched, const char *path)
 {
@@ -142,7 +152,7 @@ static bool bears_on(const struct sandbox *sandbox, const struct doubt *doubt,
 
 	if (below && !*below)
 		return touched->needed || touched->listed || was_missed(touched) ||
-		       touched->type == ENTRY_OTHER || has_gone(sandbox, doubt);
+		       touched->type == ENTRY_OTHER || looks_different(sandbox, doubt);
 	/* The run listed the folder from which it has gone. */
 	if (below)
 		return touched->listed && !strchr(below, '/') && below[0] != '.' && entry &&
