@@ -53,8 +53,8 @@ typing() {
 }
 
 @test "a replayed test gets none of its caller's descriptors" {
-    run -0 from_bash 'record ls /proc/self/fd'
-    run -0 refail replay "$T/rec" --strict 9</dev/null
+    run -0 refail record -o "$T/rec" test ! -e /dev/fd/9 9<&-
+    run -0 refail replay "$T/rec" 9</dev/null
 }
 
 @test "what was typed makes a pass inconclusive" {
