@@ -46,12 +46,11 @@ assert_kept_files_whole() {
     record_killed_at 0 -o "$T/warms-caches/run"
     assert_equal "$(record_killed_at 0 -o "$T/counts-calls/run")" 5
     # So few calls follow the seal that the moments may miss them: the last run is left alone.
-    for moment in $(moments 199) 0; do
+    for moment in $(moments 200) 0; do
         count=$((count + 1))
         [[ $(record_killed_at "$moment" -o "$T/night/$count/run") == @(137|5) ]]
     done
-    # The number of calls varies a little, so the last moments need not reach "sealed".
-    [[ $(jq -r .state "$T"/night/*/run/run.json | sort -u | xargs) == 'ended running'?( sealed) ]]
+    assert_equal "$(jq -r .state "$T"/night/*/run/run.json | sort -u | xargs)" 'ended running sealed'
     run -0 refail triage "$T/night" --json
     assert_json '.damaged | length > 0 and all(.error | contains("cut short"))'
     local damaged
