@@ -9,9 +9,11 @@
 /* `opened` is not close-on-exec. */
 static bool move_to(int opened, int fd)
 {
-	cleanup_fd int spare = opened == fd ? -1 : opened;
+	bool moved = opened >= 0 && dup2(opened, fd) >= 0;
 
-	return opened >= 0 && dup2(opened, fd) >= 0;
+	if (opened != fd)
+		fd_close(&opened);
+	return moved;
 }
 
 void stand_ins_place(const struct record *record)
