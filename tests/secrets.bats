@@ -100,3 +100,17 @@ END
     run -1 grep -r --exclude-dir work 6789abcdef "$T/rec" "$T/out"
     run -0 refail pack "$T/rec"
 }
+
+@test "masking spares a test's long name, and the report that follows a key" {
+    script t <<'END'
+printf -- '-----BEGIN %s KEY-----\n%064d\n-----END %s KEY-----\n' PRIVATE 7 PRIVATE
+printf '%065d\n' 0 | tr 0 =
+echo '==7==ERROR: AddressSanitizer: SEGV on unknown address 0x0'
+printf 'FAIL: sk-buff-coalesce-with-shared-fragments-test sk-%032d\n' 7
+END
+    refail record -o "$T/rec" ./t
+    run -0 cat "$T/rec/run.log"
+    assert_output_has '==7==ERROR: AddressSanitizer'
+    assert_output_has 'sk-buff-coalesce-with-shared-fragments-test sk-****'
+    assert_output_lacks 0007
+}

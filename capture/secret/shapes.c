@@ -9,31 +9,32 @@
 
 static const struct shape {
 	const char *prefix;
-	size_t least; /* characters after the prefix */
+	size_t least;	 /* characters after the prefix */
+	size_t unbroken; /* letters and digits in a row, where words or a rule would fit too */
 	const char *punctuation;
 	const char *kind;
 } shapes[] = {
-	{ "ghp_", 30, "", "GitHub token" },
-	{ "gho_", 30, "", "GitHub token" },
-	{ "ghu_", 30, "", "GitHub token" },
-	{ "ghs_", 30, "", "GitHub token" },
-	{ "ghr_", 30, "", "GitHub token" },
-	{ "github_pat_", 30, "_", "GitHub token" },
-	{ "glpat-", 20, "_-", "GitLab token" },
-	{ "glrt-", 20, "_-", "GitLab token" },
-	{ "xoxb-", 20, "-", "Slack token" },
-	{ "xoxp-", 20, "-", "Slack token" },
-	{ "AKIA", 16, "", "AWS key" },
-	{ "ASIA", 16, "", "AWS key" },
-	{ "AIza", 35, "_-", "Google API key" },
-	{ "sk-", 32, "_-", "API key" },
-	{ "sk_live_", 16, "", "Stripe key" },
-	{ "npm_", 36, "", "npm token" },
-	{ "pypi-AgE", 40, "_-", "PyPI token" },
-	{ "hf_", 34, "", "Hugging Face token" },
-	{ "hvs.", 24, "_-", "Vault token" },
-	{ "eyJhbGci", 40, "._-", "JSON web token" },
-	{ "PRIVATE KEY-----", 60, "+/=\r\n\\", "private key" },
+	{ "ghp_", 30, 0, "", "GitHub token" },
+	{ "gho_", 30, 0, "", "GitHub token" },
+	{ "ghu_", 30, 0, "", "GitHub token" },
+	{ "ghs_", 30, 0, "", "GitHub token" },
+	{ "ghr_", 30, 0, "", "GitHub token" },
+	{ "github_pat_", 30, 0, "_", "GitHub token" },
+	{ "glpat-", 20, 0, "_-", "GitLab token" },
+	{ "glrt-", 20, 0, "_-", "GitLab token" },
+	{ "xoxb-", 20, 0, "-", "Slack token" },
+	{ "xoxp-", 20, 0, "-", "Slack token" },
+	{ "AKIA", 16, 0, "", "AWS key" },
+	{ "ASIA", 16, 0, "", "AWS key" },
+	{ "AIza", 35, 0, "_-", "Google API key" },
+	{ "sk-", 32, 16, "_-", "API key" },
+	{ "sk_live_", 16, 0, "", "Stripe key" },
+	{ "npm_", 36, 0, "", "npm token" },
+	{ "pypi-AgE", 40, 0, "_-", "PyPI token" },
+	{ "hf_", 34, 0, "", "Hugging Face token" },
+	{ "hvs.", 24, 0, "_-", "Vault token" },
+	{ "eyJhbGci", 40, 0, "._-", "JSON web token" },
+	{ "PRIVATE KEY-----", 60, 16, "+/=\r\n\\", "private key" },
 };
 
 static bool name_tells(const struct strv *words)
@@ -144,13 +145,17 @@ static size_t token_length(const struct shape *shape, const char *at, size_t lef
 {
 	size_t prefix = strlen(shape->prefix);
 	size_t length = prefix;
+	size_t longest = 0;
 
 	if (left < prefix || memcmp(at, shape->prefix, prefix) != 0)
 		return 0;
-	while (length < left && (isalnum((unsigned char)at[length]) ||
-				 (at[length] && strchr(shape->punctuation, at[length]))))
-		length++;
-	return length - prefix >= shape->least ? length : 0;
+	for (size_t row = 0; length < left; length++) {
+		row = isalnum((unsigned char)at[length]) ? row + 1 : 0;
+		if (!row && (!at[length] || !strchr(shape->punctuation, at[length])))
+			break;
+		longest = MAX_OF(longest, row);
+	}
+	return length - prefix >= shape->least && longest >= shape->unbroken ? length : 0;
 }
 
 const char *secret_find_token(const char *bytes, size_t length, struct span *ret)
