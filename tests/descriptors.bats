@@ -71,6 +71,7 @@ typing() {
     script t <<END
 modes=\$(stty -g) && stty raw && stty "\$modes" || exit 2
 bash -c 'seq 50000 >/dev/tty' || exit 2
+bash --norc -ic 'sh -c :'
 [ -e $T/tmp/calm ]
 END
     run -1 clean bash "$PROJECT/tests/lib/on-terminal.bash" "$REFAIL" record -o "$T/rec" ./t

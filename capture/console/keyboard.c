@@ -1,6 +1,7 @@
 #include "capture/console/keyboard.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/ioctl.h>
 #include <termios.h>
 
@@ -56,6 +57,9 @@ static size_t count_unread(int fd)
 	struct termios modes;
 	char bytes[ENDS_OF_INPUT];
 
+	/* A shell with job control may have left us in the background, where we cannot read. */
+	signal(SIGTTOU, SIG_IGN);
+	tcsetpgrp(fd, getpgrp());
 	if (tcgetattr(fd, &modes) < 0)
 		return 0;
 	cfmakeraw(&modes);
