@@ -265,3 +265,13 @@ END
     run ! clean setsid --wait "$REFAIL" record -o "$T/rec" ./t
     run -0 refail replay "$T/rec"
 }
+
+@test "a test that hangs only when it is traced once more does not hold the verdict up" {
+    script t <<END
+echo >>"$T/tmp/runs"
+case \$(wc -l <"$T/tmp/runs") in 1) exit 1 ;; 3) sleep 1000 ;; esac
+END
+    run -1 refail record -o "$T/rec" --timeout 2h ./t
+    run -1 clean timeout 100 "$REFAIL" replay "$T/rec"
+    assert_equal "$(wc -l <"$T/tmp/runs")" 3
+}

@@ -17,6 +17,7 @@
 
 /* A replay this short that does not reproduce is run once more, traced, to settle its drift. */
 #define SHORT_REPLAY_SECONDS 10
+#define TRACING_SLOWDOWN 10
 
 static int copy_if_present(const char *from, const char *out, const char *name, struct error *err)
 {
@@ -143,6 +144,14 @@ static int seal_replay(const struct plan *plan, const char *out, bool disposable
 	return r < 0 ? r : record_publish(record, err);
 }
 
+/* A flaky test may hang this time, and its own timeout may be hours. */
+static double time_for_tracing(const struct record *replayed)
+{
+	double enough = replayed->duration * TRACING_SLOWDOWN + SHORT_REPLAY_SECONDS;
+
+	return replayed->settings.timeout > 0 ? MIN_OF(replayed->settings.timeout, enough) : enough;
+}
+
 /* Returns whether a trace, this replay's own or that of one more, has settled the drift. */
 static bool settle_by_tracing(const struct subject *subject, const struct replay_request *request,
 			      const struct sandbox *sandbox, struct replay *replay)
@@ -162,6 +171,7 @@ static bool settle_by_tracing(const struct subject *subject, const struct replay
 		return false;
 	}
 	changes_set_trace(changes);
+	changes_set_timeout(changes, time_for_tracing(&replay->record));
 	changes_trust_unkept(changes);
 	return replay_run(subject,
 			  &(struct replay_request){
