@@ -8,8 +8,8 @@ struct analysis_options {
 	const char *config;	    /* a refail.json; NULL looks for the project's */
 	const struct strv *symbols; /* --symbols paths, or NULL */
 	bool symbolize; /* resolve frames that lack a line; loads libdw if there are any */
-	struct follower
-		*follower; /* of the record's console, which the analysis finishes; or NULL */
+	/* Of the record's console, which the analysis finishes; or NULL. */
+	struct follower *follower;
 };
 
 struct analysis {

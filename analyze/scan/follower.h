@@ -8,8 +8,7 @@
 
 struct follower;
 
-/* Follows the record's run.log, under the record's rules. NULL if it cannot, which loses nothing.
- */
+/* Follows the record's run.log under its rules. NULL if it cannot, which loses nothing. */
 struct follower *follower_start(const struct record *record);
 
 /*

@@ -236,8 +236,7 @@ static bool has_unknown_names(const struct sandbox *sandbox, const char *path)
 	return lstat(path, &status) < 0 || timespec_to_ns(status.st_mtim) != entry->mtime_ns;
 }
 
-/* A cache is bound to have changed. So is a shared file that each run updates, such as a counter.
- */
+/* A cache is bound to have changed. So is a shared file that each run updates, as a counter. */
 static bool is_input(const struct sandbox *sandbox, const struct record *replayed,
 		     const struct entry *touched, const char *path, const struct stat *status)
 {
