@@ -71,7 +71,7 @@ typing() {
     script t <<END
 modes=\$(stty -g) && stty raw && stty "\$modes" || exit 2
 bash -c 'seq 50000 >/dev/tty' || exit 2
-bash --norc -ic 'sh -c :'
+(bash -ic /bin/true) >/dev/null 2>&1 # leaves the foreground to a group that is gone
 [ -e $T/tmp/calm ]
 END
     run -1 clean bash "$PROJECT/tests/lib/on-terminal.bash" "$REFAIL" record -o "$T/rec" ./t
