@@ -18,7 +18,7 @@ INSERT INTO configurations VALUES(2,'["cc=clang"]');
 CREATE TABLE entries (id INTEGER PRIMARY KEY, title TEXT NOT NULL, kind TEXT, type TEXT,  state TEXT NOT NULL DEFAULT 'detected', owner TEXT, report TEXT, patch TEXT,  fix_commit TEXT, fix_after INTEGER REFERENCES nights,  duplicate_of INTEGER REFERENCES entries, bisection TEXT, seen_rules INTEGER NOT NULL);
 INSERT INTO entries VALUES(1,'assert in evict: ok','assert',NULL,'fixed',NULL,NULL,NULL,'r02',3,NULL,NULL,1);
 INSERT INTO entries VALUES(2,'assert in align: ok','assert',NULL,'detected',NULL,NULL,NULL,NULL,NULL,NULL,NULL,1);
-INSERT INTO entries VALUES(3,'assert in carry: ok','assert',NULL,'patch','dev1','https://example.org/7','https://example.org/8',NULL,NULL,NULL,'{"commit":"0123456789abcdef0123456789abcdef01234567","subject":"Widen the adder","confidence":0.99}',1);
+INSERT INTO entries VALUES(3,'assert in carry: ok','assert',NULL,'patch','dev1','https://example.org/7','https://example.org/8',NULL,NULL,NULL,'{"commit":"0123456789abcdef0123456789abcdef01234567","subject":"Widen the adder","author":"dev2 <dev2@example.org>","confidence":0.99,"failed_ns":1798200894197372345}',1);
 INSERT INTO entries VALUES(4,'assert in race: ok','assert',NULL,'duplicate',NULL,NULL,NULL,NULL,NULL,3,NULL,1);
 CREATE TABLE keys (key TEXT PRIMARY KEY, entry INTEGER NOT NULL REFERENCES entries);
 INSERT INTO keys VALUES('1-ae426cea7cb38dcf',1);
