@@ -9,7 +9,7 @@
 #define CALL_PATH_LIMIT 64
 #define CALL_PATH_TEXT_SIZE (12 * KIB)
 
-/* Starts every line of those logs. analyze/parsers/refail_log.c reads them. */
+/* Starts every line of those logs. analyze/logs/parsers/refail_log.c reads them. */
 #define OWN_LOG_MARK "==refail== "
 
 /* The pointers are borrowed from whatever took the path. */

@@ -50,9 +50,9 @@ static bool injects_faults(const struct record *record)
 	return false;
 }
 
-bool crash_is_likely(const struct subject *subject, const struct record *planned)
+bool crash_is_likely(const struct loaded_record *loaded, const struct record *planned)
 {
-	const struct outcome *outcome = &subject->record.outcome;
+	const struct outcome *outcome = &loaded->record.outcome;
 
 	/* A run that was cut short gets its stacks at the timeout, without being followed. */
 	if (outcome_was_cut_short(outcome))
@@ -60,8 +60,8 @@ bool crash_is_likely(const struct subject *subject, const struct record *planned
 	if (outcome->ending == ENDING_SIGNAL || injects_faults(planned) ||
 	    (outcome->ending == ENDING_EXIT && outcome->status > 128))
 		return true;
-	vec_foreach(finding, &subject->analysis.findings)
+	vec_foreach(finding, &loaded->analysis.findings)
 		if (str_equal(finding->kind, KIND_CRASH))
 			return true;
-	return subject->analysis.failed && console_tells_of_death(&subject->record);
+	return loaded->analysis.failed && console_tells_of_death(&loaded->record);
 }

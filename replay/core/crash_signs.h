@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "replay/core/subject.h"
+#include "replay/core/loaded_record.h"
 
 /* `planned` is the record of the run to come, with its changes. */
-bool crash_is_likely(const struct subject *subject, const struct record *planned);
+bool crash_is_likely(const struct loaded_record *loaded, const struct record *planned);

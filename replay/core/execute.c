@@ -7,7 +7,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-#include "analyze/rules/stop.h"
+#include "analyze/logs/rules/stop.h"
 #include "base/interrupt.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -15,7 +15,7 @@
 #include "capture/process/session.h"
 #include "replay/core/audit.h"
 #include "replay/core/interactive.h"
-#include "replay/core/stand_ins.h"
+#include "replay/core/placeholder_fds.h"
 
 /* Shared with the supervisor. */
 struct report {
@@ -95,7 +95,7 @@ static int hold_session(const struct execution *execution, struct session sessio
 	session.stop_context = &stop;
 	if (r == 0)
 		r = session_run(&session, err);
-	stand_ins_note_use(record);
+	placeholder_fds_note_use(record);
 	if (r == 0 && session.was_called_off)
 		return error_say(err, EINTR, "the replay was interrupted from outside");
 	const char *loss = json_get_string(record->extra, RECORD_CUT_SHORT);
@@ -128,7 +128,7 @@ static int supervise(const struct execution *execution, struct report *report)
 	report->entered = true;
 	record_copy(&record, execution->record);
 	str_replace(&record.dir, xasprintf("/proc/self/fd/%d", out));
-	stand_ins_restore_files(&record, execution->sandbox);
+	placeholder_fds_restore_files(&record, execution->sandbox);
 	make_real(execution, &record.argv, &argv);
 	make_real(execution, &record.env, &env);
 	make_real(execution, &record.settings.logs, &logs);
@@ -170,7 +170,7 @@ static _Noreturn void become_supervisor(const struct execution *execution, struc
 	sigaddset(&requests, SIGINT);
 	sigprocmask(SIG_BLOCK, &requests, NULL);
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
-	stand_ins_place(execution->record);
+	placeholder_fds_place(execution->record);
 	if (getppid() == parent && !interrupt_pending())
 		report->finished = supervise(execution, report) == 0;
 	_exit(0);

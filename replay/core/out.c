@@ -10,13 +10,13 @@
 /* Written first, so that even a replay that was killed at once is known for one. */
 #define MARKER "replay-of"
 
-int out_choose(const struct subject *subject, char **ret_out, struct error *err)
+int out_choose(const struct loaded_record *loaded, char **ret_out, struct error *err)
 {
-	cleanup_free char *beside = xasprintf("%s/" RECORD_REPLAYS "/", subject->path);
+	cleanup_free char *beside = xasprintf("%s/" RECORD_REPLAYS "/", loaded->path);
 	cleanup_free char *cache = path_in_user_cache("refail/replays");
-	cleanup_free char *resolved = path_resolve(subject->path);
+	cleanup_free char *resolved = path_resolve(loaded->path);
 
-	if (file_is_directory(subject->path) && claim_numbered(beside, ret_out, NULL) == 0)
+	if (file_is_directory(loaded->path) && claim_numbered(beside, ret_out, NULL) == 0)
 		return 0;
 	if (cache && claim_unique(cache, path_basename(resolved), ret_out, NULL) == 0)
 		return 0;
@@ -46,10 +46,10 @@ static const char *foreign_name(const struct strv *names)
 	return NULL;
 }
 
-int out_check(const struct subject *subject, const char *out, struct error *err)
+int out_check(const struct loaded_record *loaded, const char *out, struct error *err)
 {
 	cleanup_free char *resolved = path_resolve(out);
-	cleanup_free char *source = path_resolve(subject->path);
+	cleanup_free char *source = path_resolve(loaded->path);
 	cleanup_strv struct strv names = { 0 };
 
 	if (path_under(source, resolved))
@@ -79,13 +79,13 @@ static int clear(const char *out, struct error *err)
 	return r;
 }
 
-int out_claim(const struct subject *subject, const char *out, struct error *err)
+int out_claim(const struct loaded_record *loaded, const char *out, struct error *err)
 {
 	cleanup_free char *resolved = path_resolve(out);
-	cleanup_free char *source = path_resolve(subject->path);
+	cleanup_free char *source = path_resolve(loaded->path);
 	cleanup_free char *marker = path_join(resolved, MARKER);
 	cleanup_free char *line = xasprintf("%s\n", source);
-	int r = out_check(subject, out, err);
+	int r = out_check(loaded, out, err);
 
 	if (r == 0)
 		r = dir_create(resolved, err);

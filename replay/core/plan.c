@@ -122,11 +122,11 @@ static void choose_timeout(const struct record *original, const json_t *changes,
 }
 
 /* What describes the original run, and not its replay. */
-static void forget_run(struct record *record, const struct subject *subject)
+static void forget_run(struct record *record, const struct loaded_record *loaded)
 {
 	static const char *const keys[] = { "result", "warnings", RECORD_CUT_SHORT,
 					    "rusage", "manifest", "in_root" };
-	cleanup_free char *source = path_resolve(subject->path);
+	cleanup_free char *source = path_resolve(loaded->path);
 
 	array_foreach(key, keys)
 		json_object_del(record->extra, *key);
@@ -135,16 +135,16 @@ static void forget_run(struct record *record, const struct subject *subject)
 	json_set_bytes(record->extra, "replay_of", source);
 }
 
-int plan_make(const struct subject *subject, const json_t *changes, const char *out,
+int plan_make(const struct loaded_record *loaded, const json_t *changes, const char *out,
 	      struct plan *plan, struct replay *replay, struct error *err)
 {
-	const struct record *original = &subject->record;
+	const struct record *original = &loaded->record;
 	struct record *record = &plan->record;
 
 	if (original->state == RECORD_RUNNING && original->outcome.ending != ENDING_KILLED)
 		return error_say(err, EBUSY,
 				 "%s is still being recorded; wait until its run has ended",
-				 subject->path);
+				 loaded->path);
 	record_copy(record, original);
 	if (original->legacy)
 		adopt_callers(record, out, replay);
@@ -162,15 +162,15 @@ int plan_make(const struct subject *subject, const json_t *changes, const char *
 			audit_stdin(record, &replay->drift);
 		audit_surroundings(record, &replay->drift);
 	}
-	seeds_pin(&subject->analysis.seeds, record, &replay->pinned_seeds);
+	seeds_pin(&loaded->analysis.seeds, record, &replay->pinned_seeds);
 
 	cleanup_json json_t *wanted = take_ptr(record->conditions);
 
 	record->conditions = conditions_fit(wanted);
 	audit_conditions(wanted, record->conditions, &replay->drift);
 	choose_timeout(original, changes, plan);
-	plan->want_stacks = crash_is_likely(subject, record) && !json_object_get(changes, "under");
-	forget_run(record, subject);
+	plan->want_stacks = crash_is_likely(loaded, record) && !json_object_get(changes, "under");
+	forget_run(record, loaded);
 	return 0;
 }
 

@@ -15,6 +15,6 @@ struct plan {
 #define cleanup_plan cleanup(plan_release)
 
 /* Also starts the replay's drift, pinned seeds and notes. `out` is resolved. */
-int plan_make(const struct subject *subject, const json_t *changes, const char *out,
+int plan_make(const struct loaded_record *loaded, const json_t *changes, const char *out,
 	      struct plan *plan, struct replay *replay, struct error *err);
 void plan_release(struct plan *plan);

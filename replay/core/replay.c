@@ -29,15 +29,15 @@ static int copy_if_present(const char *from, const char *out, const char *name, 
 	return file_copy(from, to, (status.st_mode & 0666) | S_IRUSR, err);
 }
 
-static int bring_along(const struct subject *subject, const json_t *changes, const char *out,
+static int bring_along(const struct loaded_record *loaded, const json_t *changes, const char *out,
 		       struct error *err)
 {
 	cleanup_free char *input = json_get_bytes(changes, "stdin");
-	cleanup_free char *config = record_path(&subject->record, RECORD_CONFIG);
+	cleanup_free char *config = record_path(&loaded->record, RECORD_CONFIG);
 
 	if (!input)
-		input = record_path(&subject->record, RECORD_STDIN);
-	int r = subject->record.legacy && !json_object_get(changes, "stdin")
+		input = record_path(&loaded->record, RECORD_STDIN);
+	int r = loaded->record.legacy && !json_object_get(changes, "stdin")
 			? 0
 			: copy_if_present(input, out, RECORD_STDIN, err);
 
@@ -153,8 +153,9 @@ static double time_for_tracing(const struct record *replayed)
 }
 
 /* Returns whether a trace, this replay's own or that of one more, has settled the drift. */
-static bool settle_by_tracing(const struct subject *subject, const struct replay_request *request,
-			      const struct sandbox *sandbox, struct replay *replay)
+static bool settle_by_tracing(const struct loaded_record *loaded,
+			      const struct replay_request *request, const struct sandbox *sandbox,
+			      struct replay *replay)
 {
 	cleanup_json json_t *changes =
 		request->changes ? json_deep_copy(request->changes) : json_object();
@@ -173,21 +174,21 @@ static bool settle_by_tracing(const struct subject *subject, const struct replay
 	changes_set_trace(changes);
 	changes_set_timeout(changes, time_for_tracing(&replay->record));
 	changes_trust_unkept(changes);
-	return replay_run(subject,
+	return replay_run(loaded,
 			  &(struct replay_request){
 				  .changes = changes, .out = out, .disposable = true },
 			  &traced, NULL) == 0 &&
 	       settle_by_trace(sandbox, &replay->record, out, &replay->drift);
 }
 
-static void settle(const struct subject *subject, const struct replay_request *request,
+static void settle(const struct loaded_record *loaded, const struct replay_request *request,
 		   const struct sandbox *sandbox, struct replay *replay)
 {
 	bool is_traced = json_get_bool(request->changes, "trace");
 	bool uses_todays = json_get_bool(request->changes, "current") ||
 			   json_object_get(request->changes, "maps");
 
-	if (replay->comparison.same || subject->record.legacy || uses_todays ||
+	if (replay->comparison.same || loaded->record.legacy || uses_todays ||
 	    drift_blocks(&replay->drift))
 		return;
 	/* An experiment has shown already that its unchanged record reproduces. */
@@ -204,7 +205,7 @@ static void settle(const struct subject *subject, const struct replay_request *r
 	/* In a plain directory, a path that climbs out with ".." leads nowhere. */
 	bool should_trace = is_traced || has_doubts || request->thorough || sandbox->is_plain;
 
-	if ((should_trace && settle_by_tracing(subject, request, sandbox, replay)) || !has_doubts)
+	if ((should_trace && settle_by_tracing(loaded, request, sandbox, replay)) || !has_doubts)
 		return;
 	replay->is_unsettled = true;
 	settle_by_caution(sandbox, &replay->drift);
@@ -223,10 +224,10 @@ static bool may_change_code(const struct record *original, const json_t *changes
 	return record_was_edited(original, RECORD_ARGS) || record_was_edited(original, RECORD_ENV);
 }
 
-static void gather_drift(const struct subject *subject, const json_t *changes,
+static void gather_drift(const struct loaded_record *loaded, const json_t *changes,
 			 const struct sandbox *sandbox, struct replay *replay)
 {
-	const struct record *original = &subject->record;
+	const struct record *original = &loaded->record;
 
 	vec_foreach(item, &sandbox->drift)
 		drift_add(&replay->drift, item->severity, item->what, item->name, item->recorded,
@@ -235,66 +236,65 @@ static void gather_drift(const struct subject *subject, const json_t *changes,
 		audit_program(original, &replay->record, may_change_code(original, changes),
 			      &replay->drift);
 	audit_unrecorded_input(&replay->record, &replay->drift);
-	seeds_check(&subject->analysis.seeds, &replay->analysis.seeds, &replay->drift);
+	seeds_check(&loaded->analysis.seeds, &replay->analysis.seeds, &replay->drift);
 }
 
-static int judge(const struct subject *subject, const struct replay_request *request,
+static int judge(const struct loaded_record *loaded, const struct replay_request *request,
 		 const struct sandbox *sandbox, struct replay *replay, struct error *err)
 {
 	struct compare_options options = { .strict = json_get_bool(request->changes, "strict"),
 					   .loose = json_get_bool(request->changes, "loose"),
-					   .same_code = !may_change_code(&subject->record,
+					   .same_code = !may_change_code(&loaded->record,
 									 request->changes) &&
-							subject->record.has_manifest,
+							loaded->record.has_manifest,
 					   .want_diff = !request->disposable };
 	cleanup_strv struct strv accepted = { 0 };
 	int r = compare_runs(
-		&(struct compared_run){ .record = &subject->record,
-					.analysis = &subject->analysis },
+		&(struct compared_run){ .record = &loaded->record, .analysis = &loaded->analysis },
 		&(struct compared_run){ .record = &replay->record, .analysis = &replay->analysis },
 		&options, &replay->comparison, err);
 
 	if (r < 0)
 		return r;
-	gather_drift(subject, request->changes, sandbox, replay);
-	settle(subject, request, sandbox, replay);
+	gather_drift(loaded, request->changes, sandbox, replay);
+	settle(loaded, request, sandbox, replay);
 	json_to_strv(json_object_get(request->changes, "accept"), &accepted);
 	strv_foreach(word, &accepted)
 		drift_accept(&replay->drift, word);
-	verdict_decide(subject, replay);
+	verdict_decide(loaded, replay);
 
 	cleanup_free char *path = record_path(&replay->record, RECORD_REPORT);
-	cleanup_json json_t *report = replay_to_json(subject, replay);
+	cleanup_json json_t *report = replay_to_json(loaded, replay);
 
 	return json_publish_file(path, report, err);
 }
 
-int replay_run(const struct subject *subject, const struct replay_request *request,
+int replay_run(const struct loaded_record *loaded, const struct replay_request *request,
 	       struct replay *ret, struct error *err)
 {
 	cleanup_replay struct replay replay = { 0 };
 	cleanup_plan struct plan plan = { 0 };
 	cleanup_free char *out = path_resolve(request->out);
-	int r = plan_make(subject, request->changes, out, &plan, &replay, err);
+	int r = plan_make(loaded, request->changes, out, &plan, &replay, err);
 
 	if (r == 0)
-		r = out_claim(subject, request->out, err);
+		r = out_claim(loaded, request->out, err);
 	if (r == 0)
-		r = bring_along(subject, request->changes, out, err);
+		r = bring_along(loaded, request->changes, out, err);
 	if (r < 0)
 		return r;
 
 	cleanup_sandbox struct sandbox sandbox = {
 		.record = &plan.record,
 		.out = out,
-		.is_plain = subject->record.legacy || json_get_bool(request->changes, "plain"),
+		.is_plain = loaded->record.legacy || json_get_bool(request->changes, "plain"),
 	};
 
 	r = run_somehow(&sandbox, &plan, request, &replay, err);
 	if (r == 0 && !request->interactive)
 		r = seal_replay(&plan, out, request->disposable, &replay, err);
 	if (r == 0 && !request->interactive)
-		r = judge(subject, request, &sandbox, &replay, err);
+		r = judge(loaded, request, &sandbox, &replay, err);
 	if (r < 0)
 		return r;
 	*ret = replay;

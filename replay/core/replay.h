@@ -1,10 +1,10 @@
 /* The one function that runs a record again, with or without changes, and judges the result. */
 #pragma once
 
-#include "analyze/run/compare.h"
+#include "analyze/compare/run/compare.h"
 #include "replay/core/changes.h"
 #include "replay/core/drift.h"
-#include "replay/core/subject.h"
+#include "replay/core/loaded_record.h"
 
 enum verdict {
 	VERDICT_REPRODUCED,
@@ -49,12 +49,12 @@ struct replay {
 #define cleanup_replay cleanup(replay_release)
 
 /* Leaves a record in OUT, with the report beside it. -EINTR if interrupt_pending ended it. */
-int replay_run(const struct subject *subject, const struct replay_request *request,
+int replay_run(const struct loaded_record *loaded, const struct replay_request *request,
 	       struct replay *ret, struct error *err);
 void replay_release(struct replay *replay);
 
 /* The report: what `replay --json` prints and OUT/replay.json holds. */
-json_t *replay_to_json(const struct subject *subject, const struct replay *replay);
+json_t *replay_to_json(const struct loaded_record *loaded, const struct replay *replay);
 
 const char *verdict_name(enum verdict verdict);
 bool verdict_from_name(const char *name, enum verdict *ret);

@@ -62,11 +62,11 @@ static char *doubt_about_likeness(const struct replay *replay)
 	return NULL;
 }
 
-void verdict_decide(const struct subject *subject, struct replay *replay)
+void verdict_decide(const struct loaded_record *loaded, struct replay *replay)
 {
 	drift_sort(&replay->drift);
 	replay->faithful = !drift_blocks(&replay->drift);
-	char *doubt = subject->record.legacy	? NULL
+	char *doubt = loaded->record.legacy	? NULL
 		      : replay->comparison.same ? doubt_about_likeness(replay)
 						: doubt_about(replay);
 
@@ -74,22 +74,22 @@ void verdict_decide(const struct subject *subject, struct replay *replay)
 		replay->verdict = VERDICT_INCONCLUSIVE;
 	else if (replay->comparison.same)
 		replay->verdict = VERDICT_REPRODUCED;
-	else if (subject->analysis.failed && !replay->analysis.failed)
+	else if (loaded->analysis.failed && !replay->analysis.failed)
 		replay->verdict = VERDICT_PASSED;
 	else
 		replay->verdict = VERDICT_DIFFERENT;
 	str_replace(&replay->reason, doubt ? doubt : xstrdup(replay->comparison.reason));
 }
 
-json_t *replay_to_json(const struct subject *subject, const struct replay *replay)
+json_t *replay_to_json(const struct loaded_record *loaded, const struct replay *replay)
 {
-	cleanup_free char *record = path_resolve(subject->path);
+	cleanup_free char *record = path_resolve(loaded->path);
 	json_t *json = json_pack("{s:i, s:s}", "format", REPORT_FORMAT, "verdict",
 				 verdict_name(replay->verdict));
 
 	comparison_add_to_json(&replay->comparison, json);
 	json_set(json, "reason", json_text(replay->reason));
-	json_set(json, "faithful", subject->record.legacy ? NULL : json_boolean(replay->faithful));
+	json_set(json, "faithful", loaded->record.legacy ? NULL : json_boolean(replay->faithful));
 	json_set(json, "record", json_text(record));
 	json_set(json, "out", json_text(replay->record.dir));
 	json_set(json, "namespace", json_boolean(replay->in_namespace));
@@ -98,7 +98,7 @@ json_t *replay_to_json(const struct subject *subject, const struct replay *repla
 	json_set(json, "unsettled", json_boolean(replay->is_unsettled));
 	json_set(json, "pinned_seeds", json_texts(&replay->pinned_seeds));
 	json_set(json, "notes", json_texts(&replay->notes));
-	json_set(json, "recorded", analysis_to_json(&subject->analysis));
+	json_set(json, "recorded", analysis_to_json(&loaded->analysis));
 	json_set(json, "replayed", analysis_to_json(&replay->analysis));
 	return json;
 }

@@ -4,4 +4,4 @@
 #include "replay/core/replay.h"
 
 /* Sets `verdict`, `reason` and `faithful` from the comparison and the drift. */
-void verdict_decide(const struct subject *subject, struct replay *replay);
+void verdict_decide(const struct loaded_record *loaded, struct replay *replay);

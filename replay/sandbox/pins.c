@@ -17,7 +17,7 @@ static int pin_hostname(const char *name, struct error *err)
 	return 0;
 }
 
-static _Noreturn void stand_in_for(pid_t child)
+static _Noreturn void placeholder_for(pid_t child)
 {
 	sigset_t events;
 	int status = 0;
@@ -43,7 +43,7 @@ static int pin_pid(const char *text, struct error *err)
 	if (child < 0)
 		return error_set(err, errno, "cannot create a pid namespace");
 	if (child > 0)
-		stand_in_for(child);
+		placeholder_for(child);
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	if (mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) < 0)
 		return error_set(err, errno, "cannot mount /proc for a pid namespace");

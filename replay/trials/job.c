@@ -23,12 +23,12 @@ static char *beside(const char *file, const char *suffix)
 }
 
 /* Succeeds if it has left an answer, which may be that the replay was refused. */
-static int answer(const struct subject *subject, const struct replay_request *request,
+static int answer(const struct loaded_record *loaded, const struct replay_request *request,
 		  const char *file, struct error *err)
 {
 	cleanup_replay struct replay replay = { 0 };
 	cleanup_free char *error_file = beside(file, "error");
-	int r = replay_run(subject, request, &replay, err);
+	int r = replay_run(loaded, request, &replay, err);
 
 	if (r == 0 || r == -EINTR)
 		return r;
@@ -37,7 +37,7 @@ static int answer(const struct subject *subject, const struct replay_request *re
 
 int job_serve(const char *file, struct error *err)
 {
-	cleanup_subject struct subject subject = { 0 };
+	cleanup_loaded_record struct loaded_record loaded = { 0 };
 	cleanup_load struct load load = { 0 };
 	cleanup_json json_t *json = NULL;
 	int r = json_read_file(file, REPORT_LIMIT, &json, err);
@@ -48,37 +48,37 @@ int job_serve(const char *file, struct error *err)
 		return error_say(err, EINVAL, "%s is not a job that refail wrote", file);
 	interrupt_catch();
 	if (r == 0)
-		r = subject_open(record, &subject, err);
+		r = loaded_record_open(record, &loaded, err);
 	if (r < 0)
 		return r;
 	if (json_get_bool(json, "load"))
 		load_start(&load);
-	return answer(&subject,
+	return answer(&loaded,
 		      &(struct replay_request){ .changes = json_object_get(json, "changes"),
 						.out = out,
 						.disposable = json_get_bool(json, "disposable") },
 		      file, err);
 }
 
-static int write_request(const struct lab *lab, const struct job *job, struct error *err)
+static int write_request(const struct replay_pool *pool, const struct job *job, struct error *err)
 {
 	const struct trial *trial = job->trial;
-	cleanup_free char *record = path_resolve(trial->subject->path);
+	cleanup_free char *record = path_resolve(trial->loaded->path);
 	cleanup_json json_t *json =
 		json_pack("{s:o, s:o, s:O*, s:b, s:b}", "record", json_bytes(record), "out",
 			  json_bytes(trial->dir), "changes", trial->changes, "disposable",
-			  !trial->out, "load", lab->options.load);
+			  !trial->out, "load", pool->options.load);
 
 	return json_publish_file(job->file, json, err);
 }
 
-static _Noreturn void run_launcher(const struct lab *lab, const struct job *job)
+static _Noreturn void run_launcher(const struct replay_pool *pool, const struct job *job)
 {
 	cleanup_free char *log = beside(job->file, "log");
 	struct strv argv = { 0 };
 	int fd = open(log, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
 
-	strv_extend(&argv, &lab->launcher);
+	strv_extend(&argv, &pool->launcher);
 	strv_push_owned(&argv, path_resolve("/proc/self/exe"));
 	strv_push(&argv, "job");
 	strv_push(&argv, job->file);
@@ -90,37 +90,37 @@ static _Noreturn void run_launcher(const struct lab *lab, const struct job *job)
 	_exit(127);
 }
 
-static _Noreturn void run_child(const struct lab *lab, const struct job *job)
+static _Noreturn void run_child(const struct replay_pool *pool, const struct job *job)
 {
 	const struct trial *trial = job->trial;
 	struct error err;
 	sigset_t none;
 
-	/* Ctrl-C reaches only the lab, which then ends each job once and in order. */
+	/* Ctrl-C reaches only the pool, which then ends each job once and in order. */
 	setpgid(0, 0);
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
-	if (lab->launcher.count > 0)
-		run_launcher(lab, job);
-	_exit(answer(trial->subject,
+	if (pool->launcher.count > 0)
+		run_launcher(pool, job);
+	_exit(answer(trial->loaded,
 		     &(struct replay_request){ .changes = trial->changes,
 					       .out = trial->dir,
 					       .disposable = !trial->out },
 		     job->file, &err) < 0);
 }
 
-int job_start(struct lab *lab, struct job *job, struct error *err)
+int job_start(struct replay_pool *pool, struct job *job, struct error *err)
 {
 	struct trial *trial = job->trial;
-	size_t serial = ++lab->serial;
+	size_t serial = ++pool->serial;
 
 	/* A lost job may still be writing, so each attempt has its own names. */
-	str_replace(&job->file, xasprintf("%s/%zu.job", lab->scratch, serial));
+	str_replace(&job->file, xasprintf("%s/%zu.job", pool->scratch, serial));
 	str_replace(&trial->dir, trial->out ? path_resolve(trial->out)
-					    : xasprintf("%s/%zu", lab->scratch, serial));
+					    : xasprintf("%s/%zu", pool->scratch, serial));
 	job->attempts++;
-	int r = lab->launcher.count > 0 ? write_request(lab, job, err) : 0;
+	int r = pool->launcher.count > 0 ? write_request(pool, job, err) : 0;
 
 	if (r < 0)
 		return r;
@@ -128,7 +128,7 @@ int job_start(struct lab *lab, struct job *job, struct error *err)
 	pid_t pid = fork();
 
 	if (pid == 0)
-		run_child(lab, job);
+		run_child(pool, job);
 	if (pid < 0)
 		return error_set(err, errno, "cannot start a replay");
 	setpgid(pid, pid);
@@ -163,9 +163,10 @@ static char *describe_loss(const struct job *job, int wait_status)
 			 said ? said : "");
 }
 
-bool job_collect(const struct lab *lab, struct job *job, int wait_status)
+bool job_collect(const struct replay_pool *pool, struct job *job, int wait_status)
 {
-	double patience = clock_seconds() + (lab->launcher.count > 0 ? REPORT_PATIENCE_SECONDS : 0);
+	double patience =
+		clock_seconds() + (pool->launcher.count > 0 ? REPORT_PATIENCE_SECONDS : 0);
 
 	job->pid = 0;
 	while (WIFEXITED(wait_status) && WEXITSTATUS(wait_status) == 0) {

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "replay/trials/lab.h"
+#include "replay/trials/pool.h"
 
 struct job {
 	struct trial *trial;
@@ -14,9 +14,9 @@ struct job {
 	int attempts;
 };
 
-int job_start(struct lab *lab, struct job *job, struct error *err);
+int job_start(struct replay_pool *pool, struct job *job, struct error *err);
 /* Fills in the trial of a job that has ended. False if the job was lost. */
-bool job_collect(const struct lab *lab, struct job *job, int wait_status);
+bool job_collect(const struct replay_pool *pool, struct job *job, int wait_status);
 
 /* The remote side. */
 int job_serve(const char *file, struct error *err);

@@ -50,7 +50,7 @@ static int open_log(const char *path, const struct analysis_options *options, bo
 		evidence->log = xstrdup(path);
 	else if ((r = copy_pipe(path, evidence, err)) < 0)
 		return r;
-	return analysis_of_log(evidence->log, options, &evidence->subject.analysis, err);
+	return analysis_of_log(evidence->log, options, &evidence->loaded.analysis, err);
 }
 
 int evidence_open(const char *path, const struct evidence_options *options, bool rereadable,
@@ -65,26 +65,26 @@ int evidence_open(const char *path, const struct evidence_options *options, bool
 		if (access(symbols, R_OK) < 0)
 			return error_set(err, errno, "--symbols: cannot read %s", symbols);
 	evidence->is_record = file_is_directory(path) || pack_recognize(path);
-	r = evidence->is_record ? subject_open_with(path, &analysis, &evidence->subject, err)
+	r = evidence->is_record ? loaded_record_open_with(path, &analysis, &evidence->loaded, err)
 				: open_log(path, &analysis, rereadable, evidence, err);
 	if (r < 0)
 		return r;
-	strv_foreach(warning, &evidence->subject.analysis.warnings)
+	strv_foreach(warning, &evidence->loaded.analysis.warnings)
 		terminal_warn("%s: %s", path, warning);
 	return 0;
 }
 
 struct compared_run evidence_as_run(const struct evidence *evidence)
 {
-	return (struct compared_run){ .record = evidence->is_record ? &evidence->subject.record
-								    : NULL,
+	return (struct compared_run){ .record =
+					      evidence->is_record ? &evidence->loaded.record : NULL,
 				      .log = evidence->log,
-				      .analysis = &evidence->subject.analysis };
+				      .analysis = &evidence->loaded.analysis };
 }
 
 void evidence_release(struct evidence *evidence)
 {
-	subject_release(&evidence->subject);
+	loaded_record_release(&evidence->loaded);
 	if (evidence->copy)
 		fclose(evidence->copy);
 	free(evidence->log);

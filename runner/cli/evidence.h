@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
-#include "analyze/run/compare.h"
-#include "replay/core/subject.h"
+#include "analyze/compare/run/compare.h"
+#include "replay/core/loaded_record.h"
 #include "runner/cli/options.h"
 
 struct evidence_options {
@@ -17,7 +17,7 @@ extern const struct option_spec evidence_option_specs[];
 
 struct evidence {
 	bool is_record;
-	struct subject subject; /* of a log, only the analysis is filled in */
+	struct loaded_record loaded; /* of a log, only the analysis is filled in */
 	char *log;
 	FILE *copy; /* of a pipe */
 };

@@ -1,7 +1,7 @@
 #include "runner/cli/experiment_options.h"
 
 #include "runner/cli/command.h"
-#include "runner/cli/lab_options.h"
+#include "runner/cli/pool_options.h"
 
 const struct option_spec experiment_option_specs[] = {
 	OPTION(LIST, struct experiment_options, hold, 0, "hold", "GLOB",
@@ -12,7 +12,7 @@ const struct option_spec experiment_option_specs[] = {
 	       "count the same cause as a hit, even if its numbers changed"),
 	OPTION(FLAG, struct experiment_options, no_namespace, 0, "no-namespace", NULL,
 	       "replay in a plain fresh directory"),
-	OPTION_INCLUDE(struct experiment_options, lab, lab_option_specs),
+	OPTION_INCLUDE(struct experiment_options, pool, pool_option_specs),
 	{ 0 },
 };
 

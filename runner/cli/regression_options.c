@@ -1,6 +1,6 @@
 #include "runner/cli/regression_options.h"
 
-#include "analyze/regression/runner_report.h"
+#include "analyze/reports/regression/runner_report.h"
 #include "runner/cli/progress.h"
 #include "runner/cli/terminal.h"
 

@@ -1,7 +1,7 @@
 /* The options that decide which runs of a regression count as failed. */
 #pragma once
 
-#include "analyze/regression/regression.h"
+#include "analyze/reports/regression/regression.h"
 #include "runner/cli/options.h"
 
 struct judging_options {

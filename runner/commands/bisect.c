@@ -1,12 +1,12 @@
 #include "runner/view/bisect.h"
-#include "analyze/git/git.h"
-#include "analyze/history/bisecting.h"
-#include "analyze/history/store.h"
+#include "analyze/reports/git/git.h"
+#include "analyze/reports/history/bisecting.h"
+#include "analyze/reports/history/store.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "replay/experiments/bisect/result.h"
 #include "runner/cli/command.h"
-#include "runner/cli/lab_options.h"
+#include "runner/cli/pool_options.h"
 #include "runner/cli/terminal.h"
 
 struct options {
@@ -19,7 +19,7 @@ struct options {
 	double timeout;
 	struct strv accepted_drift;
 	bool no_namespace;
-	struct lab_options lab;
+	struct pool_options pool;
 	bool json;
 };
 
@@ -52,7 +52,7 @@ static const struct option_spec option_specs[] = {
 	OPTION(SECONDS, struct options, timeout, 0, "timeout", "TIME", "of each replay"),
 	OPTION(LIST, struct options, accepted_drift, 0, "accept-drift", "WHAT", "as for replay"),
 	OPTION(FLAG, struct options, no_namespace, 0, "no-namespace", NULL, "as for replay"),
-	OPTION_INCLUDE(struct options, lab, lab_option_specs),
+	OPTION_INCLUDE(struct options, pool, pool_option_specs),
 	OPTION_JSON(struct options),
 	{ 0 },
 };
@@ -127,7 +127,7 @@ static int plan_repository(const struct record *record, struct plan *plan, struc
 			  "bisect needs a repository; name it with --repo");
 }
 
-static int plan_ends(const struct options *options, const struct subject *subject,
+static int plan_ends(const struct options *options, const struct loaded_record *loaded,
 		     struct plan *plan, struct error *err)
 {
 	struct bisect_request *request = &plan->request;
@@ -137,7 +137,7 @@ static int plan_ends(const struct options *options, const struct subject *subjec
 		return error_say(err, EINVAL,
 				 "bisect needs --good REV, a commit without the failure");
 	if (!request->good) {
-		int r = history_bisect_range(path, subject->analysis.group, subject->record.name,
+		int r = history_bisect_range(path, loaded->analysis.group, loaded->record.name,
 					     &plan->good, &plan->bad, &plan->failed_ns, err);
 
 		if (r < 0)
@@ -145,17 +145,17 @@ static int plan_ends(const struct options *options, const struct subject *subjec
 		request->good = plan->good;
 	}
 	if (!request->bad)
-		request->bad = plan->bad ? plan->bad : subject->record.commit;
+		request->bad = plan->bad ? plan->bad : loaded->record.commit;
 	if (!request->bad)
 		request->bad = "HEAD";
 	return 0;
 }
 
-static int make_plan(const struct options *options, const struct subject *subject,
+static int make_plan(const struct options *options, const struct loaded_record *loaded,
 		     struct plan *plan, struct error *err)
 {
 	plan->request = options->request;
-	plan->failed_ns = subject->record.started_ns;
+	plan->failed_ns = loaded->record.started_ns;
 	plan->request.maps = &options->maps;
 	plan->request.on_step = options->json ? NULL : view_bisect_step;
 	plan->request.changes = plan->changes = json_object();
@@ -166,24 +166,24 @@ static int make_plan(const struct options *options, const struct subject *subjec
 	strv_foreach(word, &options->accepted_drift)
 		changes_accept_drift(plan->changes, word);
 
-	if (!subject->analysis.failed)
+	if (!loaded->analysis.failed)
 		return error_say(err, EINVAL,
 				 "%s did not fail; bisect takes the record of a failure",
-				 subject->path);
-	if (!subject->record.workspace)
+				 loaded->path);
+	if (!loaded->record.workspace)
 		return error_say(
 			err, EINVAL,
 			"%s does not say where it ran; record the test with 'refail record'",
-			subject->path);
+			loaded->path);
 	int r = plan_search(options, &plan->request, err);
 
 	if (r >= 0)
-		r = plan_repository(&subject->record, plan, err);
-	return r < 0 ? r : plan_ends(options, subject, plan, err);
+		r = plan_repository(&loaded->record, plan, err);
+	return r < 0 ? r : plan_ends(options, loaded, plan, err);
 }
 
 /* The answer is safe in the record by now, so a history that cannot take it only warns. */
-static void tell_history(const struct options *options, const struct subject *subject,
+static void tell_history(const struct options *options, const struct loaded_record *loaded,
 			 const struct plan *plan, const json_t *result)
 {
 	const char *path = history_path(options->db);
@@ -191,7 +191,7 @@ static void tell_history(const struct options *options, const struct subject *su
 
 	if (!options->db && !file_exists(path))
 		return;
-	int r = history_keep_bisection(path, subject->analysis.group, subject->record.name, result,
+	int r = history_keep_bisection(path, loaded->analysis.group, loaded->record.name, result,
 				       plan->failed_ns, &err);
 
 	if (r < 0)
@@ -214,29 +214,29 @@ static const int exit_codes[] = {
 static int run(const void *values, const struct strv *operands, struct error *err)
 {
 	const struct options *options = values;
-	cleanup_subject struct subject subject = { 0 };
+	cleanup_loaded_record struct loaded_record loaded = { 0 };
 	cleanup(plan_release) struct plan plan = { 0 };
 	cleanup_bisection struct bisection bisection = { 0 };
-	cleanup_lab struct lab lab = { 0 };
-	int r = subject_open(operands->items[0], &subject, err);
+	cleanup_pool struct replay_pool pool = { 0 };
+	int r = loaded_record_open(operands->items[0], &loaded, err);
 
 	if (r >= 0)
-		r = make_plan(options, &subject, &plan, err);
+		r = make_plan(options, &loaded, &plan, err);
 	if (r >= 0)
-		r = bisection_open(&subject, &plan.request, &bisection, err);
+		r = bisection_open(&loaded, &plan.request, &bisection, err);
 	if (r >= 0)
-		r = lab_open_with_progress(&options->lab, subject.path, &lab, err);
+		r = pool_open_with_progress(&options->pool, loaded.path, &pool, err);
 	if (r < 0)
 		return r;
 	if (!options->json)
 		view_bisect_start(&bisection);
-	if ((r = bisection_run(&bisection, &lab, err)) < 0)
+	if ((r = bisection_run(&bisection, &pool, err)) < 0)
 		return r;
 	cleanup_search_state struct search_state state = search_assess(&bisection.search);
 	cleanup_json json_t *result = bisection_to_json(&bisection);
 
 	if (state.status == SEARCH_FOUND || state.status == SEARCH_RANGE)
-		tell_history(options, &subject, &plan, result);
+		tell_history(options, &loaded, &plan, result);
 	if (options->json)
 		terminal_print_json(result);
 	else

@@ -1,4 +1,4 @@
-#include "analyze/run/setup.h"
+#include "analyze/compare/run/setup.h"
 #include "base/text.h"
 #include "runner/cli/command.h"
 #include "runner/cli/evidence.h"
@@ -41,8 +41,8 @@ static void print_json(const struct result *result)
 	json_set(json, "same", json_boolean(result->comparison.same));
 	comparison_add_to_json(&result->comparison, json);
 	json_set(json, "conditions", differences_to_json(&result->differences));
-	json_set(json, "a", analysis_to_json(&result->a.subject.analysis));
-	json_set(json, "b", analysis_to_json(&result->b.subject.analysis));
+	json_set(json, "a", analysis_to_json(&result->a.loaded.analysis));
+	json_set(json, "b", analysis_to_json(&result->b.loaded.analysis));
 	terminal_print_json(json);
 }
 
@@ -53,7 +53,7 @@ static void show(const struct result *result, const char *name_a, const char *na
 	say(comparison->same ? STYLE_GOOD : STYLE_BAD, "%s",
 	    comparison->same ? "same" : "different");
 	say(STYLE_PLAIN, ": %s\n", comparison->reason);
-	view_failures(name_a, &result->a.subject.analysis, name_b, &result->b.subject.analysis,
+	view_failures(name_a, &result->a.loaded.analysis, name_b, &result->b.loaded.analysis,
 		      comparison);
 	view_differences(&result->differences);
 	view_console_diff(name_a, name_b, &comparison->diff);

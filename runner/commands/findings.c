@@ -43,11 +43,11 @@ static int run(const void *values, const struct strv *operands, struct error *er
 	if (r < 0)
 		return r;
 	if (options->json) {
-		cleanup_json json_t *json = analysis_to_json(&evidence.subject.analysis);
+		cleanup_json json_t *json = analysis_to_json(&evidence.loaded.analysis);
 
 		terminal_print_json(json);
 	} else {
-		show(&evidence.subject.analysis, options->all);
+		show(&evidence.loaded.analysis, options->all);
 	}
 	return EXIT_YES;
 }

@@ -1,7 +1,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "runner/cli/command.h"
-#include "runner/cli/lab_options.h"
+#include "runner/cli/pool_options.h"
 #include "runner/cli/progress.h"
 #include "runner/cli/terminal.h"
 #include "runner/view/sweep.h"
@@ -11,7 +11,7 @@ struct inject_options {
 	const char *root;
 	double timeout;
 	bool no_namespace;
-	struct lab_options lab;
+	struct pool_options pool;
 	bool json;
 };
 
@@ -24,7 +24,7 @@ static const struct option_spec option_specs[] = {
 	       "a trial that takes longer has hung (default: 10 times the run, at least 5s)"),
 	OPTION(FLAG, struct inject_options, no_namespace, 0, "no-namespace", NULL,
 	       "replay in a plain fresh directory"),
-	OPTION_INCLUDE(struct inject_options, lab, lab_option_specs),
+	OPTION_INCLUDE(struct inject_options, pool, pool_option_specs),
 	OPTION_JSON(struct inject_options),
 	{ 0 },
 };
@@ -51,11 +51,11 @@ static int sweep_and_print(const struct sweep_plan *plan, const struct inject_op
 			   struct error *err)
 {
 	cleanup_sweep struct sweep sweep = { 0 };
-	cleanup_lab struct lab lab = { 0 };
-	int r = lab_open_with_progress(&options->lab, plan->subject->path, &lab, err);
+	cleanup_pool struct replay_pool pool = { 0 };
+	int r = pool_open_with_progress(&options->pool, plan->loaded->path, &pool, err);
 
 	if (r == 0)
-		r = sweep_run(plan, &lab, &sweep, err);
+		r = sweep_run(plan, &pool, &sweep, err);
 	progress_clear();
 	if (r < 0)
 		return r;
@@ -74,9 +74,9 @@ static int sweep_and_print(const struct sweep_plan *plan, const struct inject_op
 static int run(const void *opaque, const struct strv *operands, struct error *err)
 {
 	const struct inject_options *options = opaque;
-	cleanup_subject struct subject subject = { 0 };
+	cleanup_loaded_record struct loaded_record loaded = { 0 };
 	cleanup_free char *root = choose_root(options->root, operands->items[0]);
-	struct sweep_plan plan = { .subject = &subject,
+	struct sweep_plan plan = { .loaded = &loaded,
 				   .root = root,
 				   .timeout = options->timeout,
 				   .no_namespace = options->no_namespace };
@@ -85,7 +85,7 @@ static int run(const void *opaque, const struct strv *operands, struct error *er
 	if (r == 0 && file_exists(root) && !file_is_directory(root))
 		r = error_say(err, ENOTDIR, "%s is not a folder; choose another with -o", root);
 	if (r == 0)
-		r = subject_open(operands->items[0], &subject, err);
+		r = loaded_record_open(operands->items[0], &loaded, err);
 	if (r == 0)
 		r = sweep_and_print(&plan, options, err);
 	strv_release(&plan.calls);

@@ -1,9 +1,9 @@
-#include "analyze/ranking/report.h"
+#include "analyze/reports/ranking/report.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "replay/experiments/coverage/gather.h"
 #include "runner/cli/command.h"
-#include "runner/cli/lab_options.h"
+#include "runner/cli/pool_options.h"
 #include "runner/cli/terminal.h"
 #include "runner/view/localization.h"
 
@@ -20,7 +20,7 @@ struct options {
 	struct strv failing;
 	struct strv passing;
 	const char *html;
-	struct lab_options lab;
+	struct pool_options pool;
 	bool json;
 };
 
@@ -47,7 +47,7 @@ static const struct option_spec specs[] = {
 	       "write a page with the shaded source"),
 	OPTION(FLAG, struct options, gather.no_namespace, 0, "no-namespace", NULL,
 	       "use plain directories, at other paths"),
-	OPTION_INCLUDE(struct options, lab, lab_option_specs),
+	OPTION_INCLUDE(struct options, pool, pool_option_specs),
 	OPTION_JSON(struct options),
 	{ 0 },
 };
@@ -106,7 +106,7 @@ static int run(const void *values, const struct strv *operands, struct error *er
 {
 	const struct options *options = values;
 	cleanup_inputs struct inputs inputs = { 0 };
-	cleanup_lab struct lab lab = { 0 };
+	cleanup_pool struct replay_pool pool = { 0 };
 	cleanup_localization struct localization localization = {
 		.options.formula = formula_find(options->formula ?: "ochiai"),
 		.options.excluded = &options->excluded,
@@ -119,10 +119,10 @@ static int run(const void *values, const struct strv *operands, struct error *er
 	if (r == 0)
 		r = find_inputs(options, operands, &inputs, err);
 	if (r == 0)
-		r = lab_open_with_progress(&options->lab, inputs.count ? inputs.items[0].path : ".",
-					   &lab, err);
+		r = pool_open_with_progress(&options->pool,
+					    inputs.count ? inputs.items[0].path : ".", &pool, err);
 	if (r == 0)
-		r = gather_coverage(&lab, &inputs, &options->gather, &localization, err);
+		r = gather_coverage(&pool, &inputs, &options->gather, &localization, err);
 	if (r < 0)
 		return r;
 	localization_finish(&localization);

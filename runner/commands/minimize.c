@@ -1,6 +1,6 @@
 #include "runner/cli/command.h"
 #include "runner/cli/experiment_options.h"
-#include "runner/cli/lab_options.h"
+#include "runner/cli/pool_options.h"
 #include "runner/cli/terminal.h"
 #include "runner/view/minimum.h"
 
@@ -25,16 +25,17 @@ static const struct option_spec option_specs[] = {
 static int run(const void *values, const struct strv *operands, struct error *err)
 {
 	const struct options *options = values;
-	cleanup_subject struct subject subject = { 0 };
-	cleanup_lab struct lab lab = { 0 };
-	cleanup_experiment struct experiment experiment = { .lab = &lab,
-							    .subject = &subject,
+	cleanup_loaded_record struct loaded_record loaded = { 0 };
+	cleanup_pool struct replay_pool pool = { 0 };
+	cleanup_experiment struct experiment experiment = { .pool = &pool,
+							    .loaded = &loaded,
 							    .options = &options->experiment };
 	cleanup_minimum struct minimum minimum = { 0 };
-	int r = subject_open(operands->items[0], &subject, err);
+	int r = loaded_record_open(operands->items[0], &loaded, err);
 
 	if (r == 0)
-		r = lab_open_with_progress(&options->experiment.lab, subject.record.dir, &lab, err);
+		r = pool_open_with_progress(&options->experiment.pool, loaded.record.dir, &pool,
+					    err);
 	if (r == 0)
 		r = minimize(&experiment, &options->request, &minimum, err);
 	if (r < 0)

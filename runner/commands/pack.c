@@ -8,7 +8,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "capture/pack/gather.h"
-#include "replay/core/subject.h"
+#include "replay/core/loaded_record.h"
 #include "runner/cli/command.h"
 #include "runner/cli/terminal.h"
 #include "runner/view/pack.h"
@@ -53,13 +53,13 @@ static void find_secrets(const struct record *record, struct secrets *secrets)
 	secrets_recover(json_object_get(record->extra, "secrets"), &env, secrets, &missing);
 }
 
-static int check_inputs(const struct subject *subject, const char *file, struct error *err)
+static int check_inputs(const struct loaded_record *loaded, const char *file, struct error *err)
 {
-	if (subject->record.state == RECORD_RUNNING &&
-	    subject->record.outcome.ending != ENDING_KILLED)
+	if (loaded->record.state == RECORD_RUNNING &&
+	    loaded->record.outcome.ending != ENDING_KILLED)
 		return error_say(err, EBUSY,
 				 "%s is still being recorded; wait until its run has ended",
-				 subject->path);
+				 loaded->path);
 	if (file_exists(file) && !pack_recognize(file))
 		return error_say(err, EEXIST,
 				 "%s exists and is not a pack; name another file with -o", file);
@@ -72,26 +72,26 @@ static int run(const void *values, const struct strv *operands, struct error *er
 	cleanup_free char *name = folder_name(operands->items[0]);
 	cleanup_free char *file =
 		options->out ? xstrdup(options->out) : xasprintf("%s" PACK_SUFFIX, name);
-	cleanup_subject struct subject subject = { 0 };
+	cleanup_loaded_record struct loaded_record loaded = { 0 };
 	cleanup_secrets struct secrets secrets = { 0 };
 	cleanup_record struct record gathered = { 0 };
 	cleanup_strv struct strv left_out = { 0 };
 	cleanup_tree char *scratch = NULL;
 
 	interrupt_catch();
-	int r = subject_open_with(operands->items[0], &(struct analysis_options){ 0 }, &subject,
-				  err);
+	int r = loaded_record_open_with(operands->items[0], &(struct analysis_options){ 0 },
+					&loaded, err);
 
 	if (r == 0)
-		r = check_inputs(&subject, file, err);
+		r = check_inputs(&loaded, file, err);
 	if (r == 0)
 		r = dir_create_temporary("refail-pack", &scratch, err);
 	if (r < 0)
 		return r;
 	cleanup_free char *dir = path_join(scratch, "record");
 
-	find_secrets(&subject.record, &secrets);
-	r = pack_gather(&subject.record, dir, &secrets, &gathered, &left_out, err);
+	find_secrets(&loaded.record, &secrets);
+	r = pack_gather(&loaded.record, dir, &secrets, &gathered, &left_out, err);
 	if (r == 0 && !options->allow_secrets)
 		r = pack_check_secrets(&gathered, &secrets, err);
 	if (r == 0)

@@ -1,4 +1,4 @@
-#include "analyze/regression/prune.h"
+#include "analyze/reports/regression/prune.h"
 
 #include "base/interrupt.h"
 #include "base/text.h"

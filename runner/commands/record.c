@@ -1,4 +1,4 @@
-#include "analyze/run/analysis.h"
+#include "analyze/compare/run/analysis.h"
 #include "base/text.h"
 #include "capture/inject/rule.h"
 #include "capture/record/settings.h"

@@ -132,15 +132,15 @@ static int exit_code(const struct replay *replay, const char *expect)
 	return replay->verdict == expected ? EXIT_YES : EXIT_NO;
 }
 
-static int report(const struct options *options, const struct subject *subject,
+static int report(const struct options *options, const struct loaded_record *loaded,
 		  const struct replay *replay)
 {
 	if (options->json) {
-		cleanup_json json_t *result = replay_to_json(subject, replay);
+		cleanup_json json_t *result = replay_to_json(loaded, replay);
 
 		terminal_print_json(result);
 	} else {
-		view_replay(subject, replay);
+		view_replay(loaded, replay);
 	}
 	return exit_code(replay, options->expect);
 }
@@ -149,7 +149,7 @@ static int run(const void *values, const struct strv *operands, struct error *er
 {
 	const struct options *options = values;
 	cleanup_json json_t *changes = json_object();
-	cleanup_subject struct subject subject = { 0 };
+	cleanup_loaded_record struct loaded_record loaded = { 0 };
 	cleanup_replay struct replay replay = { 0 };
 	cleanup_free char *out = xstrdup_or_null(options->out);
 	enum interactive interactive = options->shell ? INTERACTIVE_SHELL
@@ -162,15 +162,15 @@ static int run(const void *values, const struct strv *operands, struct error *er
 	int r = gather_changes(changes, options, err);
 
 	if (r == 0)
-		r = subject_open(operands->items[0], &subject, err);
+		r = loaded_record_open(operands->items[0], &loaded, err);
 	if (r == 0 && !out)
-		r = out_choose(&subject, &out, err);
+		r = out_choose(&loaded, &out, err);
 	if (r < 0)
 		return r;
 	if (options->shell)
 		terminal_note(
 			"a shell in the recorded conditions; eval \"$REFAIL_COMMAND\" runs the test");
-	r = replay_run(&subject,
+	r = replay_run(&loaded,
 		       &(struct replay_request){ .changes = changes,
 						 .out = out,
 						 .thorough = true,
@@ -180,7 +180,7 @@ static int run(const void *values, const struct strv *operands, struct error *er
 	if (r < 0 && !options->out)
 		out_abandon(out);
 	if (r < 0 || !interactive)
-		return r < 0 ? r : report(options, &subject, &replay);
+		return r < 0 ? r : report(options, &loaded, &replay);
 	terminal_note("what was written there is in %s/work", out);
 	return EXIT_YES;
 }

@@ -22,10 +22,10 @@ static const struct option_spec specs[] = {
 	{ 0 },
 };
 
-static json_t *show_to_json(const struct subject *subject)
+static json_t *show_to_json(const struct loaded_record *loaded)
 {
-	const struct record *record = &subject->record;
-	cleanup_json json_t *analysis = analysis_to_json(&subject->analysis);
+	const struct record *record = &loaded->record;
+	cleanup_json json_t *analysis = analysis_to_json(&loaded->analysis);
 	json_t *files = json_array();
 	json_t *json = run_json_build(record);
 
@@ -48,22 +48,22 @@ static int run(const void *values, const struct strv *operands, struct error *er
 	struct analysis_options analysis = { .config = options->evidence.config,
 					     .symbols = &options->evidence.symbols,
 					     .symbolize = true };
-	cleanup_subject struct subject subject = { 0 };
-	int r = subject_open_with(operands->items[0], &analysis, &subject, err);
+	cleanup_loaded_record struct loaded_record loaded = { 0 };
+	int r = loaded_record_open_with(operands->items[0], &analysis, &loaded, err);
 
 	if (r < 0)
 		return r;
 	if (options->json) {
-		cleanup_json json_t *json = show_to_json(&subject);
-		cleanup_free char *brief = options->brief ? brief_compose(&subject) : NULL;
+		cleanup_json json_t *json = show_to_json(&loaded);
+		cleanup_free char *brief = options->brief ? brief_compose(&loaded) : NULL;
 
 		if (brief)
 			json_set(json, "brief", json_text(brief));
 		terminal_print_json(json);
 	} else if (options->brief) {
-		return view_brief(&subject, err);
+		return view_brief(&loaded, err);
 	} else {
-		view_record(&subject, options->all);
+		view_record(&loaded, options->all);
 	}
 	return EXIT_YES;
 }

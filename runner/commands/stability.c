@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "runner/cli/command.h"
-#include "runner/cli/lab_options.h"
+#include "runner/cli/pool_options.h"
 #include "runner/cli/terminal.h"
 
 #define MOST_REPLAYS 100000
@@ -11,7 +11,7 @@
 #define RECORDS_AT_ONCE 64
 
 struct options {
-	struct lab_options lab;
+	struct pool_options pool;
 	struct strv accepted;
 	long times;
 	bool current;
@@ -24,8 +24,8 @@ struct options {
 
 static const struct option_spec specs[] = {
 	ROW(COUNT, times, 'n', "replays", "N", "replay each record N times (default 5)"),
-	ROW(FLAG, lab.load, 0, "load", NULL, "keep the CPUs busy meanwhile"),
-	OPTION_INCLUDE(struct options, lab, lab_option_specs),
+	ROW(FLAG, pool.load, 0, "load", NULL, "keep the CPUs busy meanwhile"),
+	OPTION_INCLUDE(struct options, pool, pool_option_specs),
 	ROW(FLAG, current, 0, "current", NULL, "use today's files, not the kept ones"),
 	ROW(LIST, accepted, 0, "accept-drift", "WHAT", "count this drift as requested"),
 	ROW(FLAG, strict, 0, "strict", NULL, "demand equal consoles too"),
@@ -95,16 +95,16 @@ static json_t *gather_changes(const struct options *options)
 }
 
 /* Among several records, one that cannot be replayed is reported, and the rest go on. */
-static int measure_some(struct lab *lab, const struct options *options, char *const *paths,
+static int measure_some(struct replay_pool *pool, const struct options *options, char *const *paths,
 			size_t count, bool is_alone, struct stabilities *results, struct error *err)
 {
-	cleanup_free struct subject *subjects = xcalloc(count, sizeof(*subjects));
+	cleanup_free struct loaded_record *records = xcalloc(count, sizeof(*records));
 	cleanup_json json_t *changes = gather_changes(options);
 	size_t opened = 0;
 	int r = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		r = subject_open(paths[i], &subjects[opened], err);
+		r = loaded_record_open(paths[i], &records[opened], err);
 		if (r == 0)
 			opened++;
 		else if (!is_alone)
@@ -113,11 +113,11 @@ static int measure_some(struct lab *lab, const struct options *options, char *co
 							      .doubt = xstrdup(err->message) });
 	}
 	if (opened > 0)
-		r = stability_measure(lab, subjects, opened, (size_t)options->times, changes,
+		r = stability_measure(pool, records, opened, (size_t)options->times, changes,
 				      results, err);
 	while (opened > 0)
-		subject_release(&subjects[--opened]);
-	return is_alone && !(r == -EIO && options->lab.via) ? r : 0;
+		loaded_record_release(&records[--opened]);
+	return is_alone && !(r == -EIO && options->pool.via) ? r : 0;
 }
 
 static int report(const struct options *options, const struct stabilities *results)
@@ -144,17 +144,17 @@ static int run(const void *values, const struct strv *operands, struct error *er
 	const struct options *options = values;
 	cleanup(stabilities_release) struct stabilities results = { 0 };
 	cleanup_strv struct strv paths = { 0 };
-	cleanup_lab struct lab lab = { 0 };
+	cleanup_pool struct replay_pool pool = { 0 };
 
 	if (options->times > MOST_REPLAYS)
 		return error_say(err, E2BIG, "-n takes at most %d", MOST_REPLAYS);
 	int r = choose_records(operands, &paths, err);
 
 	if (r == 0)
-		r = lab_open_with_progress(&options->lab, operands->items[0], &lab, err);
+		r = pool_open_with_progress(&options->pool, operands->items[0], &pool, err);
 	for (size_t at = 0; r == 0 && at < paths.count; at += RECORDS_AT_ONCE) {
-		lab.activity = "replays";
-		r = measure_some(&lab, options, paths.items + at,
+		pool.activity = "replays";
+		r = measure_some(&pool, options, paths.items + at,
 				 MIN_OF(RECORDS_AT_ONCE, paths.count - at), paths.count == 1,
 				 &results, err);
 	}

@@ -1,8 +1,8 @@
 #include "runner/view/triage.h"
 
-#include "analyze/history/store.h"
-#include "analyze/triage/history_note.h"
-#include "analyze/triage/reports/reports.h"
+#include "analyze/reports/history/store.h"
+#include "analyze/reports/triage/formats/reports.h"
+#include "analyze/reports/triage/history_note.h"
 #include "base/dir.h"
 #include "base/file.h"
 #include "runner/cli/command.h"

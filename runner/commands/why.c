@@ -1,6 +1,6 @@
 #include "runner/cli/command.h"
 #include "runner/cli/experiment_options.h"
-#include "runner/cli/lab_options.h"
+#include "runner/cli/pool_options.h"
 #include "runner/cli/terminal.h"
 #include "runner/view/diagnosis.h"
 
@@ -42,24 +42,25 @@ static int report(const struct options *options, const struct experiment *experi
 static int run(const void *values, const struct strv *operands, struct error *err)
 {
 	const struct options *options = values;
-	cleanup_subject struct subject subject = { 0 };
+	cleanup_loaded_record struct loaded_record loaded = { 0 };
 	cleanup_counterpart struct counterpart counterpart = { 0 };
-	cleanup_lab struct lab lab = { 0 };
-	cleanup_experiment struct experiment experiment = { .lab = &lab,
-							    .subject = &subject,
+	cleanup_pool struct replay_pool pool = { 0 };
+	cleanup_experiment struct experiment experiment = { .pool = &pool,
+							    .loaded = &loaded,
 							    .options = &options->experiment };
 	cleanup_diagnosis struct diagnosis diagnosis = { 0 };
 
 	if (options->passing && options->checkout)
 		return error_say(err, EINVAL, "give --passing or --checkout, not both");
-	int r = subject_open(operands->items[0], &subject, err);
+	int r = loaded_record_open(operands->items[0], &loaded, err);
 
 	if (r == 0 && options->passing)
-		r = counterpart_of_record(&subject.record, options->passing, &counterpart, err);
+		r = counterpart_of_record(&loaded.record, options->passing, &counterpart, err);
 	else if (r == 0)
-		r = counterpart_of_shell(&subject.record, options->checkout, &counterpart, err);
+		r = counterpart_of_shell(&loaded.record, options->checkout, &counterpart, err);
 	if (r == 0)
-		r = lab_open_with_progress(&options->experiment.lab, subject.record.dir, &lab, err);
+		r = pool_open_with_progress(&options->experiment.pool, loaded.record.dir, &pool,
+					    err);
 	if (r == 0)
 		r = why_diagnose(&experiment, &counterpart, &diagnosis, err);
 	return r < 0 ? r : report(options, &experiment, &diagnosis);

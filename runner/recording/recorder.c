@@ -3,8 +3,8 @@
 #include <signal.h>
 #include <sys/wait.h>
 
-#include "analyze/rules/stop.h"
-#include "analyze/scan/follower.h"
+#include "analyze/logs/rules/stop.h"
+#include "analyze/logs/scan/follower.h"
 #include "base/dir.h"
 #include "base/interrupt.h"
 #include "base/path.h"

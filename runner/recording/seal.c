@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
-#include "analyze/rules/rules.h"
-#include "analyze/run/analysis.h"
+#include "analyze/compare/run/analysis.h"
+#include "analyze/logs/rules/rules.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "capture/conditions/conditions.h"

@@ -1,7 +1,7 @@
 /* The last steps of a recording: classify the run, keep its files if it failed, and publish. */
 #pragma once
 
-#include "analyze/scan/follower.h"
+#include "analyze/logs/scan/follower.h"
 #include "capture/keep/snapshot.h"
 
 /*

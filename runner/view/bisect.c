@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "analyze/git/git.h"
+#include "analyze/reports/git/git.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "runner/cli/terminal.h"
@@ -50,7 +50,7 @@ void view_bisect_start(const struct bisection *bisection)
 			      bisection->request->good);
 	terminal_note("searching %zu commit%s, %.*s..%.*s, for: %s", count, plural(count),
 		      SHORT(names->items[0]), SHORT(names->items[count]),
-		      bisection->subject->analysis.title);
+		      bisection->loaded->analysis.title);
 	if (bisection->resumed > 0)
 		terminal_note("resuming, with %zu commit%s tried before; --restart forgets them",
 			      bisection->resumed, plural(bisection->resumed));

@@ -2,9 +2,9 @@
 
 #include <stdio.h>
 
-#include "analyze/log/reader.h"
-#include "analyze/report/markup.h"
-#include "analyze/run/judge.h"
+#include "analyze/compare/run/judge.h"
+#include "analyze/logs/reader/reader.h"
+#include "analyze/reports/markup/markup.h"
 #include "base/clock.h"
 #include "base/dir.h"
 #include "base/path.h"
@@ -19,7 +19,7 @@
 #define COMMAND_WIDTH 2000
 #define REPORT_LIMIT (64 * MIB)
 
-typedef void section_function(struct buf *out, const struct subject *subject);
+typedef void section_function(struct buf *out, const struct loaded_record *loaded);
 
 static void add_rest(struct buf *out, size_t total, size_t shown)
 {
@@ -27,10 +27,10 @@ static void add_rest(struct buf *out, size_t total, size_t shown)
 		buf_printf(out, "- and %zu more\n", total - shown);
 }
 
-static void add_summary(struct buf *out, const struct subject *subject)
+static void add_summary(struct buf *out, const struct loaded_record *loaded)
 {
-	const struct record *record = &subject->record;
-	const struct analysis *analysis = &subject->analysis;
+	const struct record *record = &loaded->record;
+	const struct analysis *analysis = &loaded->analysis;
 	cleanup_free char *ending = outcome_describe(&record->outcome);
 	cleanup_free char *started = record->started_ns ? format_utc(record->started_ns) : NULL;
 	cleanup_free char *duration = format_seconds(record->duration);
@@ -57,28 +57,28 @@ static void add_summary(struct buf *out, const struct subject *subject)
 			       analysis->infrastructure->title);
 }
 
-static void add_failure(struct buf *out, const struct subject *subject)
+static void add_failure(struct buf *out, const struct loaded_record *loaded)
 {
-	if (subject->analysis.primary)
-		brief_add_finding(out, subject->analysis.primary, &subject->record);
+	if (loaded->analysis.primary)
+		brief_add_finding(out, loaded->analysis.primary, &loaded->record);
 }
 
 /* A plain crash leaves no stack in its record, but a replay that reproduced it has taken one. */
-static void add_replayed_stack(struct buf *out, const struct subject *subject)
+static void add_replayed_stack(struct buf *out, const struct loaded_record *loaded)
 {
-	const struct finding *primary = subject->analysis.primary;
-	cleanup_json json_t *report = record_latest_replay(&subject->record);
-	cleanup_subject struct subject replay = { 0 };
+	const struct finding *primary = loaded->analysis.primary;
+	cleanup_json json_t *report = record_latest_replay(&loaded->record);
+	cleanup_loaded_record struct loaded_record replay = { 0 };
 
 	if ((primary && primary->stacks.count) || !json_get_string(report, "out") ||
 	    !str_equal(json_get_string(report, "verdict"), "reproduced"))
 		return;
 	/* The record may have been moved since, with its replays. */
-	cleanup_free char *dir = xasprintf("%s/" RECORD_REPLAYS "/%s", subject->record.dir,
+	cleanup_free char *dir = xasprintf("%s/" RECORD_REPLAYS "/%s", loaded->record.dir,
 					   path_basename(json_get_string(report, "out")));
 
-	if (subject_open_with(dir, &(struct analysis_options){ .symbolize = true }, &replay, NULL) <
-	    0)
+	if (loaded_record_open_with(dir, &(struct analysis_options){ .symbolize = true }, &replay,
+				    NULL) < 0)
 		return;
 	vec_foreach(finding, &replay.analysis.findings) {
 		if (finding_is_taken_crash(finding)) {
@@ -88,16 +88,16 @@ static void add_replayed_stack(struct buf *out, const struct subject *subject)
 	}
 }
 
-static void add_faults(struct buf *out, const struct subject *subject)
+static void add_faults(struct buf *out, const struct loaded_record *loaded)
 {
-	const struct finding *primary = subject->analysis.primary;
+	const struct finding *primary = loaded->analysis.primary;
 	const struct finding *faults[LISTED];
 	size_t count = 0, total = 0;
 
 	/* The nearest before the failure come first, since they are its likeliest causes. */
 	for (int after = 0; after < 2; after++) {
-		for (size_t i = subject->analysis.findings.count; i-- > 0;) {
-			const struct finding *finding = &subject->analysis.findings.items[i];
+		for (size_t i = loaded->analysis.findings.count; i-- > 0;) {
+			const struct finding *finding = &loaded->analysis.findings.items[i];
 
 			if (str_equal(finding->kind, KIND_INJECTION) &&
 			    after == (primary && finding > primary) && total++ < LISTED)
@@ -112,36 +112,36 @@ static void add_faults(struct buf *out, const struct subject *subject)
 	for (size_t i = 0; i < count; i++) {
 		buf_add_str(out, i <= DETAILED_FAULTS ? "\n" : "");
 		if (i < DETAILED_FAULTS)
-			brief_add_finding(out, faults[i], &subject->record);
+			brief_add_finding(out, faults[i], &loaded->record);
 		else
 			brief_add_finding_line(out, faults[i]);
 	}
 	add_rest(out, total, count);
 }
 
-static void add_other_findings(struct buf *out, const struct subject *subject)
+static void add_other_findings(struct buf *out, const struct loaded_record *loaded)
 {
 	size_t total = 0;
 
-	vec_foreach(finding, &subject->analysis.findings)
-		if (finding != subject->analysis.primary &&
+	vec_foreach(finding, &loaded->analysis.findings)
+		if (finding != loaded->analysis.primary &&
 		    !str_equal(finding->kind, KIND_INJECTION) && total++ < LISTED)
 			brief_add_finding_line(out, finding);
 	add_rest(out, total, LISTED);
 }
 
 /* Where no stack explains a failure, the last words often do. */
-static void add_console(struct buf *out, const struct subject *subject)
+static void add_console(struct buf *out, const struct loaded_record *loaded)
 {
-	const struct finding *primary = subject->analysis.primary;
-	cleanup_free char *path = record_path(&subject->record, RECORD_LOG);
+	const struct finding *primary = loaded->analysis.primary;
+	cleanup_free char *path = record_path(&loaded->record, RECORD_LOG);
 	cleanup_reader struct reader reader = { 0 };
 	cleanup_buf struct buf block = { 0 };
 	struct buf last[CONSOLE_LINES] = { 0 };
 	uint64_t count = 0, number = 0;
 	struct log_line line;
 
-	if (!subject->analysis.failed || (primary && primary->stacks.count) ||
+	if (!loaded->analysis.failed || (primary && primary->stacks.count) ||
 	    reader_open(&reader, path, NULL) < 0)
 		return;
 	for (; reader_next_line(&reader, &line, NULL) > 0; number = line.number) {
@@ -161,10 +161,10 @@ static void add_console(struct buf *out, const struct subject *subject)
 		markdown_add_block(out, block.data);
 }
 
-static void add_reproduction(struct buf *out, const struct subject *subject)
+static void add_reproduction(struct buf *out, const struct loaded_record *loaded)
 {
-	const struct record *record = &subject->record;
-	cleanup_free char *path = shell_quote(subject->path);
+	const struct record *record = &loaded->record;
+	cleanup_free char *path = shell_quote(loaded->path);
 	cleanup_free char *replay = xasprintf("refail replay %s", path);
 	cleanup_free char *command = shell_join(&record->argv);
 	cleanup_free char *clipped = text_clipped(command, COMMAND_WIDTH);
@@ -232,11 +232,11 @@ static void add_environment(struct buf *out, const struct strv *env)
 	add_rest(out, total, LISTED);
 }
 
-static void add_conditions(struct buf *out, const struct subject *subject)
+static void add_conditions(struct buf *out, const struct loaded_record *loaded)
 {
 	static const char *const host[] = { "host.name", "host.machine", "host.kernel", "host.cpu",
 					    NULL };
-	const struct record *record = &subject->record;
+	const struct record *record = &loaded->record;
 	cleanup_free char *timeout = format_seconds(record->settings.timeout);
 
 	brief_add_item(out, "Program", record->program.path);
@@ -245,7 +245,7 @@ static void add_conditions(struct buf *out, const struct subject *subject)
 	brief_add_item(out, "CPUs", conditions_get(record->conditions, "cpus"));
 	add_limits(out, record->conditions);
 	brief_add_item(out, "Timeout", record->settings.timeout > 0 ? timeout : NULL);
-	add_words(out, "Seeds", &subject->analysis.seeds);
+	add_words(out, "Seeds", &loaded->analysis.seeds);
 	add_words(out, "Injection rules", &record->settings.inject);
 	add_environment(out, &record->env);
 }
@@ -266,11 +266,11 @@ static void add_drift(struct buf *out, const json_t *drift)
 	add_rest(out, json_array_size(drift), LISTED);
 }
 
-static void add_results(struct buf *out, const struct subject *subject)
+static void add_results(struct buf *out, const struct loaded_record *loaded)
 {
-	cleanup_json json_t *replay = record_latest_replay(&subject->record);
-	cleanup_json json_t *stability = result_read(subject->record.dir, RECORD_STABILITY);
-	cleanup_json json_t *bisect = record_read_bisection(&subject->record);
+	cleanup_json json_t *replay = record_latest_replay(&loaded->record);
+	cleanup_json json_t *stability = result_read(loaded->record.dir, RECORD_STABILITY);
+	cleanup_json json_t *bisect = record_read_bisection(&loaded->record);
 
 	if (json_get_string(replay, "verdict")) {
 		brief_add_item(out, "Latest replay", json_get_string(replay, "verdict"));
@@ -297,9 +297,9 @@ static void add_results(struct buf *out, const struct subject *subject)
 	}
 }
 
-static void add_warnings(struct buf *out, const struct subject *subject)
+static void add_warnings(struct buf *out, const struct loaded_record *loaded)
 {
-	const struct strv *warnings = &subject->analysis.warnings;
+	const struct strv *warnings = &loaded->analysis.warnings;
 
 	for (size_t i = 0; i < MIN_OF(warnings->count, LISTED); i++)
 		brief_add_item(out, "Warning", warnings->items[i]);
@@ -324,7 +324,7 @@ static const struct section {
 	{ "Warnings", add_warnings, 8 },
 };
 
-char *brief_compose(const struct subject *subject)
+char *brief_compose(const struct loaded_record *loaded)
 {
 	static const char no_room[] = "Left out for its length; `refail show` has it.\n";
 	/* Enough for every heading, each followed by that note. */
@@ -338,7 +338,7 @@ char *brief_compose(const struct subject *subject)
 
 			if (section->rank != rank)
 				continue;
-			section->add(text, subject);
+			section->add(text, loaded);
 			if (text->length <= room) {
 				room -= text->length;
 			} else {
@@ -358,9 +358,9 @@ char *brief_compose(const struct subject *subject)
 	return buf_take(&page);
 }
 
-int view_brief(const struct subject *subject, struct error *err)
+int view_brief(const struct loaded_record *loaded, struct error *err)
 {
-	cleanup_free char *text = brief_compose(subject);
+	cleanup_free char *text = brief_compose(loaded);
 
 	/* Not through say(): the text is printable already, and its newlines are its own. */
 	return fputs(text, stdout) < 0 ? error_set(err, errno, "cannot write the brief") : 0;

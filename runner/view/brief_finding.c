@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "analyze/finding/frames.h"
-#include "analyze/report/markup.h"
-#include "analyze/symbols/excerpt.h"
+#include "analyze/logs/finding/frames.h"
+#include "analyze/logs/symbols/excerpt.h"
+#include "analyze/reports/markup/markup.h"
 #include "base/text.h"
 
 #define MESSAGE_LINES 12

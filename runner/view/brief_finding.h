@@ -1,7 +1,7 @@
 /* The pieces of a brief that show a log's text. It is always inside a code span or a block. */
 #pragma once
 
-#include "analyze/finding/finding.h"
+#include "analyze/logs/finding/finding.h"
 #include "base/buf.h"
 #include "capture/record/record.h"
 

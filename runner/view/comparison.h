@@ -1,7 +1,7 @@
 /* Two runs on the terminal. */
 #pragma once
 
-#include "analyze/run/compare.h"
+#include "analyze/compare/run/compare.h"
 #include "capture/conditions/conditions.h"
 
 /*

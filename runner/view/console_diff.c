@@ -1,7 +1,7 @@
 /* The lines in which two consoles differ, each above its counterpart, with changed words marked. */
 #include <inttypes.h>
 
-#include "analyze/diff/words.h"
+#include "analyze/compare/diff/words.h"
 #include "base/text.h"
 #include "runner/cli/terminal.h"
 #include "runner/view/comparison.h"

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "analyze/stats/rate.h"
+#include "analyze/reports/stats/rate.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "runner/cli/terminal.h"
@@ -83,8 +83,8 @@ static char *full_state(const struct view *view, const struct factor *factor, co
 	if (factor->type == FACTOR_INJECT)
 		return xasprintf("%s--inject %s", value ? "" : "no ", factor->name);
 	if (factor->type == FACTOR_ARG)
-		return argument_state(&view->experiment->subject->record.argv, factor, value);
-	const char *path = path_under(factor->name, view->experiment->subject->record.cwd);
+		return argument_state(&view->experiment->loaded->record.argv, factor, value);
+	const char *path = path_under(factor->name, view->experiment->loaded->record.cwd);
 
 	return value ? xasprintf("file %s (%s)", path ?: factor->name, value)
 		     : xasprintf("no file %s", path ?: factor->name);

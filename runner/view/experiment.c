@@ -1,6 +1,6 @@
 #include "runner/view/experiment.h"
 
-#include "analyze/stats/rate.h"
+#include "analyze/reports/stats/rate.h"
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "runner/cli/terminal.h"
@@ -46,8 +46,8 @@ json_t *experiment_to_json(const struct experiment *experiment, const char *verd
 									: "not-reproduced";
 	json_set(json, "verdict", json_string(verdict));
 	json_set(json, "complete", json_boolean(!experiment->cut_short));
-	json_set(json, "title", json_text(experiment->subject->analysis.title));
-	json_set_count(json, "replays", experiment->lab->replays);
+	json_set(json, "title", json_text(experiment->loaded->analysis.title));
+	json_set_count(json, "replays", experiment->pool->replays);
 	json_set(json, "baseline", tally_to_json(&experiment->baseline));
 	json_set(json, "notes", json_texts(&experiment->notes));
 	return json;
@@ -56,7 +56,7 @@ json_t *experiment_to_json(const struct experiment *experiment, const char *verd
 void view_experiment_failure(const struct experiment *experiment)
 {
 	cleanup_free char *title =
-		text_clipped(experiment->subject->analysis.title, terminal_width() - 16);
+		text_clipped(experiment->loaded->analysis.title, terminal_width() - 16);
 
 	say_field("failure", "%s", title);
 }
@@ -65,7 +65,7 @@ void view_experiment_standing(const struct experiment *experiment)
 {
 	cleanup_json json_t *blocking = experiment_blocking_drift(experiment);
 	cleanup_free char *tally = tally_describe(&experiment->baseline);
-	cleanup_free char *run = shell_quote(experiment->subject->path);
+	cleanup_free char *run = shell_quote(experiment->loaded->path);
 	json_t *item;
 	size_t i;
 
@@ -89,7 +89,7 @@ void view_experiment_standing(const struct experiment *experiment)
 
 void view_experiment_notes(const struct experiment *experiment)
 {
-	size_t replays = experiment->lab->replays;
+	size_t replays = experiment->pool->replays;
 
 	strv_foreach(note, &experiment->notes)
 		say_field("note", "%s", note);

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "analyze/finding/frames.h"
+#include "analyze/logs/finding/frames.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "runner/cli/terminal.h"

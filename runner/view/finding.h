@@ -1,7 +1,7 @@
 /* Findings on the terminal. */
 #pragma once
 
-#include "analyze/run/analysis.h"
+#include "analyze/compare/run/analysis.h"
 
 /* The first few findings with the top of their stacks, and a line for each of some more. */
 void view_findings(const struct analysis *analysis);

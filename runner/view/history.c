@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "analyze/git/git.h"
+#include "analyze/reports/git/git.h"
 #include "base/clock.h"
 #include "base/path.h"
 #include "base/text.h"

@@ -1,7 +1,7 @@
 /* The results of `history`, for the terminal or as JSON. */
 #pragma once
 
-#include "analyze/history/ledger.h"
+#include "analyze/reports/history/ledger.h"
 
 /* `ledger` holds the entries of the failures that were added. */
 void view_history_intake(const char *path, const struct batch *batch, const struct intake *intake,

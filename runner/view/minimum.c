@@ -50,7 +50,7 @@ static void view_parts(const struct experiment *experiment, const struct minimum
 	say_field("variables", "%zu of %zu%s%s", minimum->variables.count,
 		  minimum->variables_before, *names ? ": " : "", names);
 	vec_foreach(input, &minimum->inputs)
-		view_input(&experiment->subject->record, input);
+		view_input(&experiment->loaded->record, input);
 	say_field("record", "%s", dir);
 }
 

@@ -148,10 +148,10 @@ static void print_results(const struct record *record)
 		say_field("warning", "%s", warning);
 }
 
-void view_record(const struct subject *subject, bool in_full)
+void view_record(const struct loaded_record *loaded, bool in_full)
 {
-	const struct record *record = &subject->record;
-	const struct analysis *analysis = &subject->analysis;
+	const struct record *record = &loaded->record;
+	const struct analysis *analysis = &loaded->analysis;
 	bool is_running =
 		record->state == RECORD_RUNNING && record->outcome.ending != ENDING_KILLED;
 	cleanup_free char *command = shell_join(&record->argv);

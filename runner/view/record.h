@@ -1,6 +1,6 @@
 /* A record on the terminal. */
 #pragma once
 
-#include "replay/core/subject.h"
+#include "replay/core/loaded_record.h"
 
-void view_record(const struct subject *subject, bool in_full);
+void view_record(const struct loaded_record *loaded, bool in_full);

@@ -45,7 +45,7 @@ void view_drift(const json_t *drift, size_t most)
 		say(STYLE_DIM, "  and %zu more; --json lists all\n", count - most);
 }
 
-static void print_fidelity(const struct subject *subject, const struct replay *replay)
+static void print_fidelity(const struct loaded_record *loaded, const struct replay *replay)
 {
 	cleanup_json json_t *drift = drift_to_json(&replay->drift);
 	cleanup_free char *seeds = strv_join(&replay->pinned_seeds, ", ");
@@ -54,7 +54,7 @@ static void print_fidelity(const struct subject *subject, const struct replay *r
 	vec_foreach(entry, &replay->record.manifest)
 		files += entry_is_kept_file(entry) && !entry->system;
 	say(STYLE_PLAIN, "\n");
-	if (!subject->record.legacy) {
+	if (!loaded->record.legacy) {
 		say(STYLE_BOLD, replay->faithful ? "Faithful" : "Not faithful");
 		say(STYLE_PLAIN,
 		    ": restored arguments, environment, limits, signals, streams and %zu kept file%s%s\n",
@@ -68,16 +68,16 @@ static void print_fidelity(const struct subject *subject, const struct replay *r
 		say(STYLE_NOTICE, "%s\n", note);
 }
 
-void view_replay(const struct subject *subject, const struct replay *replay)
+void view_replay(const struct loaded_record *loaded, const struct replay *replay)
 {
 	cleanup_free char *out = path_for_display(replay->record.dir);
-	cleanup_free char *run = shell_quote(subject->path);
+	cleanup_free char *run = shell_quote(loaded->path);
 
 	say(verdict_style(replay->verdict), "%s", verdict_name(replay->verdict));
 	say(STYLE_PLAIN, ": %s\n", replay->reason);
-	view_failures("recorded", &subject->analysis, "replayed", &replay->analysis,
+	view_failures("recorded", &loaded->analysis, "replayed", &replay->analysis,
 		      &replay->comparison);
-	print_fidelity(subject, replay);
+	print_fidelity(loaded, replay);
 	view_console_diff("recorded", "replayed", &replay->comparison.diff);
 
 	say(STYLE_DIM, "\nThe replay is in %s\n", out);

@@ -4,7 +4,7 @@
 #include "replay/core/replay.h"
 #include "runner/cli/terminal.h"
 
-void view_replay(const struct subject *subject, const struct replay *replay);
+void view_replay(const struct loaded_record *loaded, const struct replay *replay);
 /* The first few items of a report's "drift". */
 void view_drift(const json_t *drift, size_t most);
 enum style verdict_style(enum verdict verdict);

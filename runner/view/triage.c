@@ -1,6 +1,6 @@
 #include "runner/view/triage.h"
 
-#include "analyze/triage/history_note.h"
+#include "analyze/reports/triage/history_note.h"
 #include "base/text.h"
 #include "runner/cli/terminal.h"
 

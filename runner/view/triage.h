@@ -1,7 +1,7 @@
 /* A triage on the terminal. */
 #pragma once
 
-#include "analyze/triage/triage.h"
+#include "analyze/reports/triage/triage.h"
 
 /* Unless `all` is set, only the largest causes are shown in full. */
 void view_triage(const struct triage *triage, bool all);

@@ -1,5 +1,5 @@
 /* A refail.json, and then a log to read under its rules. */
-#include "analyze/run/compare.h"
+#include "analyze/compare/run/compare.h"
 #include "tests/fuzz/lib/fuzz.h"
 
 void fuzz_one(struct input input)

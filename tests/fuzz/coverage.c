@@ -1,7 +1,7 @@
 /* gcov's files if the input starts like them, and otherwise an lcov tracefile. */
-#include "analyze/coverage/gcov.h"
-#include "analyze/coverage/gcov_file.h"
-#include "analyze/coverage/lcov.h"
+#include "analyze/reports/coverage/gcov.h"
+#include "analyze/reports/coverage/gcov_file.h"
+#include "analyze/reports/coverage/lcov.h"
 #include "tests/fuzz/lib/fuzz.h"
 
 static void add_stop(struct coverage *coverage, const char *function, long line)

@@ -1,6 +1,6 @@
 /* A test runner's report: JUnit XML, or Meson's testlog.json if it starts with "{". */
-#include "analyze/history/junit.h"
-#include "analyze/regression/runner_report.h"
+#include "analyze/reports/history/junit.h"
+#include "analyze/reports/regression/runner_report.h"
 #include "tests/fuzz/lib/fuzz.h"
 
 static int check_case(const struct junit_case *test, void *context)

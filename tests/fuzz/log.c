@@ -1,5 +1,5 @@
 /* One log, or two: through every parser, the comparison, and onto the terminal. */
-#include "analyze/run/compare.h"
+#include "analyze/compare/run/compare.h"
 #include "runner/view/comparison.h"
 #include "runner/view/finding.h"
 #include "tests/fuzz/lib/fuzz.h"

@@ -1,5 +1,5 @@
 /* The files of a record. The first byte of the input says which. */
-#include "analyze/run/analysis.h"
+#include "analyze/compare/run/analysis.h"
 #include "base/path.h"
 #include "capture/conditions/conditions.h"
 #include "capture/keep/origin.h"

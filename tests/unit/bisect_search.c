@@ -1,7 +1,7 @@
 /* The search, against simulated histories. The generator is seeded, so every run is the same. */
 #include <math.h>
 
-#include "analyze/bisect/search.h"
+#include "analyze/reports/bisect/search.h"
 #include "tests/unit/check.h"
 
 #define MOST_NODES 1100

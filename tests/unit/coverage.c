@@ -1,4 +1,4 @@
-#include "analyze/coverage/lcov.h"
+#include "analyze/reports/coverage/lcov.h"
 #include "tests/unit/check.h"
 
 /* "path:line function" for each executed line, or the error. */

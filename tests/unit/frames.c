@@ -1,4 +1,4 @@
-#include "analyze/finding/frames.h"
+#include "analyze/logs/finding/frames.h"
 
 #include "tests/unit/check.h"
 

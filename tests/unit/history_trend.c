@@ -1,5 +1,5 @@
 /* The rules that classify a failure, on timelines written as text. */
-#include "analyze/history/trend.h"
+#include "analyze/reports/history/trend.h"
 #include "tests/unit/check.h"
 
 /* One test under one configuration. A night is F (failed), P (passed) or a blank (did not run). */

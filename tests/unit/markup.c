@@ -1,4 +1,4 @@
-#include "analyze/report/html.h"
+#include "analyze/reports/markup/html.h"
 #include "tests/unit/check.h"
 
 TEST(only_the_arguments_are_escaped)

@@ -1,6 +1,6 @@
-#include "analyze/rules/noise.h"
+#include "analyze/logs/rules/noise.h"
 
-#include "analyze/rules/numbers.h"
+#include "analyze/logs/rules/numbers.h"
 #include "tests/unit/check.h"
 
 static char *masked_by(const struct noise *noise, const char *text)

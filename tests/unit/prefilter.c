@@ -1,4 +1,4 @@
-#include "analyze/scan/prefilter.h"
+#include "analyze/logs/scan/prefilter.h"
 
 #include "tests/unit/check.h"
 

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "analyze/ranking/kinship.h"
+#include "analyze/reports/ranking/kinship.h"
 #include "tests/unit/check.h"
 
 static bool scores(const char *formula, struct counts counts, double wanted)

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "analyze/git/git.h"
+#include "analyze/reports/git/git.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/path.h"
@@ -16,7 +16,7 @@
 /* One sitting's tools. */
 struct bench {
 	struct bisection *bisection;
-	struct lab *lab;
+	struct replay_pool *pool;
 	struct checkout checkout;
 	size_t built;	 /* the node whose build is in the checkout, or SIZE_MAX */
 	json_t *changes; /* for the replays of that build */
@@ -55,10 +55,10 @@ static int check_maps(const struct strv *maps, struct error *err)
 	return 0;
 }
 
-int bisection_open(const struct subject *subject, const struct bisect_request *request,
+int bisection_open(const struct loaded_record *loaded, const struct bisect_request *request,
 		   struct bisection *ret, struct error *err)
 {
-	*ret = (struct bisection){ .subject = subject, .request = request };
+	*ret = (struct bisection){ .loaded = loaded, .request = request };
 	int r = check_maps(request->maps, err);
 
 	if (r >= 0)
@@ -78,7 +78,7 @@ int bisection_open(const struct subject *subject, const struct bisect_request *r
 
 static json_t *changes_for(const struct bisection *bisection, const char *checkout)
 {
-	const char *workspace = bisection->subject->record.workspace;
+	const char *workspace = bisection->loaded->record.workspace;
 	json_t *changes = json_deep_copy(bisection->request->changes);
 	bool workspace_is_mapped = false;
 
@@ -121,7 +121,7 @@ static bool is_named_in(const struct strv *argv, const char *path)
  */
 static int hide_later_files(struct bench *bench, const char *commit, struct error *err)
 {
-	const struct record *record = &bench->bisection->subject->record;
+	const struct record *record = &bench->bisection->loaded->record;
 	const struct commits *commits = &bench->bisection->commits;
 	cleanup_strv struct strv names = { 0 };
 	int r = commits_added_since(bench->checkout.repository, commits, commit, &names, err);
@@ -139,9 +139,9 @@ static int hide_later_files(struct bench *bench, const char *commit, struct erro
 
 static void show_activity(struct bench *bench, const char *activity)
 {
-	bench->lab->activity = activity;
-	if (bench->lab->options.progress)
-		bench->lab->options.progress(bench->bisection->builds, 0, activity);
+	bench->pool->activity = activity;
+	if (bench->pool->options.progress)
+		bench->pool->options.progress(bench->bisection->builds, 0, activity);
 }
 
 static char *last_lines(const struct buf *output, size_t count)
@@ -204,17 +204,17 @@ static void count_trial(struct bisection *bisection, size_t node, const struct t
 	}
 }
 
-/* Replays as many at once as the lab runs. Returns how many were finished. */
+/* Replays as many at once as the pool runs. Returns how many were finished. */
 static int replay_batch(struct bench *bench, size_t node, struct error *err)
 {
-	size_t count = (size_t)MAX_OF(bench->lab->options.jobs, 1);
+	size_t count = (size_t)MAX_OF(bench->pool->options.jobs, 1);
 	cleanup_free struct trial *trials = xcalloc(count, sizeof(*trials));
 	int finished = 0;
 
 	for (size_t i = 0; i < count; i++)
-		trials[i] = (struct trial){ .subject = bench->bisection->subject,
+		trials[i] = (struct trial){ .loaded = bench->bisection->loaded,
 					    .changes = json_incref(bench->changes) };
-	int r = lab_run(bench->lab, trials, count, err);
+	int r = pool_run(bench->pool, trials, count, err);
 
 	for (size_t i = 0; i < count; i++) {
 		if (trials[i].done) {
@@ -233,7 +233,7 @@ static int replay_until_judged(struct bench *bench, size_t node, struct error *e
 	enum visit verdict = VISIT_GO_ON;
 
 	for (size_t replays = 0; verdict == VISIT_GO_ON;) {
-		int r = lab_is_over(bench->lab) ? -EINTR : replay_batch(bench, node, err);
+		int r = pool_is_over(bench->pool) ? -EINTR : replay_batch(bench, node, err);
 
 		if (r < 0)
 			return r;
@@ -265,7 +265,7 @@ static int visit(struct bench *bench, size_t node, size_t suspects, struct error
 	show_activity(bench, replaying);
 	if (r >= 0 && !bisection->search.tallies[node].skipped)
 		r = replay_until_judged(bench, node, err);
-	bench->lab->activity = NULL;
+	bench->pool->activity = NULL;
 	if (r >= 0 && bisection->request->on_step) {
 		cleanup_json json_t *step =
 			step_to_json(bisection, bisection_step(bisection, node));
@@ -275,26 +275,26 @@ static int visit(struct bench *bench, size_t node, size_t suspects, struct error
 	return r;
 }
 
-int bisection_run(struct bisection *bisection, struct lab *lab, struct error *err)
+int bisection_run(struct bisection *bisection, struct replay_pool *pool, struct error *err)
 {
 	const struct bisect_request *request = bisection->request;
-	cleanup_free char *dir = path_join(lab->scratch, "checkout");
+	cleanup_free char *dir = path_join(pool->scratch, "checkout");
 	cleanup(bench_release) struct bench bench = {
 		.bisection = bisection,
-		.lab = lab,
+		.pool = pool,
 		.checkout = { request->repository, dir, request->build, request->build_timeout,
 			      request->incremental },
 		.built = SIZE_MAX,
 	};
 
-	while (!lab_is_over(lab)) {
+	while (!pool_is_over(pool)) {
 		cleanup_search_state struct search_state state = search_assess(&bisection->search);
 
 		if (state.status != SEARCH_UNFINISHED)
 			break;
 		int r = visit(&bench, state.next, state.suspects.count, err);
 
-		if (r < 0 && !lab_is_over(lab))
+		if (r < 0 && !pool_is_over(pool))
 			return r;
 		if ((r = bisection_save(bisection, err)) < 0)
 			return r;

@@ -1,10 +1,10 @@
 /* Finds the commit that brought a record's failure: builds commits, and replays against each. */
 #pragma once
 
-#include "analyze/bisect/search.h"
+#include "analyze/reports/bisect/search.h"
 #include "replay/experiments/bisect/checkout.h"
 #include "replay/experiments/bisect/commits.h"
-#include "replay/trials/lab.h"
+#include "replay/trials/pool.h"
 
 struct bisect_request {
 	const char *repository;
@@ -36,7 +36,7 @@ struct step {
 };
 
 struct bisection {
-	const struct subject *subject;
+	const struct loaded_record *loaded;
 	const struct bisect_request *request;
 	struct commits commits;
 	struct search search;
@@ -53,10 +53,10 @@ struct bisection {
 #define cleanup_bisection cleanup(bisection_release)
 
 /* Reads the range, and takes up an earlier bisection of the record where it stopped. */
-int bisection_open(const struct subject *subject, const struct bisect_request *request,
+int bisection_open(const struct loaded_record *loaded, const struct bisect_request *request,
 		   struct bisection *ret, struct error *err);
-/* Searches until there is an answer or the lab is over, and stores its state as it goes. */
-int bisection_run(struct bisection *bisection, struct lab *lab, struct error *err);
+/* Searches until there is an answer or the pool is over, and stores its state as it goes. */
+int bisection_run(struct bisection *bisection, struct replay_pool *pool, struct error *err);
 void bisection_release(struct bisection *bisection);
 
 /* The step of a node, which is added if it was not tried before. */

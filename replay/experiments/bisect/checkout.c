@@ -1,6 +1,6 @@
 #include "replay/experiments/bisect/checkout.h"
 
-#include "analyze/git/git.h"
+#include "analyze/reports/git/git.h"
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/path.h"

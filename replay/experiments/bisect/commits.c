@@ -1,6 +1,6 @@
 #include "replay/experiments/bisect/commits.h"
 
-#include "analyze/git/git.h"
+#include "analyze/reports/git/git.h"
 #include "base/text.h"
 
 static size_t add_commit(struct commits *commits, const char *name)

@@ -1,7 +1,7 @@
 /* The commits that a bisection chooses from. The user's repository is only read. */
 #pragma once
 
-#include "analyze/bisect/graph.h"
+#include "analyze/reports/bisect/graph.h"
 #include "base/json.h"
 #include "base/map.h"
 

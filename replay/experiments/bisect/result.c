@@ -49,12 +49,12 @@ json_t *step_to_json(const struct bisection *bisection, const struct step *step)
 static struct digest setup_of(const struct bisection *bisection)
 {
 	const struct bisect_request *request = bisection->request;
-	const struct record *record = &bisection->subject->record;
+	const struct record *record = &bisection->loaded->record;
 	cleanup_json json_t *setup = json_pack(
 		"[o, f, b, o, o, o, o, o]", json_bytes(request->build ? request->build : ""),
 		request->build_timeout, request->incremental, json_from_strv(request->maps),
 		json_deep_copy(request->changes), json_from_strv(&record->argv),
-		json_from_strv(&record->env), json_text(bisection->subject->analysis.group));
+		json_from_strv(&record->env), json_text(bisection->loaded->analysis.group));
 	cleanup_free char *text = json_format(setup, JSON_COMPACT | JSON_SORT_KEYS);
 
 	return digest_of_bytes(text, strlen(text));
@@ -97,7 +97,7 @@ json_t *bisection_to_json(const struct bisection *bisection)
 	json_t *rate = json_object();
 
 	add_answer(bisection, json);
-	json_set(json, "title", json_text(bisection->subject->analysis.title));
+	json_set(json, "title", json_text(bisection->loaded->analysis.title));
 	json_set(json, "repository", json_text(bisection->request->repository));
 	json_set(json, "good", json_string(names->items[GRAPH_GOOD_END]));
 	json_set(json, "bad", json_string(names->items[names->count - 1]));
@@ -120,19 +120,19 @@ json_t *bisection_to_json(const struct bisection *bisection)
 
 static int choose_path(struct bisection *bisection, struct error *err)
 {
-	const struct subject *subject = bisection->subject;
-	cleanup_free char *named = path_resolve(subject->path);
+	const struct loaded_record *loaded = bisection->loaded;
+	cleanup_free char *named = path_resolve(loaded->path);
 
 	if (file_is_directory(named) && access(named, W_OK) == 0) {
 		bisection->path = path_join(named, RECORD_BISECT);
 		return 0;
 	}
 	bisection->path =
-		result_cached_bisection_path(subject->record.started_ns, subject->record.duration);
+		result_cached_bisection_path(loaded->record.started_ns, loaded->record.duration);
 	if (!bisection->path)
 		return error_say(err, EROFS,
 				 "cannot store the result in %s; copy the record, or set HOME",
-				 subject->path);
+				 loaded->path);
 	return dir_create_parent(bisection->path, err);
 }
 

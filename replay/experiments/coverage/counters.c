@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "analyze/coverage/lcov.h"
+#include "analyze/reports/coverage/lcov.h"
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/path.h"

@@ -1,8 +1,8 @@
 /* Makes a replay save its coverage counters in a folder of its own, and reads them from there. */
 #pragma once
 
-#include "analyze/coverage/gcov.h"
-#include "analyze/coverage/llvm.h"
+#include "analyze/reports/coverage/gcov.h"
+#include "analyze/reports/coverage/llvm.h"
 #include "replay/experiments/coverage/replay_files.h"
 
 /* Set `tracefile` if there is one, and zero the rest. */

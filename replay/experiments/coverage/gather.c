@@ -11,7 +11,7 @@
 #define BATCH_PER_JOB 16
 
 struct gathering {
-	struct lab *lab;
+	struct replay_pool *pool;
 	struct inputs *inputs;
 	const struct gather_options *options;
 	struct localization *localization;
@@ -37,14 +37,14 @@ static bool ended_as_recorded(const struct attempt *attempt, const struct trial 
 	if (!attempt->run->failed)
 		return !trial->failed;
 	return trial->verdict == VERDICT_REPRODUCED ||
-	       (outcome_was_cut_short(&trial->subject->record.outcome) &&
+	       (outcome_was_cut_short(&trial->loaded->record.outcome) &&
 		outcome_was_cut_short(&replay->outcome));
 }
 
 static int add_failing(struct gathering *gathering, const struct attempt *attempt, const char *dir,
 		       const struct replay_files *files, struct error *err)
 {
-	const struct analysis *recorded = &attempt->run->subject->analysis;
+	const struct analysis *recorded = &attempt->run->loaded->analysis;
 	cleanup_coverage struct coverage coverage = { 0 };
 	cleanup_analysis struct analysis replayed = { 0 };
 	struct observation run = {
@@ -108,7 +108,7 @@ static int add_trial(struct gathering *gathering, const struct attempt *attempt,
 				 verdict_name(trial->verdict),
 				 json_get_string(trial->report, "reason") ?: "it ended otherwise");
 
-	struct replay_files files = { &trial->subject->record, &replay,
+	struct replay_files files = { &trial->loaded->record, &replay,
 				      gathering->localization->current };
 	/* In a folder that the sandbox covers, the counters land among the replay's own files. */
 	cleanup_free char *left = replay_files_left(&files, attempt->dir);
@@ -141,15 +141,15 @@ static int prepare(struct gathering *gathering, struct attempt *attempt, struct 
 
 	if (r < 0)
 		return r;
-	attempt->dir = xasprintf("%s/counters-%zu", gathering->lab->scratch, ++gathering->serial);
-	trial->subject = attempt->run->subject;
+	attempt->dir = xasprintf("%s/counters-%zu", gathering->pool->scratch, ++gathering->serial);
+	trial->loaded = attempt->run->loaded;
 	trial->changes = json_object();
 	changes_set_loose(trial->changes);
 	if (gathering->localization->current)
 		changes_use_current(trial->changes);
 	if (gathering->options->no_namespace)
 		changes_refuse_namespace(trial->changes);
-	counters_redirect(&gathering->counters, &trial->subject->record, attempt->dir,
+	counters_redirect(&gathering->counters, &trial->loaded->record, attempt->dir,
 			  trial->changes);
 	return dir_create(attempt->dir, err);
 }
@@ -164,7 +164,7 @@ static int run_batch(struct gathering *gathering, struct attempt *attempts, size
 		r = prepare(gathering, &attempts[i], &trials[i], err);
 	/* If every trial has trouble, each still says why. */
 	if (r == 0)
-		lab_run(gathering->lab, trials, count, NULL);
+		pool_run(gathering->pool, trials, count, NULL);
 	for (size_t i = 0; i < count; i++) {
 		if (r == 0)
 			r = settle(gathering, &attempts[i], &trials[i], retries, err);
@@ -177,7 +177,7 @@ static int run_batch(struct gathering *gathering, struct attempt *attempts, size
 
 static int replay_runs(struct gathering *gathering, bool failed, struct error *err)
 {
-	size_t batch = BATCH_PER_JOB * (size_t)MAX_OF(gathering->lab->options.jobs, 1);
+	size_t batch = BATCH_PER_JOB * (size_t)MAX_OF(gathering->pool->options.jobs, 1);
 	struct attempts queue = { 0 };
 	int r = 0;
 
@@ -191,9 +191,9 @@ static int replay_runs(struct gathering *gathering, bool failed, struct error *e
 				  next + 1, queue.count);
 		struct attempts retries = { 0 };
 
-		gathering->lab->activity = activity;
+		gathering->pool->activity = activity;
 		r = run_batch(gathering, queue.items + next, count, &retries, err);
-		gathering->lab->activity = NULL;
+		gathering->pool->activity = NULL;
 		vec_foreach(retry, &retries)
 			vec_push(&queue, *retry);
 		vec_release(&retries);
@@ -225,17 +225,18 @@ static int gather_all(struct gathering *gathering, struct error *err)
 	return r < 0 ? r : replay_runs(gathering, false, err);
 }
 
-static int gather_once(struct lab *lab, struct inputs *inputs, const struct gather_options *options,
-		       struct localization *localization, struct error *err)
+static int gather_once(struct replay_pool *pool, struct inputs *inputs,
+		       const struct gather_options *options, struct localization *localization,
+		       struct error *err)
 {
 	struct gathering gathering = {
-		.lab = lab,
+		.pool = pool,
 		.inputs = inputs,
 		.options = options,
 		.localization = localization,
 		.counters = { .tracefile = options->tracefile },
 	};
-	int r = counters_open(&gathering.counters, lab->scratch, &localization->catalog, err);
+	int r = counters_open(&gathering.counters, pool->scratch, &localization->catalog, err);
 
 	if (r == 0)
 		r = gather_all(&gathering, err);
@@ -257,11 +258,12 @@ static int explain_missing_coverage(const char *tracefile, struct error *err)
 		"stripped, and run localize again");
 }
 
-int gather_coverage(struct lab *lab, struct inputs *inputs, const struct gather_options *options,
-		    struct localization *localization, struct error *err)
+int gather_coverage(struct replay_pool *pool, struct inputs *inputs,
+		    const struct gather_options *options, struct localization *localization,
+		    struct error *err)
 {
 	localization->current = options->current;
-	int r = gather_once(lab, inputs, options, localization, err);
+	int r = gather_once(pool, inputs, options, localization, err);
 
 	if ((r == -ESTALE || r == -ENODATA) && !options->current) {
 		char *warning =
@@ -270,7 +272,7 @@ int gather_coverage(struct lab *lab, struct inputs *inputs, const struct gather_
 		localization_release(localization);
 		localization->current = true;
 		strv_push_owned(&localization->warnings, warning);
-		r = gather_once(lab, inputs, options, localization, err);
+		r = gather_once(pool, inputs, options, localization, err);
 	}
 	return r == -ENODATA ? explain_missing_coverage(options->tracefile, err) : r;
 }

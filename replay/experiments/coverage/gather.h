@@ -2,7 +2,7 @@
 #pragma once
 
 #include "replay/experiments/coverage/inputs.h"
-#include "replay/trials/lab.h"
+#include "replay/trials/pool.h"
 
 struct gather_options {
 	const char *tracefile; /* see struct counters */
@@ -15,5 +15,6 @@ struct gather_options {
  * replay ends as it did. The counters of two builds are never mixed: if the kept files give no
  * coverage, or are another build than today's, it starts again with today's, and warns of that.
  */
-int gather_coverage(struct lab *lab, struct inputs *inputs, const struct gather_options *options,
-		    struct localization *localization, struct error *err);
+int gather_coverage(struct replay_pool *pool, struct inputs *inputs,
+		    const struct gather_options *options, struct localization *localization,
+		    struct error *err);

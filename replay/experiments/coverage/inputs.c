@@ -1,6 +1,6 @@
 #include "replay/experiments/coverage/inputs.h"
 
-#include "analyze/coverage/lcov.h"
+#include "analyze/reports/coverage/lcov.h"
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/path.h"
@@ -10,26 +10,26 @@
 
 int input_run_open(struct input_run *run, struct error *err)
 {
-	if (run->subject)
+	if (run->loaded)
 		return 0;
-	cleanup_free struct subject *subject = xcalloc(1, sizeof(*subject));
-	int r = subject_open(run->path, subject, err);
+	cleanup_free struct loaded_record *loaded = xcalloc(1, sizeof(*loaded));
+	int r = loaded_record_open(run->path, loaded, err);
 
 	if (r == 0)
-		run->subject = take_ptr(subject);
+		run->loaded = take_ptr(loaded);
 	return r;
 }
 
 static void release_subject(struct input_run *run)
 {
-	if (run->subject)
-		subject_release(run->subject);
-	free(take_ptr(run->subject));
+	if (run->loaded)
+		loaded_record_release(run->loaded);
+	free(take_ptr(run->loaded));
 }
 
 void input_run_close(struct input_run *run)
 {
-	if (run->subject && !run->subject->scratch)
+	if (run->loaded && !run->loaded->scratch)
 		release_subject(run);
 }
 
@@ -48,11 +48,11 @@ static int add_record(struct inputs *inputs, const char *path, struct map *seen,
 	map_add(seen, resolved, &is_new);
 	int r = is_new ? input_run_open(&run, err) : 0;
 
-	if (!run.subject || run.subject->analysis.skipped) {
+	if (!run.loaded || run.loaded->analysis.skipped) {
 		input_run_release(&run);
 		return r;
 	}
-	run.failed = run.subject->analysis.failed;
+	run.failed = run.loaded->analysis.failed;
 	inputs->failed_count += run.failed;
 	input_run_close(&run);
 	vec_push(inputs, run);

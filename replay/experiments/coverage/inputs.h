@@ -1,14 +1,14 @@
 /* The runs that `localize` was pointed at. */
 #pragma once
 
-#include "analyze/ranking/localization.h"
-#include "replay/core/subject.h"
+#include "analyze/reports/ranking/localization.h"
+#include "replay/core/loaded_record.h"
 
 struct input_run {
 	char *path;
 	bool failed;
 	/* Open only while it is needed, as thousands of manifests would fill the memory. */
-	struct subject *subject;
+	struct loaded_record *loaded;
 };
 
 struct inputs {

@@ -1,7 +1,7 @@
 #include "replay/experiments/coverage/stops.h"
 
-#include "analyze/finding/frames.h"
-#include "analyze/symbols/binary.h"
+#include "analyze/logs/finding/frames.h"
+#include "analyze/logs/symbols/binary.h"
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/path.h"

@@ -31,15 +31,16 @@ static int claim_folder(const char *root, const struct probe *probe, char **ret,
 }
 
 /* Returns 1 if `out` is now a record of the probe's bug. */
-static int record_bug(const struct sweep_plan *plan, struct lab *lab, const struct sweep *sweep,
-		      const struct probe *probe, const char *out, struct error *err)
+static int record_bug(const struct sweep_plan *plan, struct replay_pool *pool,
+		      const struct sweep *sweep, const struct probe *probe, const char *out,
+		      struct error *err)
 {
 	/* The record remembers its timeout, which should not cut a debugging session short. */
 	double timeout = probe->reaction.kind == REACTION_HUNG ? sweep->timeout : 0;
 	cleanup(trial_release) struct trial trial = probe_trial(plan, probe, timeout);
 
 	trial.out = out;
-	int r = lab_run(lab, &trial, 1, err);
+	int r = pool_run(pool, &trial, 1, err);
 
 	if (r < 0 || !trial.done)
 		return r;
@@ -49,23 +50,23 @@ static int record_bug(const struct sweep_plan *plan, struct lab *lab, const stru
 	return str_equal(again.cause, probe->reaction.cause);
 }
 
-static int replay_bug(const struct sweep_plan *plan, struct lab *lab, const struct sweep *sweep,
-		      struct bug *bug, struct error *err)
+static int replay_bug(const struct sweep_plan *plan, struct replay_pool *pool,
+		      const struct sweep *sweep, struct bug *bug, struct error *err)
 {
 	const struct probe *probe = &sweep->probes.items[bug->probe];
 	size_t count = probe->reaction.kind == REACTION_HUNG ? REPLAYS_OF_A_HANG : REPLAYS;
-	cleanup_subject struct subject subject = { 0 };
+	cleanup_loaded_record struct loaded_record loaded = { 0 };
 	cleanup_free struct trial *trials = xcalloc(count, sizeof(*trials));
-	int r = subject_open(bug->record, &subject, err);
+	int r = loaded_record_open(bug->record, &loaded, err);
 
 	if (r < 0)
 		return r;
 	for (size_t i = 0; i < count; i++) {
-		trials[i] = (struct trial){ .subject = &subject, .changes = json_object() };
+		trials[i] = (struct trial){ .loaded = &loaded, .changes = json_object() };
 		if (plan->no_namespace)
 			changes_refuse_namespace(trials[i].changes);
 	}
-	r = lab_run(lab, trials, count, err);
+	r = pool_run(pool, trials, count, err);
 	for (size_t i = 0; i < count; i++) {
 		cleanup_reaction struct reaction again =
 			reaction_read(trials[i].report, probe->site, sweep->baseline);
@@ -78,35 +79,35 @@ static int replay_bug(const struct sweep_plan *plan, struct lab *lab, const stru
 	return r;
 }
 
-static int attempt(const struct sweep_plan *plan, struct lab *lab, const struct sweep *sweep,
-		   struct bug *bug, struct error *err)
+static int attempt(const struct sweep_plan *plan, struct replay_pool *pool,
+		   const struct sweep *sweep, struct bug *bug, struct error *err)
 {
 	const struct probe *probe = &sweep->probes.items[bug->probe];
 	cleanup_tree char *out = NULL;
 	int r = claim_folder(plan->root, probe, &out, err);
 
 	if (r == 0)
-		r = record_bug(plan, lab, sweep, probe, out, err);
+		r = record_bug(plan, pool, sweep, probe, out, err);
 	if (r <= 0)
 		return r;
 	tree_discard(&bug->record);
 	*bug = (struct bug){ .probe = bug->probe,
 			     .call_paths = bug->call_paths,
 			     .record = take_ptr(out) };
-	return replay_bug(plan, lab, sweep, bug, err);
+	return replay_bug(plan, pool, sweep, bug, err);
 }
 
-int sweep_confirm(const struct sweep_plan *plan, struct lab *lab, struct sweep *sweep,
+int sweep_confirm(const struct sweep_plan *plan, struct replay_pool *pool, struct sweep *sweep,
 		  struct bug *bug, struct error *err)
 {
 	struct probe *probe = &sweep->probes.items[bug->probe];
 
-	lab->activity = "confirming a bug";
-	int r = attempt(plan, lab, sweep, bug, err);
+	pool->activity = "confirming a bug";
+	int r = attempt(plan, pool, sweep, bug, err);
 
-	if (r < 0 || probe->by_site || lab_is_over(lab) ||
+	if (r < 0 || probe->by_site || pool_is_over(pool) ||
 	    (bug->record && bug->reproduced == bug->replays))
 		return r;
 	probe->by_site = true;
-	return attempt(plan, lab, sweep, bug, err);
+	return attempt(plan, pool, sweep, bug, err);
 }

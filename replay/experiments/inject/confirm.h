@@ -3,6 +3,6 @@
 
 #include "replay/experiments/inject/sweep.h"
 
-/* Sets the bug's record and counts, as far as the lab's time allows. */
-int sweep_confirm(const struct sweep_plan *plan, struct lab *lab, struct sweep *sweep,
+/* Sets the bug's record and counts, as far as the pool's time allows. */
+int sweep_confirm(const struct sweep_plan *plan, struct replay_pool *pool, struct sweep *sweep,
 		  struct bug *bug, struct error *err);

@@ -1,6 +1,6 @@
 #include "replay/experiments/inject/reaction.h"
 
-#include "analyze/finding/finding.h"
+#include "analyze/logs/finding/finding.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "capture/record/outcome.h"

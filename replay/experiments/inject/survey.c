@@ -82,7 +82,7 @@ static int read_survey(const struct sweep_plan *plan, const struct trial *trial,
 	return r;
 }
 
-int sweep_survey(const struct sweep_plan *plan, struct lab *lab, struct sweep *sweep,
+int sweep_survey(const struct sweep_plan *plan, struct replay_pool *pool, struct sweep *sweep,
 		 struct error *err)
 {
 	cleanup_strv struct strv specs = { 0 };
@@ -91,8 +91,8 @@ int sweep_survey(const struct sweep_plan *plan, struct lab *lab, struct sweep *s
 		strv_push_owned(&specs, xasprintf("%s:survey", call));
 	cleanup(trial_release) struct trial trial = sweep_trial(plan, &specs);
 
-	lab->activity = "listing call paths";
-	int r = lab_run(lab, &trial, 1, err);
+	pool->activity = "listing call paths";
+	int r = pool_run(pool, &trial, 1, err);
 
 	if (r < 0)
 		return r;

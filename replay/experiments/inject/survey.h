@@ -4,5 +4,5 @@
 #include "replay/experiments/inject/sweep.h"
 
 /* Sets the sweep's probes, baseline and timeout; or its obstacle. */
-int sweep_survey(const struct sweep_plan *plan, struct lab *lab, struct sweep *sweep,
+int sweep_survey(const struct sweep_plan *plan, struct replay_pool *pool, struct sweep *sweep,
 		 struct error *err);

@@ -18,9 +18,9 @@ char *probe_rule(const struct probe *probe)
 
 struct trial sweep_trial(const struct sweep_plan *plan, struct strv *rules)
 {
-	struct trial trial = { .subject = plan->subject, .changes = json_object() };
+	struct trial trial = { .loaded = plan->loaded, .changes = json_object() };
 
-	strv_extend(rules, &plan->subject->record.settings.inject);
+	strv_extend(rules, &plan->loaded->record.settings.inject);
 	changes_set_inject(trial.changes, rules);
 	if (plan->no_namespace)
 		changes_refuse_namespace(trial.changes);
@@ -57,7 +57,7 @@ static void take_result(struct sweep *sweep, struct probe *probe, const struct t
 }
 
 /* Gives a trial to each probe in [first, end) that has no result yet. */
-static int try_probes(const struct sweep_plan *plan, struct lab *lab, struct sweep *sweep,
+static int try_probes(const struct sweep_plan *plan, struct replay_pool *pool, struct sweep *sweep,
 		      size_t first, size_t end, struct error *err)
 {
 	cleanup_free struct trial *trials = xcalloc(end - first, sizeof(*trials));
@@ -72,10 +72,10 @@ static int try_probes(const struct sweep_plan *plan, struct lab *lab, struct swe
 		indexes[count] = i;
 		trials[count++] = probe_trial(plan, &sweep->probes.items[i], sweep->timeout);
 	}
-	lab->activity = activity;
-	int r = count > 0 && !lab_is_over(lab) ? lab_run(lab, trials, count, err) : 0;
+	pool->activity = activity;
+	int r = count > 0 && !pool_is_over(pool) ? pool_run(pool, trials, count, err) : 0;
 
-	lab->activity = NULL;
+	pool->activity = NULL;
 	for (size_t i = 0; i < count; i++) {
 		take_result(sweep, &sweep->probes.items[indexes[i]], &trials[i]);
 		trial_release(&trials[i]);
@@ -91,14 +91,14 @@ static struct bug *find_bug(const struct sweep *sweep, const char *cause)
 	return NULL;
 }
 
-static int sweep_batch(const struct sweep_plan *plan, struct lab *lab, struct sweep *sweep,
+static int sweep_batch(const struct sweep_plan *plan, struct replay_pool *pool, struct sweep *sweep,
 		       size_t first, size_t end, struct error *err)
 {
-	int r = try_probes(plan, lab, sweep, first, end, err);
+	int r = try_probes(plan, pool, sweep, first, end, err);
 
 	/* Again for those whose count led to another call path. */
 	if (r == 0)
-		r = try_probes(plan, lab, sweep, first, end, err);
+		r = try_probes(plan, pool, sweep, first, end, err);
 	for (size_t i = first; r == 0 && i < end; i++) {
 		const char *cause = sweep->probes.items[i].reaction.cause;
 		struct bug *bug = cause ? find_bug(sweep, cause) : NULL;
@@ -107,26 +107,27 @@ static int sweep_batch(const struct sweep_plan *plan, struct lab *lab, struct sw
 			bug->call_paths++;
 		} else if (cause) {
 			bug = vec_push(&sweep->bugs, { .probe = i, .call_paths = 1 });
-			r = lab_is_over(lab) ? 0 : sweep_confirm(plan, lab, sweep, bug, err);
+			r = pool_is_over(pool) ? 0 : sweep_confirm(plan, pool, sweep, bug, err);
 		}
 	}
 	return r;
 }
 
-int sweep_run(const struct sweep_plan *plan, struct lab *lab, struct sweep *ret, struct error *err)
+int sweep_run(const struct sweep_plan *plan, struct replay_pool *pool, struct sweep *ret,
+	      struct error *err)
 {
-	size_t batch = TRIALS_PER_JOB * (size_t)MAX_OF(lab->options.jobs, 1);
-	const struct subject *subject = plan->subject;
+	size_t batch = TRIALS_PER_JOB * (size_t)MAX_OF(pool->options.jobs, 1);
+	const struct loaded_record *loaded = plan->loaded;
 
-	if (subject->analysis.failed)
+	if (loaded->analysis.failed)
 		return error_say(err, EINVAL,
 				 "%s is a failure (%s); a sweep starts from a run that passed",
-				 subject->path, subject->analysis.title);
-	int r = sweep_survey(plan, lab, ret, err);
+				 loaded->path, loaded->analysis.title);
+	int r = sweep_survey(plan, pool, ret, err);
 
-	for (size_t first = 0; r == 0 && first < ret->probes.count && !lab_is_over(lab);
+	for (size_t first = 0; r == 0 && first < ret->probes.count && !pool_is_over(pool);
 	     first += batch)
-		r = sweep_batch(plan, lab, ret, first, MIN_OF(first + batch, ret->probes.count),
+		r = sweep_batch(plan, pool, ret, first, MIN_OF(first + batch, ret->probes.count),
 				err);
 	return r;
 }
@@ -202,7 +203,7 @@ json_t *sweep_to_json(const struct sweep_plan *plan, const struct sweep *sweep)
 	vec_foreach(probe, &sweep->probes)
 		if (probe->tried)
 			json_append(trials, trial_to_json(probe));
-	json_set(json, "record", json_text(plan->subject->path));
+	json_set(json, "record", json_text(plan->loaded->path));
 	json_set(json, "calls", json_texts(&plan->calls));
 	json_set_count(json, "call_paths", sweep->probes.count);
 	json_set(json, "complete",

@@ -5,14 +5,14 @@
 #pragma once
 
 #include "replay/experiments/inject/reaction.h"
-#include "replay/trials/lab.h"
+#include "replay/trials/pool.h"
 
 #define SWEEP_DEFAULT_CALLS                                                                        \
 	"malloc,calloc,realloc,openat,read,pread,write,pwrite,writev,fsync,fdatasync,ftruncate,"   \
 	"rename,mkdir,unlink,mmap,pipe,fork,socket,connect"
 
 struct sweep_plan {
-	const struct subject *subject;
+	const struct loaded_record *loaded;
 	struct strv calls; /* each CALL[:error=E][:path=GLOB] */
 	const char *root;  /* the records of bugs go here; it is made when the first is found */
 	double timeout;	   /* after which a trial has hung; 0 picks one by the run's length */
@@ -62,8 +62,9 @@ struct sweep {
 
 /* Takes a list of calls between commas, as --calls does. */
 int sweep_plan_calls(struct sweep_plan *plan, const char *list, struct error *err);
-/* When the lab is over, it returns 0 with what is known so far. */
-int sweep_run(const struct sweep_plan *plan, struct lab *lab, struct sweep *ret, struct error *err);
+/* When the pool is over, it returns 0 with what is known so far. */
+int sweep_run(const struct sweep_plan *plan, struct replay_pool *pool, struct sweep *ret,
+	      struct error *err);
 void sweep_release(struct sweep *sweep);
 json_t *sweep_to_json(const struct sweep_plan *plan, const struct sweep *sweep);
 

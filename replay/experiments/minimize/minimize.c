@@ -70,7 +70,7 @@ static int describe_cut(const void *context, const void *question, json_t *chang
 			struct error *err)
 {
 	const struct stage *stage = context;
-	const struct record *record = &stage->experiment->subject->record;
+	const struct record *record = &stage->experiment->loaded->record;
 	struct cut cut = *(const struct cut *)question;
 	cleanup_strv struct strv argv = { 0 };
 	cleanup_strv struct strv variables = { 0 };
@@ -116,7 +116,7 @@ static int run_stage(struct stage *stage, size_t count, const char *activity, st
 	struct replayer replayer = replayer_for(stage->experiment, describe_cut, stage);
 	struct reduction reduction = { &replayer.oracle, count, stage->repeats, accept_cut, stage };
 
-	stage->experiment->lab->activity = activity;
+	stage->experiment->pool->activity = activity;
 	int r = reduce(&reduction, err);
 
 	stage->words = NULL;
@@ -175,7 +175,7 @@ static int cut_and_confirm(struct stage *stage, bool whole_lines, struct error *
 		r = cut_inputs(stage, true, err);
 	if (r == 0 && stage->cuts > coarse_cuts)
 		r = cut_coarsely(stage, err);
-	stage->experiment->lab->activity = "confirming the result";
+	stage->experiment->pool->activity = "confirming the result";
 	return r < 0 ? r
 		     : oracle_top_up(&replayer.oracle, &(struct cut){ 0 }, trials, confirmation,
 				     err);
@@ -205,7 +205,7 @@ int minimize(struct experiment *experiment, const struct minimize_request *reque
 	     struct minimum *out, struct error *err)
 {
 	struct stage stage = { .experiment = experiment, .minimum = out };
-	int r = start_from_record(&experiment->subject->record, request, out, err);
+	int r = start_from_record(&experiment->loaded->record, request, out, err);
 
 	/* Every accepted cut leaves a record, so Ctrl-C need not wait for one more replay. */
 	experiment->keep_hits = true;

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "analyze/stats/rate.h"
+#include "analyze/reports/stats/rate.h"
 
 #define FIRST_ROUND 10
 #define ROUNDS 5

@@ -30,7 +30,7 @@ static void batch_release(struct batch *batch)
 
 static const char *new_scratch_name(struct experiment *experiment, struct strv *names)
 {
-	strv_push_owned(names, xasprintf("%s/experiment-%zu", experiment->lab->scratch,
+	strv_push_owned(names, xasprintf("%s/experiment-%zu", experiment->pool->scratch,
 					 ++experiment->serial));
 	return names->items[names->count - 1];
 }
@@ -42,7 +42,7 @@ const char *experiment_batch_file(struct experiment *experiment)
 
 static json_t *batch_add(struct batch *batch, struct experiment *experiment)
 {
-	struct trial trial = { .subject = experiment->subject, .changes = json_object() };
+	struct trial trial = { .loaded = experiment->loaded, .changes = json_object() };
 
 	if (experiment->options->loose)
 		changes_set_loose(trial.changes);
@@ -93,27 +93,27 @@ static void keep_first_hit(struct batch *batch, struct experiment *experiment)
 }
 
 /* A search cannot know how long it will take, so its progress is a count and not a bar. */
-static int run_counting(struct lab *lab, struct batch *batch, struct error *err)
+static int run_counting(struct replay_pool *pool, struct batch *batch, struct error *err)
 {
-	void (*progress)(size_t, size_t, const char *) = take_ptr(lab->options.progress);
+	void (*progress)(size_t, size_t, const char *) = take_ptr(pool->options.progress);
 
 	if (progress)
-		progress(lab->replays, 0, lab->activity);
-	int r = lab_run(lab, batch->items, batch->count, err);
+		progress(pool->replays, 0, pool->activity);
+	int r = pool_run(pool, batch->items, batch->count, err);
 
-	lab->options.progress = progress;
+	pool->options.progress = progress;
 	return r;
 }
 
 /* Until the record has reproduced, trouble is the user's to hear of. Later it is one answer. */
 static int batch_run(struct batch *batch, struct experiment *experiment, struct error *err)
 {
-	int r = run_counting(experiment->lab, batch, err);
+	int r = run_counting(experiment->pool, batch, err);
 
 	if (r < 0 && experiment->baseline.hits == 0)
 		return r;
 	vec_foreach(trial, batch) {
-		if (!trial->done && lab_is_over(experiment->lab))
+		if (!trial->done && pool_is_over(experiment->pool))
 			return error_say(err, ECANCELED, "the time is up");
 		if (!trial->done && !experiment->troubled)
 			experiment_note(experiment, "a trial could not be run: %s", trial->trouble);
@@ -160,7 +160,7 @@ struct replayer replayer_for(struct experiment *experiment,
 			     int (*describe)(const void *, const void *, json_t *, struct error *),
 			     const void *context)
 {
-	size_t width = (size_t)MAX_OF(experiment->lab->options.jobs, 1);
+	size_t width = (size_t)MAX_OF(experiment->pool->options.jobs, 1);
 
 	return (struct replayer){
 		{ .ask = ask_by_replay, .width = width }, experiment, describe, context
@@ -175,21 +175,21 @@ static bool replay_was_inconclusive(const struct experiment *experiment)
 
 int experiment_begin(struct experiment *experiment, struct error *err)
 {
-	const struct record *record = &experiment->subject->record;
+	const struct record *record = &experiment->loaded->record;
 	struct replayer unchanged = replayer_for(experiment, NULL, NULL);
 	struct tally *baseline = &experiment->baseline;
 	size_t tries = (size_t)experiment->options->tries ?: EXPERIMENT_TRIES;
 	const char *out = experiment->options->out;
 	double started = clock_seconds();
 
-	if (!experiment->subject->analysis.failed)
+	if (!experiment->loaded->analysis.failed)
 		return error_say(err, EINVAL, "%s did not fail; name the record of a failure",
-				 experiment->subject->path);
-	int r = out ? out_check(experiment->subject, out, err) : 0;
+				 experiment->loaded->path);
+	int r = out ? out_check(experiment->loaded, out, err) : 0;
 
 	if (r < 0)
 		return r;
-	experiment->lab->activity = "reproducing the failure";
+	experiment->pool->activity = "reproducing the failure";
 	r = oracle_top_up(&unchanged.oracle, NULL, MIN_OF(tries, BASELINE_TRIALS), baseline, err);
 
 	if (record->settings.timeout == 0 && !outcome_was_cut_short(&record->outcome))
@@ -247,7 +247,7 @@ static int detach_record(const struct experiment *experiment, const char *dir, s
 	cleanup_json json_t *report = NULL;
 	int r = record_load(dir, &record, err);
 
-	record.settings.timeout = experiment->subject->record.settings.timeout;
+	record.settings.timeout = experiment->loaded->record.settings.timeout;
 	if (r == 0)
 		r = record_publish(&record, err);
 	if (r == 0)
@@ -262,10 +262,10 @@ int experiment_publish_hit(struct experiment *experiment, char **ret_dir, struct
 {
 	cleanup_free char *out = xstrdup_or_null(experiment->options->out);
 	cleanup_strv struct strv names = { 0 };
-	int r = out ? 0 : out_choose(experiment->subject, &out, err);
+	int r = out ? 0 : out_choose(experiment->loaded, &out, err);
 
 	if (r == 0)
-		r = out_claim(experiment->subject, out, err);
+		r = out_claim(experiment->loaded, out, err);
 	if (r == 0)
 		r = dir_list(experiment->latest_hit, SIZE_MAX, &names, err);
 	if (r < 0)

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "replay/experiments/search/oracle.h"
-#include "replay/trials/lab.h"
+#include "replay/trials/pool.h"
 
 #define EXPERIMENT_TRIES 20
 
 struct experiment_options {
-	struct lab_options lab;
+	struct pool_options pool;
 	long tries;	  /* replays without the failure before giving up; 0 for the default */
 	struct strv hold; /* glob patterns for what is never varied */
 	const char *out;  /* for the resulting record; NULL: where the next replay would go */
@@ -24,8 +24,8 @@ enum standing {
 
 struct experiment {
 	/* Set by the caller. */
-	struct lab *lab;
-	const struct subject *subject;
+	struct replay_pool *pool;
+	const struct loaded_record *loaded;
 	const struct experiment_options *options;
 	/* Make whole records, and keep that of the first hit of the latest batch that had one. */
 	bool keep_hits;

@@ -60,26 +60,28 @@ static void count_trial(struct stability *stability, const struct trial *trial)
 }
 
 /* "Never" is worth nothing if the run reads a file that has changed; one traced replay tells. */
-static void settle(struct lab *lab, const struct trial *unsettled, struct stability *stability)
+static void settle(struct replay_pool *pool, const struct trial *unsettled,
+		   struct stability *stability)
 {
-	struct trial traced = { .subject = unsettled->subject,
+	struct trial traced = { .loaded = unsettled->loaded,
 				.changes = unsettled->changes ? json_deep_copy(unsettled->changes)
 							      : json_object() };
 
 	changes_set_trace(traced.changes);
-	lab->activity = "tracing which files it reads";
-	if (lab_run(lab, &traced, 1, NULL) == 0 && traced.done &&
+	pool->activity = "tracing which files it reads";
+	if (pool_run(pool, &traced, 1, NULL) == 0 && traced.done &&
 	    traced.verdict == VERDICT_INCONCLUSIVE)
 		note_doubt(stability, &traced);
 	trial_release(&traced);
 }
 
-static struct stability summarize(struct lab *lab, const struct trial *trials, size_t times)
+static struct stability summarize(struct replay_pool *pool, const struct trial *trials,
+				  size_t times)
 {
-	const struct subject *subject = trials[0].subject;
-	struct stability stability = { .path = xstrdup(subject->path),
-				       .name = xstrdup(subject->record.name),
-				       .title = xstrdup(subject->analysis.title) };
+	const struct loaded_record *loaded = trials[0].loaded;
+	struct stability stability = { .path = xstrdup(loaded->path),
+				       .name = xstrdup(loaded->record.name),
+				       .title = xstrdup(loaded->analysis.title) };
 	const char *trouble = NULL;
 
 	for (size_t i = 0; i < times; i++) {
@@ -88,7 +90,7 @@ static struct stability summarize(struct lab *lab, const struct trial *trials, s
 	}
 	if (stability.reproduced == 0 && !stability.doubt &&
 	    json_get_bool(trials[0].report, "unsettled"))
-		settle(lab, &trials[0], &stability);
+		settle(pool, &trials[0], &stability);
 	if (stability.replays == 0)
 		stability.doubt = xstrdup(trouble ? trouble : "no replay was run");
 
@@ -109,19 +111,20 @@ static void store_with_record(const struct stability *stability)
 		json_publish_file(path, json, NULL);
 }
 
-int stability_measure(struct lab *lab, const struct subject *subjects, size_t count, size_t times,
-		      const json_t *changes, struct stabilities *out, struct error *err)
+int stability_measure(struct replay_pool *pool, const struct loaded_record *records, size_t count,
+		      size_t times, const json_t *changes, struct stabilities *out,
+		      struct error *err)
 {
 	cleanup_free struct trial *trials = xcalloc(count * times, sizeof(*trials));
 
 	for (size_t i = 0; i < count * times; i++)
-		trials[i] = (struct trial){ .subject = &subjects[i / times],
+		trials[i] = (struct trial){ .loaded = &records[i / times],
 					    .changes = json_deep_copy(changes),
 					    .discard = true };
-	int r = lab_run(lab, trials, count * times, err);
+	int r = pool_run(pool, trials, count * times, err);
 
 	for (size_t i = 0; i < count; i++)
-		store_with_record(vec_push(out, summarize(lab, &trials[i * times], times)));
+		store_with_record(vec_push(out, summarize(pool, &trials[i * times], times)));
 	for (size_t i = 0; i < count * times; i++)
 		trial_release(&trials[i]);
 	return r;

@@ -1,8 +1,8 @@
 /* How reliably a record reproduces. */
 #pragma once
 
-#include "analyze/stats/rate.h"
-#include "replay/trials/lab.h"
+#include "analyze/reports/stats/rate.h"
+#include "replay/trials/pool.h"
 
 enum stability_verdict {
 	STABILITY_STABLE,
@@ -40,8 +40,9 @@ struct stabilities {
 };
 
 /* Replays each subject `times` times, and appends one result for each. */
-int stability_measure(struct lab *lab, const struct subject *subjects, size_t count, size_t times,
-		      const json_t *changes, struct stabilities *out, struct error *err);
+int stability_measure(struct replay_pool *pool, const struct loaded_record *records, size_t count,
+		      size_t times, const json_t *changes, struct stabilities *out,
+		      struct error *err);
 void stabilities_release(struct stabilities *stabilities);
 
 const char *stability_verdict_name(enum stability_verdict verdict);

@@ -9,7 +9,7 @@
 int counterpart_of_shell(const struct record *failing, const char *checkout,
 			 struct counterpart *out, struct error *err)
 {
-	struct record *shell = &out->subject.record;
+	struct record *shell = &out->loaded.record;
 	cleanup_secrets struct secrets secrets = { 0 };
 	cleanup_strv struct strv withheld = { 0 };
 	cleanup_strv struct strv env = { 0 };
@@ -32,21 +32,21 @@ int counterpart_of_shell(const struct record *failing, const char *checkout,
 int counterpart_of_record(const struct record *failing, const char *path, struct counterpart *out,
 			  struct error *err)
 {
-	int r = subject_open(path, &out->subject, err);
+	int r = loaded_record_open(path, &out->loaded, err);
 
 	if (r < 0)
 		return r;
-	if (out->subject.analysis.failed)
+	if (out->loaded.analysis.failed)
 		return error_say(err, EINVAL, "--passing takes the record of a pass, but %s failed",
 				 path);
 	out->ours = failing->workspace ?: "/";
-	out->theirs = xstrdup(out->subject.record.workspace ?: out->ours);
+	out->theirs = xstrdup(out->loaded.record.workspace ?: out->ours);
 	return 0;
 }
 
 void counterpart_release(struct counterpart *counterpart)
 {
-	subject_release(&counterpart->subject);
+	loaded_record_release(&counterpart->loaded);
 	free(take_ptr(counterpart->theirs));
 }
 

@@ -1,11 +1,11 @@
 /* The passing run that a failure is compared with. */
 #pragma once
 
-#include "replay/core/subject.h"
+#include "replay/core/loaded_record.h"
 
 struct counterpart {
 	/* For the caller's shell, its record holds only `env` and `conditions`. */
-	struct subject subject;
+	struct loaded_record loaded;
 	/* Its files lie under `theirs` where the failing run's lay under `ours`. */
 	const char *ours;
 	char *theirs;

@@ -11,7 +11,7 @@
 void factors_add(struct factors *factors, const struct experiment *experiment,
 		 const struct factor *factor)
 {
-	const char *cwd = experiment->subject->record.cwd;
+	const char *cwd = experiment->loaded->record.cwd;
 	const char *relative =
 		factor->type == FACTOR_FILE && cwd ? path_under(factor->name, cwd) : NULL;
 
@@ -30,11 +30,11 @@ void factors_add(struct factors *factors, const struct experiment *experiment,
 static void collect_variables(const struct experiment *experiment,
 			      const struct counterpart *counterpart, struct factors *out)
 {
-	const struct strv *failing = &experiment->subject->record.env;
+	const struct strv *failing = &experiment->loaded->record.env;
 	cleanup_strv struct strv passing = { 0 };
 	cleanup_strv struct strv names = { 0 };
 
-	counterpart_translate(counterpart, &counterpart->subject.record.env, &passing);
+	counterpart_translate(counterpart, &counterpart->loaded.record.env, &passing);
 	strv_foreach(entry, failing)
 		strv_push_owned(&names, env_entry_name(entry));
 	strv_foreach(entry, &passing)
@@ -58,13 +58,13 @@ static void collect_variables(const struct experiment *experiment,
 static void collect_arguments(const struct experiment *experiment,
 			      const struct counterpart *counterpart, struct factors *out)
 {
-	const struct strv *failing = &experiment->subject->record.argv;
+	const struct strv *failing = &experiment->loaded->record.argv;
 	cleanup_strv struct strv passing = { 0 };
 	struct word_edits edits = { 0 };
 
-	if (counterpart->subject.record.argv.count == 0)
+	if (counterpart->loaded.record.argv.count == 0)
 		return;
-	counterpart_translate(counterpart, &counterpart->subject.record.argv, &passing);
+	counterpart_translate(counterpart, &counterpart->loaded.record.argv, &passing);
 	words_compare(failing, &passing, &edits);
 	vec_foreach(edit, &edits)
 		factors_add(out, experiment,
@@ -104,7 +104,7 @@ static void collect_conditions(struct experiment *experiment, const struct recor
 	cleanup(differences_release) struct differences differences = { 0 };
 	cleanup_json json_t *attainable = conditions_fit(passing->conditions);
 
-	conditions_compare(experiment->subject->record.conditions, passing->conditions,
+	conditions_compare(experiment->loaded->record.conditions, passing->conditions,
 			   &differences);
 	vec_foreach(difference, &differences) {
 		const char *nearest = conditions_get(attainable, difference->path);
@@ -128,7 +128,7 @@ static void collect_conditions(struct experiment *experiment, const struct recor
 static bool collect_stdin(const struct experiment *experiment, const struct record *passing,
 			  struct factors *out)
 {
-	cleanup_free char *ours = record_path(&experiment->subject->record, RECORD_STDIN);
+	cleanup_free char *ours = record_path(&experiment->loaded->record, RECORD_STDIN);
 	cleanup_free char *theirs = passing->dir ? record_path(passing, RECORD_STDIN) : NULL;
 	cleanup_free char *a = files_describe(ours);
 	cleanup_free char *b = theirs ? files_describe(theirs) : NULL;
@@ -136,7 +136,7 @@ static bool collect_stdin(const struct experiment *experiment, const struct reco
 	if (str_equal(a, b))
 		return false;
 	if (!b) {
-		str_replace(&theirs, path_join(experiment->lab->scratch, "empty"));
+		str_replace(&theirs, path_join(experiment->pool->scratch, "empty"));
 		file_write(theirs, "", 0, NULL);
 	}
 	factors_add(out, experiment,
@@ -148,7 +148,7 @@ static bool collect_stdin(const struct experiment *experiment, const struct reco
 static void collect_rules(const struct experiment *experiment, const struct record *passing,
 			  struct factors *out)
 {
-	strv_foreach(rule, &experiment->subject->record.settings.inject)
+	strv_foreach(rule, &experiment->loaded->record.settings.inject)
 		if (!strv_contains(&passing->settings.inject, rule))
 			factors_add(
 				out, experiment,
@@ -158,9 +158,9 @@ static void collect_rules(const struct experiment *experiment, const struct reco
 void factors_collect(struct experiment *experiment, const struct counterpart *counterpart,
 		     struct factors *out)
 {
-	const struct record *passing = &counterpart->subject.record;
+	const struct record *passing = &counterpart->loaded.record;
 
-	if (experiment->subject->record.legacy || passing->legacy) {
+	if (experiment->loaded->record.legacy || passing->legacy) {
 		experiment_note(experiment, "a legacy record holds only arguments to compare");
 		collect_arguments(experiment, counterpart, out);
 		return;

@@ -84,7 +84,7 @@ static bool known_absent(const struct manifest *manifest, const char *path)
 static struct version passing_version(const struct collector *collector, const char *our_path)
 {
 	const struct counterpart *counterpart = collector->counterpart;
-	const struct record *passing = &counterpart->subject.record;
+	const struct record *passing = &counterpart->loaded.record;
 	cleanup_free char *path = rebase(our_path, counterpart->ours, counterpart->theirs);
 	const struct entry *entry = manifest_find(&passing->manifest, path);
 
@@ -126,7 +126,7 @@ static void compare_link(struct collector *collector, const struct entry *entry)
 {
 	const struct counterpart *counterpart = collector->counterpart;
 	cleanup_free char *path = rebase(entry->path, counterpart->ours, counterpart->theirs);
-	const struct entry *recorded = manifest_find(&counterpart->subject.record.manifest, path);
+	const struct entry *recorded = manifest_find(&counterpart->loaded.record.manifest, path);
 	cleanup_free char *target =
 		recorded ? xstrdup_or_null(recorded->target) : file_link_target(path);
 
@@ -201,13 +201,13 @@ static void find_new(struct collector *collector)
 {
 	const struct counterpart *counterpart = collector->counterpart;
 
-	if (!counterpart->subject.record.has_manifest) {
+	if (!counterpart->loaded.record.has_manifest) {
 		vec_foreach(entry, collector->failing)
 			if (!entry->system && (entry->listed || !entry_existed(entry)))
 				find_new_today(collector, entry->path);
 		return;
 	}
-	vec_foreach(entry, &counterpart->subject.record.manifest) {
+	vec_foreach(entry, &counterpart->loaded.record.manifest) {
 		cleanup_free char *path =
 			rebase(entry->path, counterpart->theirs, counterpart->ours);
 
@@ -219,8 +219,8 @@ static void find_new(struct collector *collector)
 void files_collect(struct experiment *experiment, const struct counterpart *counterpart,
 		   struct factors *out)
 {
-	const struct record *failing = &experiment->subject->record;
-	const struct record *passing = &counterpart->subject.record;
+	const struct record *failing = &experiment->loaded->record;
+	const struct record *passing = &counterpart->loaded.record;
 	struct collector collector = { experiment, counterpart, &failing->manifest, .out = out };
 
 	if (!failing->has_manifest) {

@@ -90,7 +90,7 @@ int numbers_find_threshold(struct experiment *experiment, const struct factors *
 			   size_t factor, struct threshold *ret, struct error *err)
 {
 	cleanup_free bool *as_failing = xcalloc(factors->count, sizeof(*as_failing));
-	struct sweep sweep = { &experiment->subject->record, factors, as_failing, factor, { 0 } };
+	struct sweep sweep = { &experiment->loaded->record, factors, as_failing, factor, { 0 } };
 	struct replayer replayer = replayer_for(experiment, describe_number, &sweep);
 
 	if (!read_numbers(&factors->items[factor], &sweep.number))
@@ -98,7 +98,7 @@ int numbers_find_threshold(struct experiment *experiment, const struct factors *
 	vec_foreach(member, explanation)
 		as_failing[member->difference] = member->difference != factor;
 	*ret = (struct threshold){ .fails = sweep.number.a, .passes = sweep.number.b };
-	experiment->lab->activity = "finding the threshold";
+	experiment->pool->activity = "finding the threshold";
 	return threshold_find(&replayer.oracle, rates, numbers_step(&factors->items[factor]), ret,
 			      err);
 }

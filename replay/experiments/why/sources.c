@@ -25,7 +25,7 @@ static char *vary_load(const struct record *record, unsigned value, json_t *chan
 
 static const char *cpus_obstacle(const struct experiment *experiment)
 {
-	cleanup_json json_t *given = conditions_fit(experiment->subject->record.conditions);
+	cleanup_json json_t *given = conditions_fit(experiment->loaded->record.conditions);
 
 	return strpbrk(conditions_get(given, "cpus"), ",-") ? NULL : "it has one CPU already";
 }
@@ -50,7 +50,7 @@ static unsigned long other_personality(const struct record *record)
 static const char *aslr_obstacle(const struct experiment *experiment)
 {
 	cleanup_free char *other =
-		xasprintf("0x%lx", other_personality(&experiment->subject->record));
+		xasprintf("0x%lx", other_personality(&experiment->loaded->record));
 	cleanup_json json_t *wanted = json_pack("{s:s}", "personality", other);
 	cleanup_json json_t *given = conditions_fit(wanted);
 
@@ -157,9 +157,9 @@ static const char *clock_obstacle(const struct experiment *experiment)
 {
 	cleanup_free char *library = find_libfaketime();
 
-	if (experiment->subject->record.legacy)
+	if (experiment->loaded->record.legacy)
 		return "the time was not recorded";
-	vec_foreach(entry, &experiment->subject->record.manifest)
+	vec_foreach(entry, &experiment->loaded->record.manifest)
 		if (entry->library && str_starts(path_basename(entry->path), "libasan."))
 			return "AddressSanitizer does not run with libfaketime";
 	return library ? NULL : "libfaketime is not installed";

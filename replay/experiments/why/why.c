@@ -51,7 +51,7 @@ static int try_to_revive(struct experiment *experiment, struct diagnosis *diagno
 int why_diagnose(struct experiment *experiment, const struct counterpart *counterpart,
 		 struct diagnosis *diagnosis, struct error *err)
 {
-	struct comparison_context context = { &experiment->subject->record, &diagnosis->factors };
+	struct comparison_context context = { &experiment->loaded->record, &diagnosis->factors };
 	struct replayer replayer = replayer_for(experiment, describe_mixture, &context);
 	struct isolation *isolation = &diagnosis->isolation;
 	int r = experiment_begin(experiment, err);
@@ -61,7 +61,7 @@ int why_diagnose(struct experiment *experiment, const struct counterpart *counte
 	if (r < 0 || experiment->standing != STANDING_REPRODUCED)
 		return r;
 	factors_collect(experiment, counterpart, &diagnosis->factors);
-	experiment->lab->activity = "narrowing down the differences";
+	experiment->pool->activity = "narrowing down the differences";
 	r = isolate(&replayer.oracle, diagnosis->factors.count, &experiment->baseline, isolation,
 		    err);
 	diagnosis->has_suspects = r == -ECANCELED && isolation->count == 0;

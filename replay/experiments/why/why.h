@@ -1,7 +1,7 @@
 /* Finds what a recorded failure needs: which differences from a passing run, and what chance. */
 #pragma once
 
-#include "replay/experiments/why/chance.h"
+#include "replay/experiments/why/flake_source.h"
 #include "replay/experiments/why/numbers.h"
 
 /* Where a cause that is a number begins to act. */

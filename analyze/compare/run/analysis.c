@@ -1,0 +1,230 @@
+#include "analyze/compare/run/analysis.h"
+
+#include "analyze/compare/run/judge.h"
+#include "analyze/logs/finding/identity.h"
+#include "analyze/logs/finding/settle.h"
+#include "analyze/logs/scan/follower.h"
+#include "analyze/logs/symbols/symbols.h"
+#include "base/file.h"
+#include "base/map.h"
+#include "base/path.h"
+#include "base/text.h"
+
+/* Of all the logs of one record. */
+#define RECORD_FINDING_LIMIT (2 * FINDING_LIMIT)
+
+struct reading {
+	struct rules rules;
+	struct buf tail;  /* of the last log that the run itself wrote anything to */
+	struct map sites; /* from a finding's KEY_SITE to its index, across the logs */
+};
+
+static void reading_release(struct reading *reading)
+{
+	rules_release(&reading->rules);
+	buf_release(&reading->tail);
+	map_release(&reading->sites);
+}
+
+bool log_is_own(const char *path)
+{
+	return str_starts(path_basename(path), "refail-") && str_ends(path, ".log");
+}
+
+/* A simulator writes each report both to the console and to its log, and it stands only once. */
+static void adopt_finding(struct reading *reading, struct finding *finding, const char *log,
+			  struct analysis *analysis)
+{
+	cleanup_buf struct buf key = { 0 };
+	struct map_entry *site;
+
+	finding_add_key(finding, KEY_SITE, &reading->rules.noise, &key);
+	if (log && (site = map_find(&reading->sites, buf_str(&key)))) {
+		struct finding *earlier = &analysis->findings.items[site->index];
+
+		earlier->count = earlier->log ? earlier->count + finding->count
+					      : MAX_OF(earlier->count, finding->count);
+	} else if (analysis->findings.count >= RECORD_FINDING_LIMIT) {
+		strv_push_unique(&analysis->warnings,
+				 "cut: the further logs hold too many findings");
+	} else {
+		map_add(&reading->sites, buf_str(&key), NULL)->index = analysis->findings.count;
+		finding->log = xstrdup_or_null(log);
+		vec_push(&analysis->findings, *finding);
+		*finding = (struct finding){ 0 };
+	}
+}
+
+/* `name` is NULL for the console. */
+static void adopt_result(struct reading *reading, struct scan_result *result, const char *name,
+			 struct analysis *analysis)
+{
+	vec_foreach(finding, &result->findings)
+		adopt_finding(reading, finding, name, analysis);
+	strv_foreach(seed, &result->seeds)
+		strv_push_unique(&analysis->seeds, seed);
+	strv_foreach(warning, &result->warnings)
+		strv_push_unique(&analysis->warnings, warning);
+	if (!reading->tail.length && !(name && log_is_own(name)))
+		buf_add_str(&reading->tail, buf_str(&result->tail));
+}
+
+static int read_log(struct reading *reading, const char *path, const char *name,
+		    struct analysis *analysis, struct error *err)
+{
+	cleanup_scan_result struct scan_result result = { 0 };
+	int r = scan_log(path, &reading->rules, &result, err);
+
+	if (r == 0)
+		adopt_result(reading, &result, name, analysis);
+	return r;
+}
+
+/* Returns whether the follower gave both the rules and the console's findings. */
+static bool read_followed(struct reading *reading, struct follower *follower,
+			  struct analysis *analysis)
+{
+	cleanup_scan_result struct scan_result result = { 0 };
+
+	if (!follower || !follower_finish(follower, &reading->rules, &result))
+		return false;
+	adopt_result(reading, &result, NULL, analysis);
+	return true;
+}
+
+static int symbolize(const struct record *record, const struct analysis_options *options,
+		     struct analysis *analysis, struct error *err)
+{
+	if (!options || !options->symbolize)
+		return 0;
+
+	struct symbol_sources sources = { .record = record, .paths = options->symbols };
+
+	return symbols_resolve(&analysis->findings, &sources, &analysis->warnings, err);
+}
+
+static void conclude(struct reading *reading, struct analysis *analysis)
+{
+	vec_foreach(finding, &analysis->findings)
+		finding_settle(finding, &reading->rules);
+	vec_foreach(rule, &reading->rules.lines)
+		if (pattern_gave_up(rule->pattern))
+			strv_push_owned(
+				&analysis->warnings,
+				xasprintf(
+					"the pattern '%s' backtracks too much, so lines were passed over",
+					pattern_expression(rule->pattern)));
+	analysis_judge(analysis, &reading->rules, buf_str(&reading->tail));
+}
+
+int analysis_of_record(const struct record *record, const struct analysis_options *options,
+		       struct analysis *ret, struct error *err)
+{
+	cleanup(reading_release) struct reading reading = { 0 };
+	cleanup_analysis struct analysis analysis = { .outcome = record->outcome };
+	cleanup_strv struct strv paths = { 0 };
+	bool has_console = read_followed(&reading, options ? options->follower : NULL, &analysis);
+	int r = has_console
+			? 0
+			: rules_load(&reading.rules, record, options ? options->config : NULL, err);
+
+	if (r < 0)
+		return r;
+	record_list_logs(record, &paths);
+	for (size_t i = has_console; i < paths.count; i++) {
+		const char *path = paths.items[i];
+		struct stat status;
+
+		if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+			strv_push_owned(&analysis.warnings,
+					xasprintf("%s is missing, or not a file", path));
+		else if (status.st_size > 0 &&
+			 (r = read_log(&reading, path, i ? path_basename(path) : NULL, &analysis,
+				       err)) < 0)
+			return r;
+	}
+	if ((r = symbolize(record, options, &analysis, err)) < 0)
+		return r;
+	conclude(&reading, &analysis);
+	*ret = analysis;
+	analysis = (struct analysis){ 0 };
+	return 0;
+}
+
+int analysis_of_log(const char *path, const struct analysis_options *options, struct analysis *ret,
+		    struct error *err)
+{
+	cleanup(reading_release) struct reading reading = { 0 };
+	cleanup_analysis struct analysis analysis = { 0 };
+	int r;
+
+	if ((r = rules_load(&reading.rules, NULL, options ? options->config : NULL, err)) < 0 ||
+	    (r = read_log(&reading, path, NULL, &analysis, err)) < 0 ||
+	    (r = symbolize(NULL, options, &analysis, err)) < 0)
+		return r;
+	conclude(&reading, &analysis);
+	*ret = analysis;
+	analysis = (struct analysis){ 0 };
+	return 0;
+}
+
+void analysis_release(struct analysis *analysis)
+{
+	findings_release(&analysis->findings);
+	free(analysis->title);
+	free(analysis->signature);
+	free(analysis->group);
+	free(analysis->last_words);
+	free(analysis->missing_pattern);
+	free(analysis->console_group);
+	strv_release(&analysis->seeds);
+	strv_release(&analysis->warnings);
+	*analysis = (struct analysis){ 0 };
+}
+
+json_t *analysis_to_json(const struct analysis *analysis)
+{
+	json_t *json = json_object();
+
+	json_set(json, "failed", json_boolean(analysis->failed));
+	json_set(json, "title", json_text(analysis->title));
+	json_set(json, "signature", json_text(analysis->signature));
+	json_set(json, "group", json_text(analysis->group));
+	json_set(json, "outcome", outcome_to_json(&analysis->outcome));
+	json_set(json, "findings", findings_to_json(&analysis->findings));
+	json_set(json, "seeds", json_texts(&analysis->seeds));
+	json_set(json, "warnings", json_texts(&analysis->warnings));
+	return json;
+}
+
+json_t *analysis_summary(const struct analysis *analysis)
+{
+	const struct finding *primary = analysis->primary;
+	const struct finding *diagnosis = analysis->infrastructure;
+	json_t *json = json_object();
+
+	vec_foreach(finding, &analysis->findings)
+		if (!diagnosis && str_equal(finding->kind, KIND_DIAGNOSIS))
+			diagnosis = finding;
+	json_set(json, "failed", json_boolean(analysis->failed));
+	json_set(json, "skipped", json_boolean(analysis->skipped));
+	json_set(json, "title", json_text(analysis->title));
+	json_set(json, "signature", json_text(analysis->signature));
+	json_set(json, "group", json_text(analysis->group));
+	json_set(json, "kind", json_text(primary ? primary->kind : NULL));
+	json_set(json, "type", json_text(primary ? primary->type : NULL));
+	json_set(json, "diagnosis", json_text(diagnosis ? diagnosis->type : NULL));
+	json_set(json, "infrastructure", json_boolean(analysis->infrastructure));
+	json_set(json, "rules_version", json_integer(RULES_VERSION));
+	return json;
+}
+
+int analysis_check_patterns(const struct settings *settings, struct error *err)
+{
+	cleanup_patterns struct patterns stop = { 0 };
+	cleanup_rules struct rules rules = { 0 };
+	int r = patterns_compile(&stop, &settings->stop_patterns, err);
+
+	return r < 0 ? error_wrap(err, r, "--stop-pattern")
+		     : rules_add_settings(&rules, settings, err);
+}

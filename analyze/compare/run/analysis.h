@@ -1,0 +1,61 @@
+/* What a record or a log says: its findings, and whether and how it failed. */
+#pragma once
+
+#include "analyze/logs/finding/finding.h"
+#include "capture/record/record.h"
+
+struct analysis_options {
+	const char *config;	    /* a refail.json; NULL looks for the project's */
+	const struct strv *symbols; /* --symbols paths, or NULL */
+	bool symbolize; /* resolve frames that lack a line; loads libdw if there are any */
+	/* Of the record's console, which the analysis finishes; or NULL. */
+	struct follower *follower;
+};
+
+struct analysis {
+	struct findings findings; /* in order of their first line */
+	struct outcome outcome;
+	bool failed;
+	bool skipped;
+	/* The finding that names the failure best, or NULL. It points into `findings`. */
+	const struct finding *primary;
+	/* The known pattern that blames the infrastructure rather than the test, or NULL. */
+	const struct finding *infrastructure;
+
+	char *title;	 /* one line: the primary finding's, or the ending, or "passed" */
+	char *signature; /* equal for the same failure of one test */
+	char *group;	 /* looser: equal for one cause across tests, seeds and commits */
+
+	/* Where no finding says why it failed: the console line that says it best, or NULL. */
+	char *last_words;
+	char *missing_pattern; /* a --pass-pattern that never matched, or NULL */
+	char *console_group;   /* `group`, without the stacks that refail took itself */
+
+	struct strv seeds;    /* TOOL=value for each seed that the run chose and printed */
+	struct strv warnings; /* what was cut, and symbols that did not match */
+};
+
+#define cleanup_analysis cleanup(analysis_release)
+
+/* Reads the record's logs under its own patterns. Symbols come from its manifest, if loaded. */
+int analysis_of_record(const struct record *record, const struct analysis_options *options,
+		       struct analysis *ret, struct error *err);
+/* A bare log, whose outcome is unknown. "-" is standard input. */
+int analysis_of_log(const char *path, const struct analysis_options *options, struct analysis *ret,
+		    struct error *err);
+void analysis_release(struct analysis *analysis);
+
+/* Whether refail wrote the log at `path` itself: injected faults, or stacks that it took. */
+bool log_is_own(const char *path);
+
+/* {"failed", "title", "signature", "outcome", "findings": […]}: one side of a comparison. */
+json_t *analysis_to_json(const struct analysis *analysis);
+/*
+ * The few facts that run.json keeps as "result", so that a regression can be listed without
+ * reading its logs: {"failed", "skipped", "title", "signature", "group", "kind", "type",
+ * "diagnosis", "infrastructure", "rules_version"}.
+ */
+json_t *analysis_summary(const struct analysis *analysis);
+
+/* Refuses settings whose patterns do not compile. Free when there are none. */
+int analysis_check_patterns(const struct settings *settings, struct error *err);

@@ -1,0 +1,205 @@
+/* GoogleTest: one finding for each failed test, at its first failed expectation. */
+#include "analyze/logs/parsers/common/values.h"
+#include "analyze/logs/parsers/harnesses/verdict.h"
+#include "analyze/logs/reader/shape.h"
+
+#define MESSAGE_LINES 12
+
+struct state {
+	struct finding finding;
+	char *running;
+	unsigned failures;
+	unsigned message_lines; /* how many more may belong to the first failure */
+	bool explanation_follows;
+};
+
+static bool match_failed(const char *text, struct fields *fields)
+{
+	return form_match_any(text,
+			      LIST_OF("{*}[  FAILED  ] {scope}, where {id} ({number} ms)",
+				      "{*}[  FAILED  ] {scope}, where {id}",
+				      "{*}[  FAILED  ] {scope} ({number} ms)",
+				      "{*}[  FAILED  ] {scope}: SetUpTestSuite {*}",
+				      "{*}[  FAILED  ] {scope}"),
+			      fields);
+}
+
+static bool match_failure(const char *text, struct fields *fields)
+{
+	return form_match_any(text,
+			      LIST_OF("{path}:{line}: Failure", "{*}unknown file: Failure",
+				      "{path}({line}): Failure"),
+			      fields);
+}
+
+/* An operand is indented by two, but a line's prefix may have taken one of the blanks. */
+static bool is_operand(const struct finding *finding, const char *text)
+{
+	size_t indent = strspn(text, " ");
+
+	return (indent == 1 || indent == 2) && !strstr(finding->message ?: "", "With diff:");
+}
+
+/* The check is the code that was expected to hold, without the values that it met. */
+static void add_to_check(struct finding *finding, const char *text)
+{
+	const char *values = strstr(text, ", actual: ") ?: strstr(text, ", which exceeds");
+
+	if (!finding->check) {
+		struct fields fields;
+
+		if (form_match(text, "The difference between {text} is {*}, which exceeds{*}",
+			       &fields))
+			finding->check = span_copy(fields.text);
+		else
+			finding->check =
+				xstrndup(text, values ? (size_t)(values - text) : strlen(text));
+	} else if (str_equal(finding->check, "Failed") ||
+		   (str_starts(finding->check, "Expected equality") && is_operand(finding, text)) ||
+		   str_starts(skip_blanks(text), "To be equal to: ")) {
+		str_replace(&finding->check, xasprintf("%s %s", finding->check, skip_blanks(text)));
+		/* These numbers are source code, so they tell causes apart too. */
+		if (str_starts(finding->check, "Expected equality"))
+			str_replace(&finding->cause, xstrdup(finding->check));
+	}
+}
+
+/* gtest prints integers in decimal, so outside a string a long hexadecimal number is a pointer. */
+static char *without_pointers(struct span values)
+{
+	struct buf out = { 0 };
+	bool quoted = false;
+
+	for (const char *at = values.start; at < values.start + values.length;) {
+		if (!quoted && shape_skip(at, "0xfffff")) {
+			buf_add_str(&out, "<address>");
+			at += 2 + strspn(at + 2, "0123456789abcdefABCDEF");
+		} else {
+			quoted ^= *at == '"';
+			buf_add_char(&out, *at++);
+		}
+	}
+	return buf_take(&out);
+}
+
+static void add_to_values(struct state *state, const char *text)
+{
+	bool explains = state->explanation_follows;
+	struct fields fields;
+
+	/* Nothing tells a streamed message from other output, so it counts only if it is all there
+	 * is. */
+	state->explanation_follows = str_in(text, LIST_OF("Expected: true", "Expected: false"));
+	if (explains) {
+		values_add(&state->finding, text);
+	} else if (form_match_any(text,
+				  LIST_OF("Which is: {text}", "Actual: {text}",
+					  "Function call: {text}", "Expected: {*}, actual: {text}",
+					  "{*} evaluates to {text}"),
+				  &fields)) {
+		cleanup_free char *values = without_pointers(fields.text);
+
+		values_add(&state->finding, values);
+	}
+}
+
+static void begin(struct state *state, const struct fields *fields)
+{
+	test_begin(&state->finding, "gtest", span_of(state->running));
+	draft_fill(&state->finding, fields);
+	state->failures = 1;
+	state->explanation_follows = false;
+	if (fields->text.length) {
+		add_to_check(&state->finding, fields->text.start);
+		add_to_values(state, fields->text.start);
+	}
+	state->message_lines = MESSAGE_LINES;
+}
+
+static enum parse_result feed_closed(struct state *state, const struct log_line *line,
+				     struct scan *scan)
+{
+	const char *text = line_body(line);
+	struct fields fields;
+
+	/* A suite's set-up can fail before any of its tests runs. */
+	if (form_match_any(
+		    text,
+		    LIST_OF("{*}[ RUN      ] {scope}", "[----------] {number} {word} from {scope}"),
+		    &fields)) {
+		str_replace(&state->running, span_copy(fields.function));
+	} else if (match_failure(text, &fields) ||
+		   (state->running && form_match(text, "{path}({line}): error: {text}", &fields))) {
+		begin(state, &fields);
+		return PARSE_OPEN;
+	} else if (match_failed(text, &fields)) {
+		verdict_emit(scan, line, "gtest", &fields, !fields.number.length);
+	} else if (strstr(text, "[       OK ] ") || strstr(text, "[  SKIPPED ] ")) {
+		str_replace(&state->running, NULL);
+	} else if (!strstr(text, "[  FAILED  ] ") && !str_starts(text, "[  DEATH   ]")) {
+		return PARSE_IGNORED;
+	}
+	return PARSE_DONE;
+}
+
+static enum parse_result feed(void *opaque, const struct log_line *line, struct scan *scan)
+{
+	struct state *state = opaque;
+	struct finding *finding = &state->finding;
+	const char *text = line_body(line);
+	struct fields fields;
+
+	if (!finding->kind)
+		return feed_closed(state, line, scan);
+	if (strstr(text, "[  FAILED  ] ") && match_failed(text, &fields)) {
+		str_replace(&finding->function, span_copy(fields.function));
+		draft_set_text(finding, "parameter", fields.id);
+		str_replace(&state->running, NULL);
+		return PARSE_DONE;
+	}
+	if (strstr(text, "[ RUN      ] ") || str_starts(text, "[==========]") ||
+	    (!state->running && str_ends(text, ": Skipped")))
+		return PARSE_ENDED;
+	if (str_ends(text, "Failure") && match_failure(text, NULL)) {
+		state->failures++;
+		state->message_lines = 0;
+		return PARSE_OPEN;
+	}
+	if (!*text || str_starts(text, "=====") || str_starts(text, "[---"))
+		state->message_lines = 0;
+	if (state->message_lines) {
+		state->message_lines--;
+		finding_add_message(finding, line->text);
+		add_to_check(finding, line->text);
+		add_to_values(state, text);
+	}
+	/* What a death test's child printed is no report of this run's; any other line may be. */
+	return str_starts(text, "[  DEATH   ]") ? PARSE_OPEN : PARSE_IGNORED;
+}
+
+static void close_report(void *opaque, bool cut, struct scan *scan)
+{
+	struct state *state = opaque;
+
+	if (cut && state->running)
+		draft_cut_off(&state->finding, "verdict");
+	if (state->finding.kind)
+		finding_set_detail(&state->finding, "failures", json_integer(state->failures));
+	draft_emit(scan, &state->finding);
+}
+
+static void finish(void *state, struct scan *scan)
+{
+	(void)scan;
+	free(((struct state *)state)->running);
+}
+
+const struct parser parser_gtest = {
+	.triggers = TRIGGERS("[ RUN      ]", "[       OK ]", "[  SKIPPED ]", "[  FAILED  ]",
+			     "[  DEATH   ]", "[----------]", ": Failure", "): error: "),
+	.state_size = sizeof(struct state),
+	.patience = 100000,
+	.feed = feed,
+	.close = close_report,
+	.finish = finish,
+};

@@ -1,0 +1,27 @@
+/*
+ * Masks what differs between two runs of one failure: addresses, pids, wall-clock times, durations
+ * and temporary names. When in doubt a number stays, because a false "same" is the worse mistake.
+ */
+#pragma once
+
+#include "analyze/logs/rules/pattern.h"
+#include "base/buf.h"
+
+/* What one run adds to the built-in masks. A zeroed one is valid. */
+struct noise {
+	struct patterns masks; /* the project's */
+	char *relocated_from;  /* see struct record */
+	char *relocated_to;
+	char *workspace;	/* shown as WORKSPACE_MASK */
+	char *temporary_dir;	/* $TMPDIR */
+	struct strv test_names; /* masked only by noise_mask_loosely */
+};
+
+#define WORKSPACE_MASK "<workspace>"
+
+/* Both append to `out`. `text` is NUL-terminated. */
+void noise_mask(const struct noise *noise, const char *text, size_t length, struct buf *out);
+/* Also masks every number, the folders of paths and the test's name: what is left names a cause. */
+void noise_mask_loosely(const struct noise *noise, const char *text, struct buf *out);
+
+void noise_release(struct noise *noise);

@@ -1,0 +1,57 @@
+/* What a project and a record add to the built-in rules: patterns, noise and frames to ignore. */
+#pragma once
+
+#include "analyze/logs/reader/line.h"
+#include "analyze/logs/rules/noise.h"
+#include "capture/record/record.h"
+
+#define CONFIG_NAME "refail.json"
+
+/* What a line that matches a pattern means. */
+enum meaning {
+	MEANS_FAILURE,
+	MEANS_PASS,	      /* a run without such a line failed */
+	MEANS_IGNORE,	      /* the line is neither a finding nor a difference */
+	MEANS_INFRASTRUCTURE, /* if the run failed, the machine is to blame */
+	MEANS_DIAGNOSIS,      /* if the run failed, this is why */
+};
+
+struct line_rule {
+	struct pattern *pattern;
+	enum meaning meaning;
+	char *name; /* this and the advice may be NULL */
+	char *advice;
+	bool matched; /* set by the scan */
+};
+
+struct line_rules {
+	VEC_OF(struct line_rule);
+};
+
+struct rules {
+	struct line_rules lines;
+	struct patterns ignored_frames;
+	struct noise noise;
+};
+
+#define cleanup_rules cleanup(rules_release)
+
+/* `record` is NULL for a bare log. A NULL `config` is looked for with config_find. */
+int rules_load(struct rules *rules, const struct record *record, const char *config,
+	       struct error *err);
+int rules_add_settings(struct rules *rules, const struct settings *settings, struct error *err);
+void rules_release(struct rules *rules);
+
+/* A pattern may be written for the line with its prefixes or without. */
+bool line_rule_matches(const struct line_rule *rule, const struct log_line *line);
+bool rules_ignore_line(const struct rules *rules, const struct log_line *line);
+
+/*
+ * The refail.json that applies, or NULL: the nearest from the record's directory up to its
+ * workspace, else from the caller's directory upward, else the copy inside the record. `record` may
+ * be NULL. A file that belongs to another user and lies above the caller's directory is passed
+ * over.
+ */
+char *config_find(const struct record *record);
+/* An error gives the file, the line and the cause. */
+int config_load(struct rules *rules, const char *path, struct error *err);

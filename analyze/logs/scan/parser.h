@@ -1,0 +1,71 @@
+/*
+ * A parser is one file in analyze/logs/parsers/, which defines `const struct parser parser_NAME`,
+ * and one row in analyze/logs/parsers/list.h.
+ *
+ * A log is read once. A closed parser sees only the lines that hold one of its triggers; an open
+ * one sees every line. A line goes first to the open parsers, the latest first, and then to the
+ * triggered ones in the order of the list, until one takes it.
+ */
+#pragma once
+
+#include "analyze/logs/finding/finding.h"
+#include "analyze/logs/reader/line.h"
+
+#define TRIGGER_MIN_LENGTH 5
+#define DEFAULT_PATIENCE 50
+
+#define TRIGGERS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+struct scan;
+
+enum parse_result {
+	PARSE_IGNORED, /* not my line; an open parser stays open, within its patience */
+	PARSE_OPEN,    /* my line, and I want those that follow */
+	PARSE_DONE,    /* my line, and the report ends with it */
+	PARSE_ENDED,   /* not my line, and the report ended before it; it may trigger me anew */
+};
+
+struct parser {
+	/*
+	 * Literal, case-sensitive text, anywhere in a line, of at least TRIGGER_MIN_LENGTH bytes.
+	 * The rarer it is in ordinary output, the faster a log is read.
+	 */
+	const char *const *triggers;
+	/*
+	 * Each source of lines (see struct log_line) gets its own zeroed state of this size, so
+	 * that interleaved reports come apart by themselves. It lasts from one report to the next.
+	 */
+	size_t state_size;
+	bool all_sources; /* one state instead, which sees the lines of every source */
+	/* How many lines in a row an open parser may ignore; 0 is DEFAULT_PATIENCE. */
+	unsigned patience;
+
+	enum parse_result (*feed)(void *state, const struct log_line *line, struct scan *scan);
+	/*
+	 * Optional. Called whenever an open parser stops being open: after PARSE_DONE or
+	 * PARSE_ENDED
+	 * (`cut` false), or when its patience or the log runs out (`cut` true). The place to emit.
+	 */
+	void (*close)(void *state, bool cut, struct scan *scan);
+	/* Optional. Called once for each state, last of all: it may still emit, and frees the rest.
+	 */
+	void (*finish)(void *state, struct scan *scan);
+};
+
+#define PARSER(name) extern const struct parser parser_##name;
+#include "analyze/logs/parsers/list.h"
+#undef PARSER
+
+/*
+ * Takes over what `finding` owns, and zeroes it. A repeat of an earlier finding's site only adds to
+ * that one's count. If `first_line` or `last_line` is 0, it becomes the first or the last line that
+ * the parser took for this report. Returns the stored finding, valid until the next scan_emit, or
+ * NULL if the limit on findings was reached.
+ */
+struct finding *scan_emit(struct scan *scan, struct finding *finding);
+
+/* What all parsers have emitted so far, in that order. A parser may amend them, but not remove. */
+struct findings *scan_findings(struct scan *scan);
+
+/* Tells the user, once for each text, that something was cut or not understood. */
+PRINTF_LIKE(2, 3) void scan_warn(struct scan *scan, const char *format, ...);

@@ -1,1 +1,0 @@
-$(BUILD)/obj/analyze/report/html.o: analyze/report/page.css analyze/report/page.js

@@ -1,0 +1,44 @@
+/* Results on their way into the history, read from records or from JUnit XML. */
+#pragma once
+
+#include "analyze/reports/history/sample.h"
+
+struct result {
+	char *identity; /* the same each time this run is read, also from a copy */
+	char *test;
+	uint64_t command_hash;
+	struct strv labels;
+	char *commit;
+	int64_t started_ns;
+
+	/* The rest is for a failure; `group` is NULL for a pass. */
+	char *group;
+	char *title;
+	char *kind;
+	char *type;
+	char *record;	      /* its folder or pack, or NULL */
+	struct sample sample; /* where there is no folder to take one from */
+};
+
+struct batch {
+	VEC_OF(struct result);
+
+	/* Set by the caller: they hold for every result, over what it says itself. */
+	const char *commit;
+	const char *date; /* "2026-01-31" */
+	const struct strv *labels;
+	const struct strv *runner_reports; /* applied to the records; may be NULL */
+	const char *config;		   /* the refail.json for the records, or NULL */
+
+	/* Runs that say nothing about their test, and are left out. */
+	size_t skipped; /* or failed as expected */
+	size_t infrastructure;
+	size_t running;
+	struct strv damaged; /* one error for each */
+};
+
+#define cleanup_batch cleanup(batch_release)
+
+/* Takes a folder of records, one record, a pack or a JUnit file. Finding no run is an error. */
+int batch_read(struct batch *batch, const char *path, struct error *err);
+void batch_release(struct batch *batch);

@@ -1,0 +1,272 @@
+#include "analyze/reports/regression/regression.h"
+
+#include <strings.h>
+
+#include "analyze/compare/run/analysis.h"
+#include "analyze/logs/finding/identity.h"
+#include "analyze/logs/rules/rules.h"
+#include "analyze/reports/regression/stored_result.h"
+#include "base/dir.h"
+#include "base/text.h"
+#include "capture/conditions/conditions.h"
+#include "capture/pack/pack.h"
+
+/* Automake and Meson count it as a failure even of a test that is expected to fail. */
+#define STATUS_HARD_ERROR 99
+#define PROGRESS_STEP 32
+
+static char *copy_string(const json_t *object, const char *key)
+{
+	return xstrdup_or_null(json_get_string(object, key));
+}
+
+static void take_result(struct run_summary *run, const json_t *result)
+{
+	run->status = json_get_bool(result, "failed")	 ? RUN_FAILED
+		      : json_get_bool(result, "skipped") ? RUN_SKIPPED
+							 : RUN_PASSED;
+	run->title = copy_string(result, "title");
+	run->signature = copy_string(result, "signature");
+	run->group = copy_string(result, "group");
+	run->kind = copy_string(result, "kind");
+	run->type = copy_string(result, "type");
+	run->diagnosis = copy_string(result, "diagnosis");
+	run->infrastructure = json_get_bool(result, "infrastructure");
+}
+
+static int find_result(struct record *record, const char *config, struct run_summary *run,
+		       struct error *err)
+{
+	const json_t *stored = stored_result(record, config);
+	const struct analysis_options options = { .config = config, .symbolize = true };
+	cleanup_analysis struct analysis analysis = { 0 };
+
+	if (stored) {
+		take_result(run, stored);
+		return 0;
+	}
+	/* Without the manifest there are fewer symbols, but still a result. */
+	record_load_manifest(record, NULL);
+	int r = analysis_of_record(record, &options, &analysis, err);
+
+	if (r < 0)
+		return r;
+	cleanup_json json_t *result = analysis_summary(&analysis);
+
+	take_result(run, result);
+	return 0;
+}
+
+static bool is_yes(const char *value)
+{
+	static const char *const words[] = { "yes", "true", "on", "1" };
+
+	array_foreach(word, words)
+		if (value && strcasecmp(value, *word) == 0)
+			return true;
+	return false;
+}
+
+static void apply_expectation(struct run_summary *run)
+{
+	if (!is_yes(env_get(&run->labels, LABEL_XFAIL)))
+		return;
+	if (run->status == RUN_PASSED)
+		run_set_failed(run, "passed, but was expected to fail");
+	else if (run->status == RUN_FAILED && !run->infrastructure &&
+		 run->outcome.status != STATUS_HARD_ERROR)
+		run->status = RUN_XFAILED;
+}
+
+static int summarize(const char *dir, const char *config, struct run_summary *ret,
+		     struct error *err)
+{
+	cleanup_record struct record record = { 0 };
+	struct run_summary run = { .status = RUN_LIVE };
+	int r = record_load(dir, &record, err);
+
+	if (r == 0 && !(record.state == RECORD_RUNNING && record_is_live(&record)))
+		r = find_result(&record, config, &run, err);
+	if (r < 0)
+		return r;
+	run.dir = take_ptr(record.dir);
+	run.name = take_ptr(record.name);
+	run.commit = take_ptr(record.commit);
+	run.host = xstrdup_or_null(conditions_get(record.conditions, "host.name"));
+	run.command_hash = regression_hash_command(strv_array(&record.argv));
+	run.started_ns = record.started_ns;
+	run.duration = record.duration;
+	run.outcome = record.outcome;
+	strv_extend(&run.labels, &record.labels);
+	apply_expectation(&run);
+	*ret = run;
+	return 0;
+}
+
+/* A mistake in the caller's refail.json is one error, not a regression of damaged records. */
+static int check_config(const char *config, struct error *err)
+{
+	cleanup_rules struct rules rules = { 0 };
+
+	return rules_load(&rules, NULL, config, err);
+}
+
+static int load_pack(const char *pack, const char *config, struct regression *ret,
+		     struct error *err)
+{
+	cleanup_tree char *dir = NULL;
+	struct run_summary run;
+	int r = dir_create_temporary("refail-pack", &dir, err);
+
+	if (r == 0)
+		r = pack_extract(pack, dir, err);
+	if (r == 0)
+		r = summarize(dir, config, &run, err);
+	if (r < 0)
+		return r;
+	run.pack = xstrdup(pack);
+	*ret = (struct regression){ .root = xstrdup(pack), .unpacked = take_ptr(dir) };
+	vec_push(&ret->runs, run);
+	return 0;
+}
+
+static int load_folder(const char *root, const struct regression_options *options,
+		       struct regression *ret, struct error *err)
+{
+	cleanup_strv struct strv dirs = { 0 };
+	int r = record_find_all(root, &dirs, err);
+
+	if (r < 0)
+		return r;
+	*ret = (struct regression){ .root = xstrdup(root) };
+	for (size_t i = 0; i < dirs.count; i++) {
+		struct run_summary run;
+		struct error problem;
+
+		if (summarize(dirs.items[i], options->config, &run, &problem) == 0)
+			vec_push(&ret->runs, run);
+		else
+			vec_push(&ret->damaged,
+				 { xstrdup(dirs.items[i]), xstrdup(problem.message) });
+		if (options->progress && i % PROGRESS_STEP == 0)
+			options->progress(i + 1, dirs.count);
+	}
+	return 0;
+}
+
+int regression_load(const char *root, const struct regression_options *options,
+		    struct regression *ret, struct error *err)
+{
+	static const struct regression_options defaults;
+
+	options = options ? options : &defaults;
+	int r = check_config(options->config, err);
+
+	if (r < 0)
+		return r;
+	return pack_recognize(root) ? load_pack(root, options->config, ret, err)
+				    : load_folder(root, options, ret, err);
+}
+
+void regression_release(struct regression *regression)
+{
+	vec_foreach(run, &regression->runs) {
+		free(run->dir);
+		free(run->pack);
+		free(run->name);
+		free(run->commit);
+		free(run->host);
+		free(run->title);
+		free(run->signature);
+		free(run->group);
+		free(run->kind);
+		free(run->type);
+		free(run->diagnosis);
+		strv_release(&run->labels);
+	}
+	vec_foreach(record, &regression->damaged) {
+		free(record->dir);
+		free(record->error);
+	}
+	vec_release(&regression->runs);
+	vec_release(&regression->damaged);
+	tree_discard(&regression->unpacked);
+	str_replace(&regression->root, NULL);
+}
+
+size_t regression_count(const struct regression *regression, enum run_status status)
+{
+	size_t count = 0;
+
+	vec_foreach(run, &regression->runs)
+		count += run->status == status;
+	return count;
+}
+
+int64_t regression_started_ns(const struct regression *regression)
+{
+	int64_t first = 0;
+
+	vec_foreach(run, &regression->runs)
+		if (first == 0 || run->started_ns < first)
+			first = run->started_ns;
+	return first;
+}
+
+const char *regression_common_label(const struct regression *regression, const char *name)
+{
+	const char *value = regression->runs.count ? run_label(regression->runs.items, name) : NULL;
+
+	vec_foreach(run, &regression->runs)
+		if (!str_equal(run_label(run, name), value))
+			return NULL;
+	return value;
+}
+
+uint64_t regression_hash_command(char *const *argv)
+{
+	cleanup_buf struct buf words = { 0 };
+
+	for (; *argv; argv++)
+		buf_add(&words, *argv, strlen(*argv) + 1);
+	return hash_bytes(buf_str(&words), words.length);
+}
+
+const char *run_path(const struct run_summary *run)
+{
+	return run->pack ? run->pack : run->dir;
+}
+
+const char *run_label(const struct run_summary *run, const char *name)
+{
+	const char *value = env_get(&run->labels, name);
+
+	if (value)
+		return value;
+	if (str_equal(name, "host"))
+		return run->host;
+	if (str_equal(name, "commit"))
+		return run->commit;
+	return str_equal(name, "test") ? run->name : NULL;
+}
+
+void run_set_failed(struct run_summary *run, const char *title)
+{
+	cleanup_free char *identity = xasprintf("%s: %s", run->name, title);
+	const struct buf key = { .data = identity, .length = strlen(identity) };
+
+	run->status = RUN_FAILED;
+	str_replace(&run->signature, key_digest(&key));
+	str_replace(&run->group, xstrdup(run->signature));
+	str_replace(&run->title, take_ptr(identity));
+}
+
+const char *run_status_name(enum run_status status)
+{
+	static const char *const names[RUN_STATUS_COUNT] = {
+		[RUN_PASSED] = "passed",   [RUN_FAILED] = "failed", [RUN_SKIPPED] = "skipped",
+		[RUN_XFAILED] = "xfailed", [RUN_LIVE] = "live",
+	};
+
+	return names[status];
+}

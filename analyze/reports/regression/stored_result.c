@@ -1,0 +1,46 @@
+#include "analyze/reports/regression/stored_result.h"
+
+#include "analyze/logs/finding/identity.h"
+#include "analyze/logs/rules/rules.h"
+#include "base/path.h"
+
+static bool is_whole(const json_t *result)
+{
+	return json_is_false(json_object_get(result, "failed")) ||
+	       (json_get_string(result, "title") && json_get_string(result, "signature") &&
+		json_get_string(result, "group"));
+}
+
+static bool has_same_copy(const struct record *record, const char *config)
+{
+	cleanup_free char *copy = record_path(record, RECORD_CONFIG);
+	struct digest then, now;
+
+	return digest_of_file(copy, &then, NULL) == 0 && digest_of_file(config, &now, NULL) == 0 &&
+	       digest_equal(&then, &now);
+}
+
+/* A record that passed keeps no copy, but its recorder must have found this very file. */
+static bool was_in_place(const struct record *record, const char *config)
+{
+	cleanup_free char *folder = path_dirname(config);
+	struct stat status;
+
+	return path_under(record->cwd, folder) && stat(config, &status) == 0 &&
+	       stamp_predates_run(status.st_ctim, record);
+}
+
+const json_t *stored_result(const struct record *record, const char *config)
+{
+	const json_t *result = json_object_get(record->extra, "result");
+
+	if (record->state != RECORD_SEALED || !is_whole(result) ||
+	    json_get_integer(result, "rules_version") != RULES_VERSION)
+		return NULL;
+	if (config)
+		return has_same_copy(record, config) ? result : NULL;
+	cleanup_free char *found = config_find(record);
+
+	return !found || was_in_place(record, found) || has_same_copy(record, found) ? result
+										     : NULL;
+}

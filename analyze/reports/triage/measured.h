@@ -1,0 +1,23 @@
+/* What `stability` and `bisect` have left in the records of one cause, taken together. */
+#pragma once
+
+#include "analyze/reports/regression/regression.h"
+
+/* A zeroed one says that nothing was measured. */
+struct measured {
+	/* That of `stability`; "mixed" if the records' verdicts differ; NULL if none has one. */
+	const char *verdict;
+	size_t records;
+	size_t replays; /* of the records whose verdict is not "inconclusive" */
+	size_t reproduced;
+	char *commit; /* the first bad one, or NULL */
+};
+
+/* Files that are missing or unreadable add nothing. */
+void measured_add(struct measured *measured, const struct run_summary *run);
+void measured_release(struct measured *measured);
+
+/* "flaky: 4 of 10 replays reproduced it (17% to 69%)". For one that has a verdict. */
+ALLOCATES char *measured_describe(const struct measured *measured);
+/* {"verdict", "records", "replays", "reproduced", "interval"}, or NULL if it has no verdict. */
+json_t *measured_to_json(const struct measured *measured);

@@ -1,1 +1,0 @@
-$(BUILD)/obj/analyze/triage/page/page.o: analyze/triage/page/triage.css analyze/triage/page/triage.js
