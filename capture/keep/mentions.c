@@ -7,7 +7,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "capture/keep/fixed_paths.h"
-#include "capture/process/program.h"
+#include "capture/keep/program.h"
 
 #define MOST_MENTIONS 4096
 #define MOST_COMMAND_WORDS 500

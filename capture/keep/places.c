@@ -37,6 +37,14 @@ bool path_is_system(const char *path)
 	       (is_under_any(path, folders) && !is_under_any(path, exceptions));
 }
 
+bool path_is_system_for(const struct record *record, const char *path)
+{
+	/* A run that merely starts in /, /usr or /etc does not make those its own. */
+	bool is_own = path_under(path, record->workspace) && strchr(record->workspace + 1, '/');
+
+	return is_own ? path_is_virtual(path) : path_is_system(path);
+}
+
 bool name_is_version_control(const char *name)
 {
 	static const char *const names[] = { ".git", ".hg", ".svn", ".bzr", ".jj", "CVS", NULL };

@@ -5,6 +5,8 @@
 
 /* Part of the operating system, whose files are identified but not kept. */
 bool path_is_system(const char *path);
+/* The same for one run, whose workspace is no part of the system even if it lies under /usr. */
+bool path_is_system_for(const struct record *record, const char *path);
 /* /proc, /sys and /dev, which hold no ordinary files at all. */
 bool path_is_virtual(const char *path);
 bool name_is_version_control(const char *name);

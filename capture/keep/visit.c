@@ -58,7 +58,7 @@ void keep_claimed(struct survey *survey, struct entry *entry, const struct conte
 	const struct snapshot *snapshot = survey->snapshot;
 	const char *reason = reason_to_leave(survey, entry, claim);
 
-	if (!reason && !content && survey->depth == SURVEY_KEEP_HELD)
+	if (!reason && !content && survey->depth == COLLECT_IDENTITIES)
 		reason = "not kept";
 	if (reason)
 		entry_leave_out(entry, reason);

@@ -1,9 +1,9 @@
 /* Within a survey: judges one path, and keeps it if its claim allows. */
 #pragma once
 
+#include "capture/keep/collect.h"
 #include "capture/keep/content.h"
 #include "capture/keep/origin.h"
-#include "capture/keep/survey.h"
 
 /* How much a file is wanted. */
 enum claim {
@@ -27,7 +27,7 @@ struct survey {
 	const struct record *record;
 	struct manifest *manifest;
 	struct timeline timeline;
-	enum survey_depth depth;
+	enum collect_mode depth;
 	uint64_t spent;
 	size_t kept_unasked;
 	struct map visited;

@@ -5,9 +5,9 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "capture/keep/collect.h"
 #include "capture/keep/content.h"
 #include "capture/keep/places.h"
-#include "capture/keep/survey.h"
 #include "capture/pack/pack.h"
 
 /* Larger data, such as a disk image, is for the user to send. */
@@ -95,7 +95,7 @@ int pack_gather(const struct record *record, const char *dir, const struct secre
 		return r;
 	if (!record->has_manifest) {
 		snapshot_load(&snapshot);
-		survey_files(&snapshot, SURVEY_KEEP_ALL, &ret->manifest);
+		collect_files(&snapshot, COLLECT_CONTENTS, &ret->manifest);
 	}
 	vec_foreach(entry, &ret->manifest)
 		if (entry_is_kept_file(entry) && is_in_version_control(entry->path))

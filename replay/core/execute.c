@@ -11,7 +11,7 @@
 #include "base/interrupt.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "capture/process/program.h"
+#include "capture/keep/program.h"
 #include "capture/process/session.h"
 #include "replay/core/audit.h"
 #include "replay/core/interactive.h"

@@ -10,8 +10,8 @@
 #include "base/text.h"
 #include "capture/conditions/conditions.h"
 #include "capture/elf/image.h"
+#include "capture/keep/program.h"
 #include "capture/process/launch.h"
-#include "capture/process/program.h"
 #include "capture/process/tree.h"
 
 /* The arguments as a shell takes them, reading the recorded stdin. The descriptor stays open. */

@@ -4,14 +4,14 @@
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "capture/keep/survey.h"
+#include "capture/keep/collect.h"
 #include "capture/pack/pack.h"
 
 /*
  * A run that passed, or whose recorder was killed, kept no files. Its manifest is made now, from
  * the files as they are, so that the replay at least does not see the run's own outputs.
  */
-static int survey_late(struct loaded_record *loaded, struct error *err)
+static int collect_late(struct loaded_record *loaded, struct error *err)
 {
 	struct record *record = &loaded->record;
 	struct secrets none = { 0 };
@@ -31,7 +31,7 @@ static int survey_late(struct loaded_record *loaded, struct error *err)
 	if (snapshot.held.count > 0 && (r = dir_create(holder, err)) < 0)
 		return r;
 	snapshot.store = &store;
-	survey_files(&snapshot, SURVEY_KEEP_HELD, &record->manifest);
+	collect_files(&snapshot, COLLECT_IDENTITIES, &record->manifest);
 	vec_foreach(entry, &record->manifest)
 		if (entry_is_kept_file(entry))
 			entry->source = path_join(store.folder, entry->digest.hex);
@@ -83,7 +83,7 @@ int loaded_record_open(const char *path, struct loaded_record *ret, struct error
 					err);
 
 	if (r == 0 && !ret->record.has_manifest && !ret->record.legacy)
-		r = survey_late(ret, err);
+		r = collect_late(ret, err);
 	if (r < 0)
 		loaded_record_release(ret);
 	return r;

@@ -10,7 +10,7 @@
 #include "base/path.h"
 #include "base/temporary.h"
 #include "base/text.h"
-#include "capture/process/program.h"
+#include "capture/keep/program.h"
 #include "replay/trials/job.h"
 #include "replay/trials/load.h"
 

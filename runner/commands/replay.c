@@ -4,7 +4,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "capture/inject/rule.h"
-#include "capture/process/program.h"
+#include "capture/keep/program.h"
 #include "replay/core/out.h"
 #include "runner/cli/command.h"
 #include "runner/cli/terminal.h"

@@ -10,7 +10,7 @@
 #include "capture/console/input.h"
 #include "capture/console/keyboard.h"
 #include "capture/console/logs.h"
-#include "capture/keep/survey.h"
+#include "capture/keep/collect.h"
 #include "capture/secret/mask.h"
 
 /* An unreadable log or a bad refail.json leaves the run to be judged by its ending alone. */
@@ -61,7 +61,8 @@ static int keep_files(struct record *record, const struct snapshot *snapshot, bo
 	if (snapshot->touched.count > 0)
 		json_set(record->extra, "traced", json_true());
 	keep_config(record);
-	survey_files(snapshot, is_wanted ? SURVEY_KEEP_ALL : SURVEY_KEEP_HELD, &record->manifest);
+	collect_files(snapshot, is_wanted ? COLLECT_CONTENTS : COLLECT_IDENTITIES,
+		      &record->manifest);
 	return record_write_manifest(record, err);
 }
 

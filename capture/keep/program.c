@@ -1,4 +1,4 @@
-#include "capture/process/program.h"
+#include "capture/keep/program.h"
 
 #include "base/file.h"
 #include "base/path.h"

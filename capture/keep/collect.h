@@ -6,13 +6,13 @@
 #define MOST_SURVEYED 5000
 #define MOST_KEPT_UNASKED 2000
 
-enum survey_depth {
-	SURVEY_KEEP_ALL,
+enum collect_mode {
+	COLLECT_CONTENTS,
 	/* Only what the snapshot holds: for a replay, which finds the other files in their places.
 	 */
-	SURVEY_KEEP_HELD,
+	COLLECT_IDENTITIES,
 };
 
 /* Fills in `manifest`, and the snapshot's store. A file that cannot be kept has a reason. */
-void survey_files(const struct snapshot *snapshot, enum survey_depth depth,
-		  struct manifest *manifest);
+void collect_files(const struct snapshot *snapshot, enum collect_mode depth,
+		   struct manifest *manifest);

@@ -2,7 +2,7 @@
  * In order of importance, since the budget runs out: what tracing saw, the program and its
  * libraries, the named files, the files that those mention, and then the folders, nearest first.
  */
-#include "capture/keep/survey.h"
+#include "capture/keep/collect.h"
 
 #include "base/clock.h"
 #include "base/dir.h"
@@ -11,8 +11,8 @@
 #include "base/text.h"
 #include "capture/elf/image.h"
 #include "capture/keep/mentions.h"
+#include "capture/keep/program.h"
 #include "capture/keep/visit.h"
-#include "capture/process/program.h"
 
 #define MOST_INTERPRETERS 4
 #define MOST_READ_FOR_MENTIONS 64
@@ -68,7 +68,7 @@ static void visit_code(struct survey *survey, const char *path, enum claim claim
 		return;
 	}
 	strv_push(&libraries, interpreter);
-	if (survey->depth == SURVEY_KEEP_ALL)
+	if (survey->depth == COLLECT_CONTENTS)
 		image_list_libraries(&image, real, &record->env, record->cwd, &libraries);
 	strv_foreach(library, &libraries) {
 		entry = visit_needed(survey, library, CLAIM_CODE);
@@ -219,7 +219,7 @@ static void visit_touched(struct survey *survey, const struct entry *touched)
 	struct stat status;
 
 	/* A run may read very many files, and one that passed keeps none: spare a second look. */
-	if (survey->depth == SURVEY_KEEP_HELD && touched->role == ROLE_IDENTITY &&
+	if (survey->depth == COLLECT_IDENTITIES && touched->role == ROLE_IDENTITY &&
 	    touched->type == ENTRY_FILE && !map_find(&survey->visited, touched->path)) {
 		map_add(&survey->visited, touched->path, NULL);
 		keep_claimed(survey, manifest_put(survey->manifest, touched), NULL, CLAIM_NAMED);
@@ -353,8 +353,8 @@ static void hide_record_root(struct survey *survey)
 		visit(survey, root, CLAIM_NEARBY)->listed = true;
 }
 
-void survey_files(const struct snapshot *snapshot, enum survey_depth depth,
-		  struct manifest *manifest)
+void collect_files(const struct snapshot *snapshot, enum collect_mode depth,
+		   struct manifest *manifest)
 {
 	const struct record *record = snapshot->record;
 	cleanup(named_paths_release) struct named_paths paths = { 0 };
