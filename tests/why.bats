@@ -266,19 +266,29 @@ noise() { printf "NOISE_%03d=$1\n" {1..200}; }
     assert_json '.flaky and .record == null and any(.chance[]; .factor == "aslr")'
 }
 
-# flake: compiles the C expression on standard input into a test, and records its failure.
+# flake: compiles the C expression on standard input into a test, and records its failure. Where a
+# real flake would depend on chance, the expression uses `coin`, which follows a seeded sequence.
 flake() {
-    program t <<END
+    program flake <<END
 #define _GNU_SOURCE
 #include <sched.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/auxv.h>
+#include <sys/personality.h>
 #include <sys/random.h>
 #include <unistd.h>
-int main(void) { unsigned n = 0; return ($(cat)) && puts("TEST FAILED: flake"); }
+int main(int argc, char **argv)
+{
+    unsigned n = 0, coin = 0;
+
+    srandom(1);
+    for (int turn = atoi(argv[1]); turn > 0; turn--)
+        coin = random() & 1;
+    return ($(cat)) && puts("TEST FAILED: flake");
+}
 END
+    script t <<<"exec ./flake $(turn)"
     wait_until fails_once
 }
 
@@ -286,7 +296,7 @@ fails_once() { rm -rf "$T/run" && ! refail record -o "$T/run" ./t </dev/null >/d
 
 # assert_pinned FACTOR: why names it, and writes a record that always fails.
 assert_pinned() {
-    why -- --hold load --hold clock --tries 60 -j 2 -o "$T/best"
+    why -- --hold load --hold clock --tries 60 -j 1 -o "$T/best"
     if jq -e --arg f "$1" 'any(.chance[]; .factor == $f and .skipped)' <<<"$output"; then
         skip "$1 cannot be varied here"
     fi
@@ -297,24 +307,26 @@ assert_pinned() {
 @test "address randomization is named, whether it is good or bad to turn it off" {
     [[ $(</proc/sys/kernel/randomize_va_space) != 0 ]] || skip "addresses are never random here"
     for bit in 0 1; do
-        flake <<<"((uintptr_t)&n >> 4 & 1) == $bit"
+        flake <<<"personality(-1) & ADDR_NO_RANDOMIZE ? ((uintptr_t)&n >> 4 & 1) == $bit : coin"
         assert_pinned aslr
     done
 }
 
 @test "getrandom is named" {
-    flake <<<'getrandom(&n, sizeof n, 0) > 0 && n % 2'
+    # The kernel refuses these flags, so only a seeded getrandom answers.
+    flake <<<'getrandom(&n, sizeof n, ~0u) > 0 ? n % 2 : coin'
     assert_pinned getrandom
 }
 
 @test "the process id is named" {
-    flake <<<'(n = getpid() * 2654435761u) >> 13 & 1'
+    # A process whose id is pinned is a child of the first process of its namespace.
+    flake <<<'getppid() == 1 ? getpid() * 2654435761u >> 13 & 1 : coin'
     assert_pinned pid
 }
 
 @test "memory that is read before it is written is put down to malloc" {
     flake <<<'({ volatile char *p = malloc(4000), *after = malloc(9);
-        p[100] = *(char *)getauxval(AT_RANDOM) & 1;
+        p[100] = coin;
         free((void *)p);
         p = malloc(4000);
         after && p[100]; })'
@@ -325,7 +337,7 @@ assert_pinned() {
     (($(nproc) > 1)) || skip "needs two CPUs"
     flake <<<'({ cpu_set_t cpus;
         sched_getaffinity(0, sizeof cpus, &cpus);
-        CPU_COUNT(&cpus) == 1 || *(char *)getauxval(AT_RANDOM) & 1; })'
+        CPU_COUNT(&cpus) == 1 || coin; })'
     assert_pinned cpus
 }
 
