@@ -1,10 +1,5 @@
 #include "analyze/reports/ranking/report.h"
 
-static json_t *count(size_t number)
-{
-	return json_integer((json_int_t)number);
-}
-
 static json_t *evidence_to_json(const struct suspect *suspect)
 {
 	json_t *list = json_array();
@@ -33,18 +28,18 @@ static json_t *suspect_to_json(const struct localization *localization,
 	struct place place = localization_place(localization, suspect->line);
 	json_t *json = json_object();
 
-	json_set(json, "rank", count(suspect->rank));
-	json_set(json, "last_rank", count(suspect->last_rank));
+	json_set_count(json, "rank", suspect->rank);
+	json_set_count(json, "last_rank", suspect->last_rank);
 	json_set(json, "file", json_text(place.file));
-	json_set(json, "line", count(place.line));
+	json_set_count(json, "line", place.line);
 	json_set(json, "function", json_text(place.function));
 	json_set(json, "source", json_text(place.source));
 	json_set(json, "score", json_real(suspect->score));
 	json_set(json, "spectrum", json_real(suspect->spectrum));
-	json_set(json, "ef", count(suspect->counts.failed_executed));
-	json_set(json, "nf", count(suspect->counts.failed_missed));
-	json_set(json, "ep", count(suspect->counts.passed_executed));
-	json_set(json, "np", count(suspect->counts.passed_missed));
+	json_set_count(json, "ef", suspect->counts.failed_executed);
+	json_set_count(json, "nf", suspect->counts.failed_missed);
+	json_set_count(json, "ep", suspect->counts.passed_executed);
+	json_set_count(json, "np", suspect->counts.passed_missed);
 	json_set(json, "test_code", json_boolean(suspect->test_code));
 	json_set(json, "evidence", evidence_to_json(suspect));
 	return json;
@@ -73,8 +68,8 @@ static json_t *cause_to_json(const struct localization *localization, const stru
 	json_set(json, "records", json_texts(&cause->runs));
 	json_set(json, "commit", json_text(cause->commit.id));
 	json_set(json, "path", path);
-	json_set(json, "ranked_lines", count(cause->ranking.lines.count));
-	json_set(json, "ranked_functions", count(cause->ranking.functions.count));
+	json_set_count(json, "ranked_lines", cause->ranking.lines.count);
+	json_set_count(json, "ranked_functions", cause->ranking.functions.count);
 	json_set(json, "ranking", suspects_to_json(localization, &cause->ranking.lines));
 	json_set(json, "functions", suspects_to_json(localization, &cause->ranking.functions));
 	return json;
@@ -96,8 +91,8 @@ json_t *localization_to_json(const struct localization *localization)
 		json_append(left_out, json_pack("{s:o, s:o}", "record", json_text(omission->run),
 						"reason", json_text(omission->reason)));
 	json_set(json, "formula", json_string(localization->options.formula->name));
-	json_set(json, "failing", count(failing));
-	json_set(json, "passing", count(localization->passing.runs));
+	json_set_count(json, "failing", failing);
+	json_set_count(json, "passing", localization->passing.runs);
 	json_set(json, "current", json_boolean(localization->current));
 	/* Most regressions have one cause, so the first one's answer is also at the top. */
 	array_foreach(key, repeated)
