@@ -12,18 +12,13 @@ void alloc_on_failure(void (*handler)(void))
 	failure_handler = handler;
 }
 
-void give_up(const char *reason)
-{
-	fprintf(stderr, "%s: %s\n", program_invocation_short_name, reason);
-	temporary_remove_all();
-	_exit(2);
-}
-
 void alloc_fail(void)
 {
 	if (failure_handler)
 		take_ptr(failure_handler)();
-	give_up("out of memory");
+	fprintf(stderr, "%s: out of memory\n", program_invocation_short_name);
+	temporary_remove_all();
+	_exit(2);
 }
 
 static void *checked(void *memory)

@@ -31,6 +31,3 @@ void str_replace(char **slot, char *owned);
  */
 void alloc_on_failure(void (*handler)(void));
 _Noreturn void alloc_fail(void);
-
-/* Says why, removes the temporary folders and exits 2. Only where no caller can take an error. */
-_Noreturn void give_up(const char *reason);
