@@ -1,5 +1,5 @@
 /* A test runner's report: JUnit XML, or Meson's testlog.json if it starts with "{". */
-#include "analyze/reports/history/junit.h"
+#include "analyze/logs/junit/junit.h"
 #include "analyze/reports/regression/runner_report.h"
 #include "tests/fuzz/lib/fuzz.h"
 

@@ -1,6 +1,6 @@
-#include "analyze/logs/rules/noise.h"
+#include "analyze/compare/noise/noise.h"
 
-#include "analyze/logs/rules/numbers.h"
+#include "analyze/compare/noise/numbers.h"
 #include "tests/unit/check.h"
 
 static char *masked_by(const struct noise *noise, const char *text)

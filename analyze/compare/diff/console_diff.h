@@ -1,7 +1,7 @@
 /* Compares two consoles once noise is masked, in any order of lines and in bounded memory. */
 #pragma once
 
-#include "analyze/logs/rules/rules.h"
+#include "analyze/compare/noise/noise.h"
 
 /* Of the lines that only one console has, how many of each side are kept to be shown. */
 #define DIFF_LINE_LIMIT 100
@@ -42,6 +42,7 @@ struct console_diff {
 struct console {
 	const struct strv *paths;
 	const struct rules *rules;
+	const struct noise *noise;
 };
 
 int console_diff_compute(const struct console *a, const struct console *b, struct console_diff *ret,

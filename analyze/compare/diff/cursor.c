@@ -1,7 +1,7 @@
 #include "analyze/compare/diff/cursor.h"
 
+#include "analyze/compare/noise/numbers.h"
 #include "analyze/logs/reader/shape.h"
-#include "analyze/logs/rules/numbers.h"
 #include "base/text.h"
 
 #define LINE_BITS 40
@@ -131,8 +131,7 @@ uint64_t cursor_hash(struct cursor *cursor)
 		buf_add_str(&cursor->masked, cursor->line.source);
 		buf_add_str(&cursor->masked, ": ");
 	}
-	noise_mask(&cursor->console->rules->noise, cursor->line.text, cursor->line.length,
-		   &cursor->masked);
+	noise_mask(cursor->console->noise, cursor->line.text, cursor->line.length, &cursor->masked);
 	cursor->hash = hash_text(buf_str(&cursor->masked), cursor->masked.length) ?: 1;
 	return cursor->hash;
 }

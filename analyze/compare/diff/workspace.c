@@ -16,7 +16,7 @@ static void find_templates(const struct console *known, struct strv *templates)
 
 		if (!strchr(cursor.line.text, '/'))
 			continue;
-		noise_mask(&known->rules->noise, cursor.line.text, cursor.line.length, &masked);
+		noise_mask(known->noise, cursor.line.text, cursor.line.length, &masked);
 		if (strstr(buf_str(&masked), WORKSPACE_MASK))
 			strv_push_unique(templates, masked.data);
 	}
@@ -62,6 +62,6 @@ char *workspace_infer(const struct console *unknown, const struct console *known
 	while (!found && templates.count && cursor.position < LINES_READ &&
 	       cursor_advance(&cursor, NULL) == 0 && !cursor.at_end)
 		if (begins_like_any(cursor.line.text, &templates))
-			found = fit_line(&cursor.line, unknown->rules->noise, &templates);
+			found = fit_line(&cursor.line, *unknown->noise, &templates);
 	return found;
 }

@@ -1,8 +1,8 @@
 #include "analyze/compare/run/analysis.h"
 
+#include "analyze/compare/run/complete.h"
 #include "analyze/compare/run/judge.h"
-#include "analyze/logs/finding/identity.h"
-#include "analyze/logs/finding/settle.h"
+#include "analyze/compare/sameness/identity.h"
 #include "analyze/logs/scan/follower.h"
 #include "analyze/logs/symbols/symbols.h"
 #include "base/file.h"
@@ -15,12 +15,14 @@
 
 struct reading {
 	struct rules rules;
+	struct noise noise;
 	struct buf tail;  /* of the last log that the run itself wrote anything to */
 	struct map sites; /* from a finding's KEY_SITE to its index, across the logs */
 };
 
 static void reading_release(struct reading *reading)
 {
+	noise_release(&reading->noise);
 	rules_release(&reading->rules);
 	buf_release(&reading->tail);
 	map_release(&reading->sites);
@@ -38,12 +40,12 @@ static void adopt_finding(struct reading *reading, struct finding *finding, cons
 	cleanup_buf struct buf key = { 0 };
 	struct map_entry *site;
 
-	finding_add_key(finding, KEY_SITE, &reading->rules.noise, &key);
-	if (log && (site = map_find(&reading->sites, buf_str(&key)))) {
+	finding_add_key(finding, KEY_SITE, &reading->noise, &key);
+	if ((site = map_find(&reading->sites, buf_str(&key)))) {
 		struct finding *earlier = &analysis->findings.items[site->index];
 
-		earlier->count = earlier->log ? earlier->count + finding->count
-					      : MAX_OF(earlier->count, finding->count);
+		earlier->count = earlier->log || !log ? earlier->count + finding->count
+						      : MAX_OF(earlier->count, finding->count);
 	} else if (analysis->findings.count >= RECORD_FINDING_LIMIT) {
 		strv_push_unique(&analysis->warnings,
 				 "cut: the further logs hold too many findings");
@@ -61,6 +63,7 @@ static void adopt_result(struct reading *reading, struct scan_result *result, co
 {
 	vec_foreach(finding, &result->findings)
 		adopt_finding(reading, finding, name, analysis);
+	test_cases_take(&analysis->cases, &result->cases);
 	strv_foreach(seed, &result->seeds)
 		strv_push_unique(&analysis->seeds, seed);
 	strv_foreach(warning, &result->warnings)
@@ -106,7 +109,7 @@ static int symbolize(const struct record *record, const struct analysis_options 
 static void conclude(struct reading *reading, struct analysis *analysis)
 {
 	vec_foreach(finding, &analysis->findings)
-		finding_settle(finding, &reading->rules);
+		finding_complete(finding, &reading->rules, &reading->noise);
 	vec_foreach(rule, &reading->rules.lines)
 		if (pattern_gave_up(rule->pattern))
 			strv_push_owned(
@@ -114,7 +117,7 @@ static void conclude(struct reading *reading, struct analysis *analysis)
 				xasprintf(
 					"the pattern '%s' backtracks too much, so lines were passed over",
 					pattern_expression(rule->pattern)));
-	analysis_judge(analysis, &reading->rules, buf_str(&reading->tail));
+	analysis_judge(analysis, &reading->rules, &reading->noise, buf_str(&reading->tail));
 }
 
 int analysis_of_record(const struct record *record, const struct analysis_options *options,
@@ -123,6 +126,8 @@ int analysis_of_record(const struct record *record, const struct analysis_option
 	cleanup(reading_release) struct reading reading = { 0 };
 	cleanup_analysis struct analysis analysis = { .outcome = record->outcome };
 	cleanup_strv struct strv paths = { 0 };
+
+	noise_init(&reading.noise, &reading.rules, record);
 	bool has_console = read_followed(&reading, options ? options->follower : NULL, &analysis);
 	int r = has_console
 			? 0
@@ -158,6 +163,7 @@ int analysis_of_log(const char *path, const struct analysis_options *options, st
 	cleanup_analysis struct analysis analysis = { 0 };
 	int r;
 
+	noise_init(&reading.noise, &reading.rules, NULL);
 	if ((r = rules_load(&reading.rules, NULL, options ? options->config : NULL, err)) < 0 ||
 	    (r = read_log(&reading, path, NULL, &analysis, err)) < 0 ||
 	    (r = symbolize(NULL, options, &analysis, err)) < 0)
@@ -171,6 +177,7 @@ int analysis_of_log(const char *path, const struct analysis_options *options, st
 void analysis_release(struct analysis *analysis)
 {
 	findings_release(&analysis->findings);
+	test_cases_release(&analysis->cases);
 	free(analysis->title);
 	free(analysis->signature);
 	free(analysis->group);

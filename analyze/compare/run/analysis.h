@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyze/logs/finding/finding.h"
+#include "analyze/logs/finding/test_cases.h"
 #include "capture/record/record.h"
 
 struct analysis_options {
@@ -14,9 +15,10 @@ struct analysis_options {
 
 struct analysis {
 	struct findings findings; /* in order of their first line */
+	struct test_cases cases;
 	struct outcome outcome;
 	bool failed;
-	bool skipped;
+	bool skipped; /* by its exit status, or because its harness ran no test */
 	/* The finding that names the failure best, or NULL. It points into `findings`. */
 	const struct finding *primary;
 	/* The known pattern that blames the infrastructure rather than the test, or NULL. */

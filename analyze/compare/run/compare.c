@@ -2,7 +2,7 @@
 
 #include "analyze/compare/diff/workspace.h"
 #include "analyze/compare/run/judge.h"
-#include "analyze/logs/finding/identity.h"
+#include "analyze/compare/sameness/identity.h"
 #include "analyze/logs/rules/known.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -10,6 +10,7 @@
 struct side {
 	const struct analysis *analysis;
 	struct rules rules;
+	struct noise noise;
 	struct strv paths;
 	struct console console;
 };
@@ -23,6 +24,8 @@ struct contest {
 
 static void contest_release(struct contest *contest)
 {
+	noise_release(&contest->a.noise);
+	noise_release(&contest->b.noise);
 	rules_release(&contest->a.rules);
 	rules_release(&contest->b.rules);
 	strv_release(&contest->a.paths);
@@ -36,7 +39,8 @@ static int side_load(struct side *side, const struct compared_run *run, const ch
 	cleanup_strv struct strv logs = { 0 };
 
 	side->analysis = run->analysis;
-	side->console = (struct console){ &side->paths, &side->rules };
+	side->console = (struct console){ &side->paths, &side->rules, &side->noise };
+	noise_init(&side->noise, &side->rules, run->record);
 	if (run->record)
 		record_list_logs(run->record, &logs);
 	else
@@ -49,9 +53,8 @@ static int side_load(struct side *side, const struct compared_run *run, const ch
 
 static void share_workspace(struct side *unknown, const struct side *known)
 {
-	if (!unknown->rules.noise.workspace && known->rules.noise.workspace)
-		unknown->rules.noise.workspace =
-			workspace_infer(&unknown->console, &known->console);
+	if (!unknown->noise.workspace && known->noise.workspace)
+		unknown->noise.workspace = workspace_infer(&unknown->console, &known->console);
 }
 
 PRINTF_LIKE(4, 5)
@@ -69,8 +72,8 @@ static void conclude(struct contest *contest, bool same, enum basis basis, const
 static const char *mismatch(const struct contest *contest, const struct finding *a,
 			    const struct finding *b)
 {
-	return finding_mismatch((struct finding_in_run){ a, &contest->a.rules.noise },
-				(struct finding_in_run){ b, &contest->b.rules.noise },
+	return finding_mismatch((struct finding_in_run){ a, &contest->a.noise },
+				(struct finding_in_run){ b, &contest->b.noise },
 				contest->options->same_code);
 }
 

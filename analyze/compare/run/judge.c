@@ -1,6 +1,6 @@
 #include "analyze/compare/run/judge.h"
 
-#include "analyze/logs/finding/identity.h"
+#include "analyze/compare/sameness/identity.h"
 #include "analyze/logs/reader/reader.h"
 #include "analyze/logs/reader/shape.h"
 #include "analyze/logs/rules/known.h"
@@ -216,10 +216,13 @@ static void decide(struct analysis *analysis, const struct rules *rules)
 		}
 		analysis->failed |= finding_fails(finding);
 	}
-	analysis->skipped = skip_status && !analysis->failed;
+	analysis->skipped =
+		!analysis->failed &&
+		(skip_status || (analysis->cases.any_left_out && !analysis->cases.any_ran));
 }
 
-void analysis_judge(struct analysis *analysis, const struct rules *rules, const char *tail)
+void analysis_judge(struct analysis *analysis, const struct rules *rules, const struct noise *noise,
+		    const char *tail)
 {
 	const struct finding *reported = NULL;
 
@@ -234,8 +237,8 @@ void analysis_judge(struct analysis *analysis, const struct rules *rules, const 
 			analysis->last_words = find_last_words(tail, rules, reported);
 	}
 	analysis->title = compose_title(analysis);
-	analysis->signature = digest_of_failure(analysis, reported, &rules->noise, KEY_SIGNATURE);
-	analysis->console_group = digest_of_failure(analysis, reported, &rules->noise, KEY_GROUP);
+	analysis->signature = digest_of_failure(analysis, reported, noise, KEY_SIGNATURE);
+	analysis->console_group = digest_of_failure(analysis, reported, noise, KEY_GROUP);
 	analysis->group =
 		xstrdup(finding_is_taken_crash(analysis->primary) ? analysis->primary->group
 								  : analysis->console_group);

@@ -1,11 +1,12 @@
 /* From a run's findings and its ending to whether, and how, it failed. */
 #pragma once
 
+#include "analyze/compare/noise/noise.h"
 #include "analyze/compare/run/analysis.h"
-#include "analyze/logs/rules/rules.h"
 
 /* Fills in all that follows from `findings`, `outcome` and `tail`, the end of the console. */
-void analysis_judge(struct analysis *analysis, const struct rules *rules, const char *tail);
+void analysis_judge(struct analysis *analysis, const struct rules *rules, const struct noise *noise,
+		    const char *tail);
 
 /* Whether the finding fails the run and is the run's own report, not a stack that refail took. */
 bool finding_is_reported_failure(const struct finding *finding);

@@ -37,6 +37,7 @@ void finding_release(struct finding *finding)
 	free(finding->function);
 	free(finding->file);
 	free(finding->title);
+	free(finding->test);
 	free(finding->check);
 	free(finding->values);
 	free(finding->cause);
@@ -116,6 +117,13 @@ void finding_set_damage(struct finding *finding, const char *format, ...)
 	va_end(arguments);
 }
 
+void finding_mark_expected(struct finding *finding)
+{
+	finding->weight = WEIGHT_CONTEXT;
+	finding->fatal = false;
+	finding->expected = true;
+}
+
 static json_t *number_or_null(long number)
 {
 	return number ? json_integer(number) : json_null();
@@ -189,10 +197,13 @@ json_t *finding_to_json(const struct finding *finding)
 	json_set(json, "function", json_text(finding->function));
 	json_set(json, "file", json_text(finding->file));
 	json_set(json, "line", number_or_null(finding->line));
+	json_set(json, "test", json_text(finding->test));
 	json_set(json, "message", json_text(finding->message));
 	json_set_count(json, "count", finding->count);
 	json_set(json, "failure", json_boolean(finding_fails(finding)));
 	json_set(json, "fatal", json_boolean(finding->fatal));
+	if (finding->expected)
+		json_set(json, "expected_failure", json_true());
 	if (str_equal(finding->kind, KIND_DIAGNOSIS))
 		json_set(json, "infrastructure", json_boolean(finding->infrastructure));
 	json_set(json, "damage", json_text(finding->damage));

@@ -49,7 +49,11 @@ struct stacks {
 
 enum finding_weight {
 	WEIGHT_FAILURE, /* it fails the run, and says why */
-	WEIGHT_VERDICT, /* it fails the run, but only restates that: ctest's "***Failed" */
+	/*
+	 * It fails the run, but does not say why. With a `test`, it is a harness's verdict on that
+	 * test. Without, it is a closing count, make's "Error 1" or a library's stop routine.
+	 */
+	WEIGHT_VERDICT,
 	WEIGHT_CONTEXT, /* it fails nothing: an injected fault, a diagnosis, a stack that we took */
 };
 
@@ -94,6 +98,14 @@ struct finding {
 	char *title;
 
 	/*
+	 * The test case that it belongs to, named as the harness's filter takes it. If a parser
+	 * leaves it NULL, it becomes the case in whose lines the finding begins; see
+	 * scan_case_begin.
+	 */
+	char *test;
+	bool whole_program; /* `test` is a program with cases of its own, as under CTest or Meson */
+
+	/*
 	 * Text that must be equal in the same failure: an asserted expression, or a message with
 	 * its cycle. The engine masks addresses, pids and the like in it. Leave out what may vary
 	 * at one site, such as the size of an overflow. NULL if the frames say it all.
@@ -112,6 +124,7 @@ struct finding {
 	enum finding_weight weight;
 	enum finding_leak leak;
 	bool fatal;	     /* the process or the kernel ended with it */
+	bool expected;	     /* by the harness; set with finding_mark_expected */
 	bool quoted;	     /* only a TAP comment has it, so a run that exits 0 expected it */
 	bool infrastructure; /* a diagnosis that blames the machine, not the test */
 	char *damage;	     /* why the report is cut off or garbled, or NULL */
@@ -158,6 +171,9 @@ void finding_set_detail(struct finding *finding, const char *key, json_t *value)
 void finding_add_message(struct finding *finding, const char *text);
 /* Keeps the first reason that it is given. */
 PRINTF_LIKE(2, 3) void finding_set_damage(struct finding *finding, const char *format, ...);
+
+/* For XFAIL, should_fail and the like: the finding is still shown, but fails no run. */
+void finding_mark_expected(struct finding *finding);
 
 static inline bool finding_fails(const struct finding *finding)
 {

@@ -6,6 +6,8 @@
 #include "base/path.h"
 #include "base/text.h"
 
+#define RECURSION_MINIMUM 3
+
 #define LIST(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
 static const char *const *const runtime_prefixes = LIST(
@@ -180,4 +182,39 @@ char *function_name_clean(const char *text, size_t length)
 		return take_ptr(plain);
 	drop_suffixes(name.data);
 	return buf_take(&name);
+}
+
+struct top_frames stack_top_frames(const struct stack *stack, size_t depth, bool with_inlined)
+{
+	bool has_user_code = stack_user_frame(stack);
+	struct top_frames top = { 0 };
+
+	vec_foreach(frame, stack) {
+		if (!depth || top.count == ARRAY_SIZE(top.items))
+			break;
+		if ((has_user_code ? !frame_is_user(frame) : frame->unreliable) || frame->aside ||
+		    (frame->inlined && !with_inlined) ||
+		    !(frame->function || frame->module || frame->file))
+			continue;
+		top.items[top.count++] = frame;
+		/* A frame without a name may be a static runtime's, so it does not use up the
+		 * depth. */
+		depth -= frame->function || frame->file;
+	}
+	return top;
+}
+
+char *stack_recursion(const struct stack *stack)
+{
+	cleanup_strv struct strv names = { 0 };
+	cleanup_strv struct strv recurring = { 0 };
+
+	vec_foreach(frame, stack)
+		if (frame_is_user(frame))
+			strv_push_owned(&names, frame_name(frame));
+	strv_sort(&names);
+	for (size_t i = RECURSION_MINIMUM - 1; i < names.count; i++)
+		if (str_equal(names.items[i], names.items[i - (RECURSION_MINIMUM - 1)]))
+			strv_push_unique(&recurring, names.items[i]);
+	return recurring.count ? strv_join(&recurring, " ") : NULL;
 }

@@ -20,3 +20,16 @@ const struct frame *stack_user_frame(const struct stack *stack);
 
 /* "fill_row", "prog+0x11a9" or "0x4011a9": whatever the frame knows. */
 ALLOCATES char *frame_name(const struct frame *frame);
+
+/* How many named frames of user code identify a stack. */
+#define IDENTITY_DEPTH 3
+
+/* The frames of a stack that count, innermost first. */
+struct top_frames {
+	const struct frame *items[8];
+	size_t count;
+};
+
+struct top_frames stack_top_frames(const struct stack *stack, size_t depth, bool with_inlined);
+/* The sorted names of the functions that recur in a stack, or NULL if none does. */
+char *stack_recursion(const struct stack *stack);

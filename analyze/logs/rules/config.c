@@ -154,7 +154,7 @@ static int read_expression(struct config *config, const json_t *value, const cha
 static int read_item(struct config *config, const char *key, json_t *item, struct error *err)
 {
 	if (str_equal(key, "noise"))
-		return read_expression(config, item, key, &config->rules->noise.masks, err);
+		return read_expression(config, item, key, &config->rules->noise, err);
 	if (str_equal(key, "ignore_frames"))
 		return read_expression(config, item, key, &config->rules->ignored_frames, err);
 	return read_pattern(config, item, err);

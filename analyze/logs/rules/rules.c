@@ -1,9 +1,6 @@
 #include "analyze/logs/rules/rules.h"
 
-#include "base/path.h"
 #include "base/text.h"
-
-#define TEST_NAME_LIMIT 8
 
 int rules_add_settings(struct rules *rules, const struct settings *settings, struct error *err)
 {
@@ -31,46 +28,6 @@ int rules_add_settings(struct rules *rules, const struct settings *settings, str
 	return 0;
 }
 
-static void add_test_name(struct noise *noise, const char *name)
-{
-	if (name && *name)
-		strv_push_unique(&noise->test_names, name);
-}
-
-/* "+UVM_TESTNAME=dma_burst", "--test dma_burst" */
-static void add_test_names_in_argv(struct noise *noise, const struct strv *argv)
-{
-	for (size_t i = 1; i < argv->count && noise->test_names.count < TEST_NAME_LIMIT; i++) {
-		cleanup_free char *option = env_entry_name(argv->items[i]);
-
-		if ((option[0] == '-' || option[0] == '+') && strcasestr(option, "test"))
-			add_test_name(noise, env_entry_value(argv->items[i]) ?: argv->items[i + 1]);
-	}
-}
-
-static void learn_noise(struct noise *noise, const struct record *record)
-{
-	const char *workspace = record->workspace ?: record->cwd;
-	const char *temporary_dir = env_get(&record->env, "TMPDIR");
-
-	if (record->relocated_from && record->relocated_to) {
-		noise->relocated_from = xstrdup(record->relocated_from);
-		noise->relocated_to = xstrdup(record->relocated_to);
-		if (workspace)
-			noise->workspace = path_rebase(workspace, record->relocated_to,
-						       record->relocated_from);
-	}
-	if (!noise->workspace)
-		noise->workspace = xstrdup_or_null(workspace);
-	if (temporary_dir && temporary_dir[0] == '/' &&
-	    !(noise->workspace && path_under(noise->workspace, temporary_dir)))
-		noise->temporary_dir = path_normalize(temporary_dir);
-
-	add_test_name(noise, record->name);
-	add_test_name(noise, env_get(&record->labels, "test"));
-	add_test_names_in_argv(noise, &record->argv);
-}
-
 int rules_load(struct rules *rules, const struct record *record, const char *config,
 	       struct error *err)
 {
@@ -79,10 +36,7 @@ int rules_load(struct rules *rules, const struct record *record, const char *con
 
 	if ((config || found) && (r = config_load(rules, config ?: found, err)) < 0)
 		return r;
-	if (!record)
-		return 0;
-	learn_noise(&rules->noise, record);
-	return rules_add_settings(rules, &record->settings, err);
+	return record ? rules_add_settings(rules, &record->settings, err) : 0;
 }
 
 void rules_release(struct rules *rules)
@@ -94,7 +48,7 @@ void rules_release(struct rules *rules)
 	}
 	vec_release(&rules->lines);
 	patterns_release(&rules->ignored_frames);
-	noise_release(&rules->noise);
+	patterns_release(&rules->noise);
 }
 
 bool line_rule_matches(const struct line_rule *rule, const struct log_line *line)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyze/logs/reader/line.h"
-#include "analyze/logs/rules/noise.h"
+#include "analyze/logs/rules/pattern.h"
 #include "capture/record/record.h"
 
 #define CONFIG_NAME "refail.json"
@@ -31,7 +31,7 @@ struct line_rules {
 struct rules {
 	struct line_rules lines;
 	struct patterns ignored_frames;
-	struct noise noise;
+	struct patterns noise; /* text that differs between two runs of one failure */
 };
 
 #define cleanup_rules cleanup(rules_release)

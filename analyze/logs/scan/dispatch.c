@@ -11,7 +11,7 @@
 
 static const struct parser *const parsers[] = {
 #define PARSER(name) &parser_##name,
-#include "analyze/logs/parsers/list.h"
+#include "analyze/logs/scan/parser_list.h"
 #undef PARSER
 };
 

@@ -1,7 +1,7 @@
 /* Keeps what the parsers find: each site once, within bounds. */
 #include <inttypes.h>
 
-#include "analyze/logs/finding/identity.h"
+#include "analyze/logs/finding/site.h"
 #include "analyze/logs/scan/internal.h"
 #include "base/text.h"
 
@@ -55,8 +55,11 @@ static struct finding *add_repeat(struct finding *earlier, struct finding *findi
 		*finding = (struct finding){ 0 };
 	}
 	/* An exception that was logged at first may escape later. */
-	if (finding->kind && !finding_fails(earlier))
+	if (finding->kind && !finding_fails(earlier) && finding_fails(finding)) {
 		earlier->weight = finding->weight;
+		earlier->expected = false;
+		str_replace(&earlier->test, take_ptr(finding->test));
+	}
 	earlier->count = count;
 	earlier->fatal = fatal;
 	earlier->quoted = quoted;
@@ -76,9 +79,10 @@ struct finding *scan_emit(struct scan *scan, struct finding *finding)
 	if (!finding->last_line)
 		finding->last_line = scan->current ? scan->current->last_line : scan->line_number;
 	finding->last_line = MAX_OF(finding->last_line, finding->first_line);
+	cases_take_finding(scan, finding);
 
 	buf_set_length(&scan->key, 0);
-	finding_add_key(finding, KEY_SITE, &scan->rules->noise, &scan->key);
+	finding_add_site(finding, &scan->key);
 	if ((site = map_find(&scan->sites, buf_str(&scan->key))))
 		return add_repeat(&findings->items[site->index], finding);
 	if (!has_room(scan, finding)) {

@@ -39,7 +39,7 @@ struct scan {
 	uint64_t line_number;
 
 	/* emit.c */
-	struct map sites; /* from a finding's KEY_SITE to its index */
+	struct map sites; /* from a finding's site to its index */
 	struct buf key;
 	size_t context_count;
 	size_t bytes_kept;
@@ -57,6 +57,9 @@ void dispatch_finish(struct scan *scan);
  */
 void watch_add_triggers(struct prefilter *filter);
 bool watch_line(struct scan *scan, const struct log_line *line, uint64_t owners);
+
+/* Gives a finding that is being emitted to the case in whose lines it begins, if any. */
+void cases_take_finding(struct scan *scan, struct finding *finding);
 
 /* Puts the findings in order, and says what was dropped. */
 void emit_finish(struct scan *scan);

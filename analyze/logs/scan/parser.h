@@ -1,6 +1,6 @@
 /*
  * A parser is one file in analyze/logs/parsers/, which defines `const struct parser parser_NAME`,
- * and one row in analyze/logs/parsers/list.h.
+ * and one row in analyze/logs/scan/parser_list.h.
  *
  * A log is read once. A closed parser sees only the lines that hold one of its triggers; an open
  * one sees every line. A line goes first to the open parsers, the latest first, and then to the
@@ -9,6 +9,7 @@
 #pragma once
 
 #include "analyze/logs/finding/finding.h"
+#include "analyze/logs/finding/test_cases.h"
 #include "analyze/logs/reader/line.h"
 
 #define TRIGGER_MIN_LENGTH 5
@@ -53,7 +54,7 @@ struct parser {
 };
 
 #define PARSER(name) extern const struct parser parser_##name;
-#include "analyze/logs/parsers/list.h"
+#include "analyze/logs/scan/parser_list.h"
 #undef PARSER
 
 /*
@@ -66,6 +67,21 @@ struct finding *scan_emit(struct scan *scan, struct finding *finding);
 
 /* What all parsers have emitted so far, in that order. A parser may amend them, but not remove. */
 struct findings *scan_findings(struct scan *scan);
+
+/*
+ * A test case's output begins at the current line, and lasts until scan_case_end or the harness's
+ * next case. Any parser's findings in those lines belong to it. `name` is NULL if only the case's
+ * end will tell it.
+ */
+void scan_case_begin(struct scan *scan, const char *harness, const char *name);
+/*
+ * A harness's word on a case. It emits nothing, so a failed case needs a finding too. Without
+ * scan_case_begin, the case has no lines. A NULL `name` stands for the case that has begun.
+ */
+void scan_case_end(struct scan *scan, const char *harness, const char *name,
+		   enum case_result result);
+/* A harness's closing count of the tests that ran, not counting those that it skipped. */
+void scan_cases_counted(struct scan *scan, uint64_t ran);
 
 /* Tells the user, once for each text, that something was cut or not understood. */
 PRINTF_LIKE(2, 3) void scan_warn(struct scan *scan, const char *format, ...);

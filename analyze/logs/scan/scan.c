@@ -152,6 +152,7 @@ int scan_log(const char *path, struct rules *rules, struct scan_result *ret, str
 void scan_result_release(struct scan_result *result)
 {
 	findings_release(&result->findings);
+	test_cases_release(&result->cases);
 	strv_release(&result->seeds);
 	strv_release(&result->warnings);
 	buf_release(&result->tail);

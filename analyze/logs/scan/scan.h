@@ -2,8 +2,10 @@
 #pragma once
 
 #include "analyze/logs/finding/finding.h"
+#include "analyze/logs/finding/test_cases.h"
 #include "analyze/logs/reader/reader.h"
 #include "analyze/logs/rules/rules.h"
+#include "base/buf.h"
 
 /* Of distinct findings in one log. Repeats are counted without limit. */
 #define FINDING_LIMIT 1000
@@ -12,7 +14,8 @@
 #define KIND_ERROR "error"
 
 struct scan_result {
-	struct findings findings; /* in order of their first line, and not yet settled */
+	struct findings findings; /* in order of their first line, without title or signature */
+	struct test_cases cases;
 	struct strv seeds;
 	struct strv warnings;
 	struct buf tail; /* the last lines of the log */

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <strings.h>
 
-#include "analyze/reports/history/junit.h"
+#include "analyze/logs/junit/junit.h"
 #include "analyze/reports/regression/regression.h"
 #include "analyze/reports/regression/runner_report.h"
 #include "base/clock.h"

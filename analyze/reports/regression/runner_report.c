@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "analyze/reports/history/junit.h"
+#include "analyze/logs/junit/junit.h"
 #include "base/file.h"
 #include "base/text.h"
 

@@ -1,6 +1,6 @@
 #include "analyze/reports/regression/stored_result.h"
 
-#include "analyze/logs/finding/identity.h"
+#include "analyze/compare/sameness/identity.h"
 #include "analyze/logs/rules/rules.h"
 #include "base/path.h"
 

@@ -44,12 +44,14 @@ static void choose(const struct strv *dirs, struct last_replay *best)
 struct side {
 	struct record record;
 	struct rules rules;
+	struct noise noise;
 	struct strv logs;
 };
 
 static void side_release(struct side *side)
 {
 	strv_release(&side->logs);
+	noise_release(&side->noise);
 	rules_release(&side->rules);
 	record_release(&side->record);
 }
@@ -59,6 +61,7 @@ static bool side_load(struct side *side, const char *dir, const char *config)
 	if (record_load(dir, &side->record, NULL) < 0)
 		return false;
 	record_list_logs(&side->record, &side->logs);
+	noise_init(&side->noise, &side->rules, &side->record);
 	return rules_load(&side->rules, &side->record, config, NULL) == 0;
 }
 
@@ -70,8 +73,9 @@ static void compare_consoles(struct last_replay *replay, const char *config)
 	cleanup(side_release) struct side b = { 0 };
 
 	if (side_load(&a, original, config) && side_load(&b, replay->dir, config))
-		console_diff_compute(&(struct console){ &a.logs, &a.rules },
-				     &(struct console){ &b.logs, &b.rules }, &replay->diff, NULL);
+		console_diff_compute(&(struct console){ &a.logs, &a.rules, &a.noise },
+				     &(struct console){ &b.logs, &b.rules, &b.noise },
+				     &replay->diff, NULL);
 }
 
 bool last_replay_find(const struct triage *triage, const struct cause *cause, const char *config,

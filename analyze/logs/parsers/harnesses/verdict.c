@@ -6,6 +6,7 @@ void test_begin(struct finding *finding, const char *harness, struct span name)
 {
 	finding->kind = KIND_TEST;
 	str_replace(&finding->function, span_copy(name));
+	str_replace(&finding->test, span_copy(name));
 	draft_set_text(finding, "harness", span_of(harness));
 }
 

@@ -1,10 +1,13 @@
-#include "analyze/logs/rules/noise.h"
+#include "analyze/compare/noise/noise.h"
 
+#include "analyze/compare/noise/numbers.h"
+#include "analyze/logs/finding/site.h"
 #include "analyze/logs/reader/shape.h"
-#include "analyze/logs/rules/numbers.h"
+#include "base/path.h"
 #include "base/text.h"
 
 #define TEMPORARY_MASK "<random>"
+#define TEST_NAME_LIMIT 8
 
 static bool is_name_byte(char c)
 {
@@ -201,8 +204,9 @@ static void mask(const struct noise *noise, const char *text, size_t length, boo
 {
 	struct rewrite rewrite = { .text = text, .length = length, .copied = text };
 
-	vec_foreach(pattern, &noise->masks)
-		apply_mask(&rewrite, *pattern);
+	if (noise->masks)
+		vec_foreach(pattern, noise->masks)
+			apply_mask(&rewrite, *pattern);
 	if (memchr(rewrite.text, '/', rewrite.length)) {
 		replace_name(&rewrite, noise->relocated_to, noise->relocated_from);
 		replace_name(&rewrite, noise->temporary_dir, "/tmp");
@@ -219,51 +223,6 @@ static void mask(const struct noise *noise, const char *text, size_t length, boo
 void noise_mask(const struct noise *noise, const char *text, size_t length, struct buf *out)
 {
 	mask(noise, text, length, false, out);
-}
-
-/* There "ff" is a number, and not a word. */
-static bool is_value_due(const char *text, const char *at)
-{
-	static const char *const labels[] = { "got",  "expected", "exp",    "actual", "value",
-					      "data", "byte",	  "word",   "crc",    "sum",
-					      "addr", "address",  "opcode", "status", "tag",
-					      "read", "wrote" };
-	const char *end = at;
-
-	while (end > text && (end[-1] == ' ' || end[-1] == ':'))
-		end--;
-	if (end > text && end[-1] == '=')
-		return true;
-	array_foreach(label, labels) {
-		size_t length = strlen(*label);
-
-		if ((size_t)(end - text) >= length && !strncasecmp(end - length, *label, length))
-			return true;
-	}
-	return false;
-}
-
-/* Past the number at `at`, in any base and with any unit or Verilog's width; or `at` itself. */
-static const char *skip_any_number(const char *text, const char *at)
-{
-	const char *end = at + (*at == '-' && is_digit(at[1]) && (at == text || !is_alnum(at[-1])));
-	bool starts_word = at == text || !is_alnum(at[-1]);
-	bool has_digit = false;
-
-	if (starts_word && (is_digit(*end) || shape_skip(end, "'hf"))) {
-		while (is_alnum(*end) ||
-		       ((*end == '.' || *end == '_' || *end == ',') && is_digit(end[1])) ||
-		       (*end == '\'' && end[1] && strchr("bodh", end[1])))
-			end++;
-		return end;
-	}
-	if (!starts_word)
-		return shape_skip(at, "#") ?: at;
-	for (; is_hex(*end); end++)
-		has_digit |= is_digit(*end);
-	if (is_alnum(*end) || *end == '_')
-		return at;
-	return has_digit || end - at >= 8 || (end > at && is_value_due(text, at)) ? end : at;
 }
 
 /* Past the folders of the absolute path at `at`; or `at` itself. */
@@ -299,9 +258,55 @@ void noise_mask_loosely(const struct noise *noise, const char *text, struct buf 
 	}
 }
 
+static void add_test_name(struct noise *noise, const char *name)
+{
+	if (name && *name)
+		strv_push_unique(&noise->test_names, name);
+}
+
+/* "+UVM_TESTNAME=dma_burst", "--test dma_burst" */
+static void add_test_names_in_argv(struct noise *noise, const struct strv *argv)
+{
+	for (size_t i = 1; i < argv->count && noise->test_names.count < TEST_NAME_LIMIT; i++) {
+		cleanup_free char *option = env_entry_name(argv->items[i]);
+
+		if ((option[0] == '-' || option[0] == '+') && strcasestr(option, "test"))
+			add_test_name(noise, env_entry_value(argv->items[i]) ?: argv->items[i + 1]);
+	}
+}
+
+static void learn_from_record(struct noise *noise, const struct record *record)
+{
+	const char *workspace = record->workspace ?: record->cwd;
+	const char *temporary_dir = env_get(&record->env, "TMPDIR");
+
+	if (record->relocated_from && record->relocated_to) {
+		noise->relocated_from = xstrdup(record->relocated_from);
+		noise->relocated_to = xstrdup(record->relocated_to);
+		if (workspace)
+			noise->workspace = path_rebase(workspace, record->relocated_to,
+						       record->relocated_from);
+	}
+	if (!noise->workspace)
+		noise->workspace = xstrdup_or_null(workspace);
+	if (temporary_dir && temporary_dir[0] == '/' &&
+	    !(noise->workspace && path_under(noise->workspace, temporary_dir)))
+		noise->temporary_dir = path_normalize(temporary_dir);
+
+	add_test_name(noise, record->name);
+	add_test_name(noise, env_get(&record->labels, "test"));
+	add_test_names_in_argv(noise, &record->argv);
+}
+
+void noise_init(struct noise *noise, const struct rules *rules, const struct record *record)
+{
+	*noise = (struct noise){ .masks = &rules->noise };
+	if (record)
+		learn_from_record(noise, record);
+}
+
 void noise_release(struct noise *noise)
 {
-	patterns_release(&noise->masks);
 	free(noise->relocated_from);
 	free(noise->relocated_to);
 	free(noise->workspace);

@@ -1,4 +1,4 @@
-#include "analyze/reports/history/junit.h"
+#include "analyze/logs/junit/junit.h"
 
 #include <expat.h>
 

@@ -1,6 +1,6 @@
 /* Whether two findings are the same failure. docs/same-failure.md has the rules. */
+#include "analyze/compare/sameness/identity.h"
 #include "analyze/logs/finding/frames.h"
-#include "analyze/logs/finding/identity.h"
 #include "base/path.h"
 #include "base/text.h"
 

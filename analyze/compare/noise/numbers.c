@@ -1,4 +1,4 @@
-#include "analyze/logs/rules/numbers.h"
+#include "analyze/compare/noise/numbers.h"
 
 #include "analyze/logs/reader/shape.h"
 #include "analyze/logs/rules/known.h"

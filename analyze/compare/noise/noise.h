@@ -4,13 +4,13 @@
  */
 #pragma once
 
-#include "analyze/logs/rules/pattern.h"
+#include "analyze/logs/rules/rules.h"
 #include "base/buf.h"
 
 /* What one run adds to the built-in masks. A zeroed one is valid. */
 struct noise {
-	struct patterns masks; /* the project's */
-	char *relocated_from;  /* see struct record */
+	const struct patterns *masks; /* the project's, or NULL */
+	char *relocated_from;	      /* see struct record */
 	char *relocated_to;
 	char *workspace;	/* shown as WORKSPACE_MASK */
 	char *temporary_dir;	/* $TMPDIR */
@@ -24,4 +24,6 @@ void noise_mask(const struct noise *noise, const char *text, size_t length, stru
 /* Also masks every number, the folders of paths and the test's name: what is left names a cause. */
 void noise_mask_loosely(const struct noise *noise, const char *text, struct buf *out);
 
+/* It borrows from `rules`. `record` is NULL for a bare log. */
+void noise_init(struct noise *noise, const struct rules *rules, const struct record *record);
 void noise_release(struct noise *noise);

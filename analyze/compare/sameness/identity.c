@@ -1,4 +1,4 @@
-#include "analyze/logs/finding/identity.h"
+#include "analyze/compare/sameness/identity.h"
 
 #include <inttypes.h>
 
@@ -7,43 +7,6 @@
 #include "base/path.h"
 #include "base/sha256.h"
 #include "base/text.h"
-
-#define RECURSION_MINIMUM 3
-
-struct top_frames stack_top_frames(const struct stack *stack, size_t depth, bool with_inlined)
-{
-	bool has_user_code = stack_user_frame(stack);
-	struct top_frames top = { 0 };
-
-	vec_foreach(frame, stack) {
-		if (!depth || top.count == ARRAY_SIZE(top.items))
-			break;
-		if ((has_user_code ? !frame_is_user(frame) : frame->unreliable) || frame->aside ||
-		    (frame->inlined && !with_inlined) ||
-		    !(frame->function || frame->module || frame->file))
-			continue;
-		top.items[top.count++] = frame;
-		/* A frame without a name may be a static runtime's, so it does not use up the
-		 * depth. */
-		depth -= frame->function || frame->file;
-	}
-	return top;
-}
-
-char *stack_recursion(const struct stack *stack)
-{
-	cleanup_strv struct strv names = { 0 };
-	cleanup_strv struct strv recurring = { 0 };
-
-	vec_foreach(frame, stack)
-		if (frame_is_user(frame))
-			strv_push_owned(&names, frame_name(frame));
-	strv_sort(&names);
-	for (size_t i = RECURSION_MINIMUM - 1; i < names.count; i++)
-		if (str_equal(names.items[i], names.items[i - (RECURSION_MINIMUM - 1)]))
-			strv_push_unique(&recurring, names.items[i]);
-	return recurring.count ? strv_join(&recurring, " ") : NULL;
-}
 
 static void add_field(struct buf *key, const char *text)
 {

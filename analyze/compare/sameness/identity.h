@@ -1,14 +1,11 @@
 /* What makes a finding itself: as a key to hash, and as a comparison of two. */
 #pragma once
 
+#include "analyze/compare/noise/noise.h"
 #include "analyze/logs/finding/finding.h"
-#include "analyze/logs/rules/noise.h"
 
 /* Signatures and groups begin with it. Raise it whenever a change gives old logs new ones. */
 #define RULES_VERSION 1
-
-/* How many named frames of user code identify a stack. */
-#define IDENTITY_DEPTH 3
 
 enum key_level {
 	KEY_SITE,      /* one place in one log, however often and with whatever values it reports */
@@ -34,13 +31,3 @@ struct finding_in_run {
  * unless `same_code`, for lines that an edit has moved.
  */
 const char *finding_mismatch(struct finding_in_run a, struct finding_in_run b, bool same_code);
-
-/* The frames of a stack that count, innermost first. */
-struct top_frames {
-	const struct frame *items[8];
-	size_t count;
-};
-
-struct top_frames stack_top_frames(const struct stack *stack, size_t depth, bool with_inlined);
-/* The sorted names of the functions that recur in a stack, or NULL if none does. */
-char *stack_recursion(const struct stack *stack);

@@ -1,7 +1,7 @@
-#include "analyze/logs/finding/settle.h"
+#include "analyze/compare/run/complete.h"
 
+#include "analyze/compare/sameness/identity.h"
 #include "analyze/logs/finding/frames.h"
-#include "analyze/logs/finding/identity.h"
 #include "base/path.h"
 #include "base/text.h"
 
@@ -122,7 +122,7 @@ static char *digest_at(const struct finding *finding, enum key_level level,
 	return key_digest(&key);
 }
 
-void finding_settle(struct finding *finding, const struct rules *rules)
+void finding_complete(struct finding *finding, const struct rules *rules, const struct noise *noise)
 {
 	if (rules->ignored_frames.count)
 		ignore_frames(finding, &rules->ignored_frames);
@@ -131,6 +131,6 @@ void finding_settle(struct finding *finding, const struct rules *rules)
 		str_replace(&finding->values, NULL);
 	if (!finding->title)
 		finding->title = compose_title(finding);
-	str_replace(&finding->signature, digest_at(finding, KEY_SIGNATURE, &rules->noise));
-	str_replace(&finding->group, digest_at(finding, KEY_GROUP, &rules->noise));
+	str_replace(&finding->signature, digest_at(finding, KEY_SIGNATURE, noise));
+	str_replace(&finding->group, digest_at(finding, KEY_GROUP, noise));
 }
