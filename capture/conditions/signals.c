@@ -5,9 +5,9 @@
 #include <signal.h>
 #include <sys/syscall.h>
 
+#include "base/signal_name.h"
 #include "base/text.h"
 #include "capture/conditions/rows.h"
-#include "capture/record/outcome.h"
 
 #ifdef __mips__
 #error "MIPS lays out struct sigaction differently, and has 128 signals"

@@ -34,8 +34,7 @@ static int open_pipe(struct input *input, struct error *err)
 static void copy_file(struct record *record, const struct secrets *secrets, uint64_t limit)
 {
 	cleanup_free char *path = record_path(record, RECORD_STDIN);
-	json_t *note = json_object_get(record->extra, "stdin");
-	off_t offset = json_get_integer(note, "offset");
+	off_t offset = record->input.offset;
 	struct stat status;
 	struct sink copy;
 
@@ -46,23 +45,21 @@ static void copy_file(struct record *record, const struct secrets *secrets, uint
 		fchmod(copy.fd, 0600);
 	bool whole = sink_copy(&copy, STDIN_FILENO, offset, limit);
 
-	json_set(note, "complete", json_boolean(sink_close(&copy) == 0 && whole));
+	record->input.is_complete = sink_close(&copy) == 0 && whole;
 }
 
 static void note_file(struct record *record, const struct secrets *secrets)
 {
-	cleanup_free char *path = file_link_target("/proc/self/fd/0");
-
-	json_set(record->extra, "stdin",
-		 json_pack("{s:b, s:o, s:I}", "complete", false, "path", json_bytes(path), "offset",
-			   (json_int_t)lseek(STDIN_FILENO, 0, SEEK_CUR)));
+	record->input = (struct stdin_note){ .is_present = true,
+					     .path = file_link_target("/proc/self/fd/0"),
+					     .offset = lseek(STDIN_FILENO, 0, SEEK_CUR) };
 	copy_file(record, secrets, MIN_OF(LARGEST_EAGER_FILE, record->settings.budget));
 }
 
 void input_keep_large_file(struct record *record, const struct secrets *secrets)
 {
 	if (str_equal(conditions_get(record->conditions, "streams.stdin"), "file") &&
-	    !json_get_bool(json_object_get(record->extra, "stdin"), "complete"))
+	    !record->input.is_complete)
 		copy_file(record, secrets, record->settings.budget);
 }
 
@@ -108,15 +105,14 @@ static int open_revealed(int fd, const struct secrets *secrets)
 /* The record's copy; or else the file that was too large to copy, if it is still there. */
 static int open_recorded_bytes(const struct record *record, const struct secrets *secrets)
 {
-	const json_t *note = json_object_get(record->extra, "stdin");
 	cleanup_free char *copy = record_path(record, RECORD_STDIN);
-	cleanup_free char *original = json_get_bytes(note, "path");
+	const char *original = record->input.path;
 	cleanup_fd int fd = file_open_regular(copy, NULL);
 
 	if (fd >= 0 && secrets->count > 0)
 		return open_revealed(fd, secrets);
 	if (fd < 0 && original && (fd = file_open_regular(original, NULL)) >= 0)
-		lseek(fd, json_get_integer(note, "offset"), SEEK_SET);
+		lseek(fd, record->input.offset, SEEK_SET);
 	if (fd < 0)
 		return open("/dev/null", O_RDONLY | O_CLOEXEC);
 	fcntl(fd, F_SETFL, 0);
@@ -130,7 +126,7 @@ int input_open_recorded(struct input *input, const struct record *record,
 	bool is_piped = str_equal(kind, "pipe") || str_equal(kind, "socket");
 
 	input->is_replay = true;
-	input->stays_open = json_get_bool(json_object_get(record->extra, "stdin"), "waiting");
+	input->stays_open = record->input.was_waiting;
 	input->child_fd = str_equal(kind, "terminal") ? terminal : -1;
 	if (str_equal(kind, "closed") || str_equal(kind, "terminal"))
 		return 0;
@@ -273,10 +269,12 @@ void input_finish(struct input *input, struct record *record)
 	bool waiting = !input->ended && !copy_unread(input) && !input->ended;
 	bool whole = sink_close(&input->copy) == 0 && !input->truncated;
 
-	json_set(record->extra, "stdin",
-		 json_pack("{s:b, s:b, s:b, s:b}", "complete", whole && input->ended, "truncated",
-			   !whole, "read", was_used, "waiting",
-			   waiting && outcome_was_cut_short(&record->outcome)));
+	record->input = (struct stdin_note){ .is_present = true,
+					     .is_complete = whole && input->ended,
+					     .is_truncated = !whole,
+					     .was_read = was_used,
+					     .was_waiting = waiting && outcome_was_cut_short(
+									       &record->outcome) };
 }
 
 void input_close(struct input *input)

@@ -17,13 +17,12 @@ void keyboard_note(struct record *record)
 {
 	cleanup_fd int fd = open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 
-	if (fd >= 0)
-		json_set(record->extra, RECORD_HAS_TERMINAL, json_true());
+	record->has_terminal = fd >= 0;
 }
 
 int keyboard_open(struct keyboard *keyboard, const struct record *record, struct error *err)
 {
-	bool is_controlling = json_get_bool(record->extra, RECORD_HAS_TERMINAL);
+	bool is_controlling = record->has_terminal;
 	char typed[ENDS_OF_INPUT];
 	int ends[2];
 
@@ -73,8 +72,7 @@ static size_t count_unread(int fd)
 void keyboard_finish(const struct keyboard *keyboard, struct record *record)
 {
 	if (keyboard->ours >= 0)
-		json_set(record->extra, RECORD_READ_TERMINAL,
-			 json_boolean(count_unread(keyboard->theirs) < ENDS_OF_INPUT));
+		record->read_terminal = count_unread(keyboard->theirs) < ENDS_OF_INPUT;
 }
 
 void keyboard_close(struct keyboard *keyboard)

@@ -6,10 +6,6 @@
 
 #include "capture/record/record.h"
 
-/* Keys of run.json: the run could open /dev/tty; the replay read from its terminal. */
-#define RECORD_HAS_TERMINAL "has_terminal"
-#define RECORD_READ_TERMINAL "read_terminal"
-
 struct keyboard {
 	int ours; /* -1 if the run had no terminal; when it is readable, call keyboard_serve */
 	int theirs;

@@ -348,8 +348,8 @@ static void hide_record_root(struct survey *survey)
 {
 	cleanup_free char *root = path_dirname(survey->record->dir);
 
-	if (json_get_bool(survey->record->extra, "in_root") &&
-	    path_under(root, survey->record->cwd) && !str_equal(root, survey->record->cwd))
+	if (survey->record->in_root && path_under(root, survey->record->cwd) &&
+	    !str_equal(root, survey->record->cwd))
 		visit(survey, root, CLAIM_NEARBY)->listed = true;
 }
 

@@ -20,8 +20,7 @@ void timeline_mark_start(struct record *record, int fd)
 		return;
 	}
 	record->started_ns = timespec_to_ns(touched.st_ctim);
-	json_set(record->extra, "start_is_exact",
-		 json_boolean(record->started_ns > timespec_to_ns(created.st_ctim)));
+	record->start_is_exact = record->started_ns > timespec_to_ns(created.st_ctim);
 }
 
 void timeline_mark_end(struct record *record, int fd)
@@ -30,7 +29,7 @@ void timeline_mark_end(struct record *record, int fd)
 
 	if (futimens(fd, NULL) < 0 || fstat(fd, &touched) < 0)
 		return;
-	json_set(record->extra, "ended_ns", json_integer(timespec_to_ns(touched.st_ctim)));
+	record->ended_ns = timespec_to_ns(touched.st_ctim);
 	/* One more stamp, so that no change after the run bears the time of its end. */
 	futimens(fd, NULL);
 }
@@ -41,9 +40,8 @@ struct timeline timeline_of(const struct snapshot *snapshot)
 	double margin = record->outcome.ending == ENDING_KILLED ? RECORD_HEARTBEAT_SECONDS : 0;
 	double lasted = MIN_OF(record->duration + margin, 1e9);
 	struct timeline timeline = { .start = record->started_ns,
-				     .end = json_get_integer(record->extra, "ended_ns"),
-				     .start_is_exact =
-					     json_get_bool(record->extra, "start_is_exact") };
+				     .end = record->ended_ns,
+				     .start_is_exact = record->start_is_exact };
 	const char *at = buf_str(&snapshot->listing);
 	const char *end = at + snapshot->listing.length;
 

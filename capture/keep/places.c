@@ -5,7 +5,6 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "capture/console/descriptors.h"
 
 #define MOST_LINKS 40
 #define MOST_NAMED 4096
@@ -132,15 +131,10 @@ static void add_pieces(struct named_paths *out, const char *cwd, const char *tex
 
 static void add_descriptors(const struct record *record, struct named_paths *out)
 {
-	cleanup_descriptors struct descriptors descriptors = descriptors_of(record);
-
-	vec_foreach(descriptor, &descriptors) {
-		cleanup_free char *path = json_get_bytes(descriptor->note, "path");
-
-		/* Passwords are passed this way too, so it ranks with a variable's file. */
-		if (path && json_get_bool(descriptor->note, "used"))
-			add_path(out, record->cwd, path, NAMED_BY_VARIABLE);
-	}
+	/* Passwords are passed this way too, so it ranks with a variable's file. */
+	vec_foreach(descriptor, &record->descriptors)
+		if (descriptor->path && descriptor->is_used)
+			add_path(out, record->cwd, descriptor->path, NAMED_BY_VARIABLE);
 }
 
 void named_paths_find(const struct record *record, struct named_paths *out)

@@ -105,7 +105,7 @@ int pack_gather(const struct record *record, const char *dir, const struct secre
 		return r;
 	add_identified(ret, &store, left_out);
 	ret->state = RECORD_SEALED;
-	json_set(ret->extra, "has_system_files", json_true());
+	ret->has_system_files = true;
 	r = record_write_manifest(ret, err);
 	return r < 0 ? r : record_publish(ret, err);
 }

@@ -154,13 +154,9 @@ static struct outcome outcome_of(const struct run *run)
 	return outcome;
 }
 
-static json_t *usage_to_json(const struct rusage *usage)
+static double seconds_of(struct timeval time)
 {
-	return json_pack("{s:f, s:f, s:I}", "user_seconds",
-			 (double)usage->ru_utime.tv_sec + (double)usage->ru_utime.tv_usec / 1e6,
-			 "system_seconds",
-			 (double)usage->ru_stime.tv_sec + (double)usage->ru_stime.tv_usec / 1e6,
-			 "max_rss_kib", (json_int_t)usage->ru_maxrss);
+	return (double)time.tv_sec + (double)time.tv_usec / 1e6;
 }
 
 static void end_record(struct run *run, const char *cwd)
@@ -170,7 +166,10 @@ static void end_record(struct run *run, const char *cwd)
 
 	record->state = RECORD_ENDED;
 	record->outcome = outcome_of(run);
-	json_set(record->extra, "rusage", usage_to_json(&run->usage));
+	record->usage = (struct resource_usage){ .is_present = true,
+						 .user_seconds = seconds_of(run->usage.ru_utime),
+						 .system_seconds = seconds_of(run->usage.ru_stime),
+						 .max_rss_kib = run->usage.ru_maxrss };
 	if (record->outcome.ending == ENDING_NOT_STARTED) {
 		session->failure = *run->child.failure;
 		sink_write(&run->log, session->failure.message, strlen(session->failure.message));

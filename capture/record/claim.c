@@ -65,12 +65,11 @@ static bool is_plain_pass(const struct record *record, const struct strv *names)
 {
 	static const char *const plain[] = { RECORD_ARGS, RECORD_ENV,	RECORD_LOG,  RECORD_STATUS,
 					     RECORD_JSON, RECORD_STDIN, RECORD_LOGS, NULL };
-	const json_t *result = json_object_get(record->extra, "result");
 
 	strv_foreach(name, names)
 		if (!str_in(name, plain))
 			return false;
-	return result && !json_get_bool(result, "failed");
+	return record->result.is_present && !record->result.failed;
 }
 
 static int clear_earlier_record(const char *dir, const struct strv *names, struct error *err)

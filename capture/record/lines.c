@@ -5,13 +5,13 @@
 #include "base/map.h"
 #include "base/text.h"
 
-static json_t *checksum(const struct strv *lines)
+static char *checksum(const struct strv *lines)
 {
 	cleanup_buf struct buf all = { 0 };
 
 	strv_foreach(line, lines)
 		buf_add(&all, line, strlen(line) + 1);
-	return json_sprintf("%016" PRIx64, hash_bytes(all.data, all.length));
+	return xasprintf("%016" PRIx64, hash_bytes(all.data, all.length));
 }
 
 static size_t count_final_blanks(const struct strv *lines)
@@ -23,7 +23,7 @@ static size_t count_final_blanks(const struct strv *lines)
 	return count;
 }
 
-json_t *lines_encode(const struct strv *lines, struct buf *out)
+void lines_encode(const struct strv *lines, struct buf *out, struct lines_note *note)
 {
 	bool escaped = false;
 
@@ -38,15 +38,18 @@ json_t *lines_encode(const struct strv *lines, struct buf *out)
 		buf_add_str(out, escaped ? "" : line);
 		buf_add_char(out, '\n');
 	}
-	return json_pack("{s:b, s:I, s:o}", "escaped", escaped, "final_blanks",
-			 (json_int_t)count_final_blanks(lines), "checksum", checksum(lines));
+	free(note->checksum);
+	*note = (struct lines_note){ .is_present = true,
+				     .is_escaped = escaped,
+				     .final_blanks = (int64_t)count_final_blanks(lines),
+				     .checksum = checksum(lines) };
 }
 
-bool lines_match(const struct strv *lines, const json_t *note)
+bool lines_match(const struct strv *lines, const struct lines_note *note)
 {
-	cleanup_json json_t *now = checksum(lines);
+	cleanup_free char *now = checksum(lines);
 
-	return json_equal(now, json_object_get(note, "checksum"));
+	return str_equal(now, note->checksum);
 }
 
 static void unescape(char *line)
@@ -84,18 +87,20 @@ static bool is_crlf(const char *text)
 	return length > 0 && text[length - 1] == '\r';
 }
 
-static void split_saved(const char *text, const json_t *note, bool crlf, struct strv *lines)
+static void split_saved(const char *text, const struct lines_note *note, bool crlf,
+			struct strv *lines)
 {
 	strv_release(lines);
-	split(text, json_get_bool(note, "escaped"), crlf, lines);
-	while (note && count_final_blanks(lines) > (size_t)json_get_integer(note, "final_blanks"))
+	split(text, note->is_escaped, crlf, lines);
+	while (note->is_present && count_final_blanks(lines) > (size_t)note->final_blanks)
 		strv_remove(lines, lines->count - 1);
 }
 
-int lines_decode(const struct buf *text, const json_t *note, struct strv *lines, struct error *err)
+int lines_decode(const struct buf *text, const struct lines_note *note, struct strv *lines,
+		 struct error *err)
 {
 	const char *start = buf_str(text);
-	bool escaped = json_get_bool(note, "escaped");
+	bool escaped = note->is_escaped;
 
 	if (strlen(start) != text->length)
 		return error_say(err, EBADMSG, "it holds NUL bytes; save it as UTF-8 text");

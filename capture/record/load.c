@@ -15,7 +15,7 @@
 #define REMEDY "copy the whole record again, or record the run anew"
 
 static int load_lines(const struct record *record, const char *name, struct strv *lines,
-		      struct error *err)
+		      const struct lines_note *note, struct error *err)
 {
 	cleanup_free char *path = record_path(record, name);
 	cleanup_buf struct buf text = { 0 };
@@ -23,7 +23,7 @@ static int load_lines(const struct record *record, const char *name, struct strv
 
 	if (r < 0)
 		return r;
-	r = lines_decode(&text, json_object_get(record->extra, name), lines, err);
+	r = lines_decode(&text, note, lines, err);
 	return r < 0 ? error_wrap(err, r, "%s", name) : 0;
 }
 
@@ -99,9 +99,9 @@ static int load_parts(struct record *record, struct error *err)
 	else if (r == -ENOENT)
 		r = load_legacy(record, err);
 	if (r == 0)
-		r = load_lines(record, RECORD_ARGS, &record->argv, err);
+		r = load_lines(record, RECORD_ARGS, &record->argv, &record->argv_note, err);
 	if (r == 0 && !record->legacy)
-		r = load_lines(record, RECORD_ENV, &record->env, err);
+		r = load_lines(record, RECORD_ENV, &record->env, &record->env_note, err);
 	if (r == 0)
 		r = check_logs(record, err);
 	if (r < 0)
@@ -140,7 +140,6 @@ int record_load(const char *dir, struct record *ret, struct error *err)
 	cleanup_record struct record record = {
 		.dir = xstrdup(dir),
 		.conditions = json_object(),
-		.extra = json_object(),
 	};
 	struct error cause;
 	int r = check_folder(dir, err);
@@ -163,7 +162,7 @@ int record_load_manifest(struct record *record, struct error *err)
 	cleanup_free char *path = record_path(record, RECORD_MANIFEST);
 	struct error cause;
 
-	if (record->has_manifest || !json_object_get(record->extra, "manifest"))
+	if (record->has_manifest || !record->manifest_totals.file)
 		return 0;
 	int r = manifest_read(path, &record->manifest, &cause);
 

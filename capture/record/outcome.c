@@ -12,25 +12,6 @@ static const char *const ending_names[] = {
 	[ENDING_NOT_STARTED] = "not-started",
 };
 
-char *signal_name(int number)
-{
-	const char *name = sigabbrev_np(number);
-
-	return name ? xstrdup(name) : xasprintf("%d", number);
-}
-
-int signal_from_name(const char *name)
-{
-	long number;
-
-	if (parse_long(name, &number))
-		return number > 0 && number < NSIG ? (int)number : 0;
-	for (int i = 1; i < NSIG; i++)
-		if (str_equal(sigabbrev_np(i), name))
-			return i;
-	return 0;
-}
-
 struct outcome outcome_from_wait_status(int wait_status)
 {
 	if (!WIFSIGNALED(wait_status))
@@ -141,3 +122,18 @@ struct outcome outcome_from_json(const json_t *json)
 			outcome.ending = (enum ending)i;
 	return outcome;
 }
+
+static json_t *stored_outcome_to_json(const void *outcome)
+{
+	return outcome_to_json(outcome);
+}
+
+static void stored_outcome_from_json(const json_t *json, void *outcome)
+{
+	*(struct outcome *)outcome = outcome_from_json(json);
+}
+
+const struct field_type outcome_type = { .kind = FIELD_PLAIN,
+					 .size = sizeof(struct outcome),
+					 .to_json = stored_outcome_to_json,
+					 .from_json = stored_outcome_from_json };

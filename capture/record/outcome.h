@@ -1,7 +1,8 @@
 /* How a run ended. */
 #pragma once
 
-#include "base/json.h"
+#include "base/fields.h"
+#include "base/signal_name.h"
 
 #define STATUS_SKIPPED 77
 #define STATUS_TIMEOUT 124
@@ -43,7 +44,4 @@ bool outcome_same(const struct outcome *a, const struct outcome *b);
 ALLOCATES char *outcome_describe(const struct outcome *outcome);
 json_t *outcome_to_json(const struct outcome *outcome);
 struct outcome outcome_from_json(const json_t *json);
-
-/* "SEGV", or the number for a signal without a name. signal_from_name gives 0 for neither. */
-ALLOCATES char *signal_name(int number);
-int signal_from_name(const char *name);
+extern const struct field_type outcome_type;

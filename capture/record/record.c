@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "capture/conditions/conditions.h"
 #include "capture/record/lines.h"
-#include "capture/record/settings.h"
+#include "capture/record/run_json.h"
 
 /* NFS may show a file's old time for up to a minute. */
 #define REMOTE_SILENCE_SECONDS 90
@@ -86,51 +86,14 @@ void record_remove_debris(const char *dir)
 
 void record_copy(struct record *to, const struct record *from)
 {
-	*to = (struct record){
-		.dir = xstrdup_or_null(from->dir),
-		.state = from->state,
-		.legacy = from->legacy,
-		.name = xstrdup_or_null(from->name),
-		.cwd = xstrdup_or_null(from->cwd),
-		.workspace = xstrdup_or_null(from->workspace),
-		.commit = xstrdup_or_null(from->commit),
-		.program = { .path = xstrdup_or_null(from->program.path),
-			     .build_id = xstrdup_or_null(from->program.build_id),
-			     .digest = from->program.digest },
-		.conditions = json_deep_copy(from->conditions),
-		.started_ns = from->started_ns,
-		.duration = from->duration,
-		.outcome = from->outcome,
-		.relocated_from = xstrdup_or_null(from->relocated_from),
-		.relocated_to = xstrdup_or_null(from->relocated_to),
-		.extra = json_deep_copy(from->extra),
-		.has_manifest = from->has_manifest,
-	};
-	strv_extend(&to->labels, &from->labels);
-	strv_extend(&to->argv, &from->argv);
-	strv_extend(&to->env, &from->env);
-	settings_copy(&to->settings, &from->settings);
+	fields_copy(&record_type, to, from);
+	to->manifest = (struct manifest){ 0 };
 	manifest_copy(&to->manifest, &from->manifest);
 }
 
 void record_release(struct record *record)
 {
-	free(record->dir);
-	free(record->name);
-	free(record->cwd);
-	free(record->workspace);
-	free(record->commit);
-	free(record->conditions_text);
-	free(record->program.path);
-	free(record->program.build_id);
-	free(record->relocated_from);
-	free(record->relocated_to);
-	strv_release(&record->labels);
-	strv_release(&record->argv);
-	strv_release(&record->env);
-	json_decref(record->conditions);
-	json_decref(record->extra);
-	settings_release(&record->settings);
+	fields_release(&record_type, record);
 	manifest_release(&record->manifest);
 	*record = (struct record){ 0 };
 }
@@ -161,10 +124,10 @@ void record_list_logs(const struct record *record, struct strv *paths)
 
 bool record_was_edited(const struct record *record, const char *name)
 {
-	const json_t *note = json_object_get(record->extra, name);
+	bool is_argv = str_equal(name, RECORD_ARGS);
+	const struct lines_note *note = is_argv ? &record->argv_note : &record->env_note;
 
-	return note &&
-	       !lines_match(str_equal(name, RECORD_ARGS) ? &record->argv : &record->env, note);
+	return note->is_present && !lines_match(is_argv ? &record->argv : &record->env, note);
 }
 
 void record_warn(struct record *record, const char *format, ...)
@@ -172,18 +135,14 @@ void record_warn(struct record *record, const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	cleanup_free char *text = xvasprintf(format, arguments);
+	strv_push_owned(&record->warnings, xvasprintf(format, arguments));
 	va_end(arguments);
-
-	if (!json_is_array(json_object_get(record->extra, "warnings")))
-		json_set(record->extra, "warnings", json_array());
-	json_append(json_object_get(record->extra, "warnings"), json_text(text));
 }
 
 void record_note_cut_log(struct record *record, const char *name, int code)
 {
 	record_warn(record, "the log %s is cut short: %s", name, strerror(code));
-	json_set(record->extra, RECORD_CUT_SHORT, json_text(strerror(code)));
+	str_replace(&record->log_cut_short, xstrdup(strerror(code)));
 }
 
 static void find_below(const char *dir, struct strv *dirs)

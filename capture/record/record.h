@@ -6,6 +6,8 @@
 
 #include "capture/record/manifest.h"
 #include "capture/record/outcome.h"
+#include "capture/record/parts.h"
+#include "capture/record/settings.h"
 
 #define RECORD_FORMAT 1
 
@@ -30,82 +32,70 @@
 #define RECORD_STABILITY "stability.json" /* this record's row of `stability --json` */
 #define RECORD_BISECT "bisect.json"	  /* what `bisect --json` prints */
 
-/* A key of run.json: why one of the logs is not whole. */
-#define RECORD_CUT_SHORT "log_cut_short"
-
 enum record_state {
 	RECORD_RUNNING,
 	RECORD_ENDED,
 	RECORD_SEALED,
 };
 
-enum keep_policy {
-	KEEP_FAILED,
-	KEEP_ALWAYS,
-	KEEP_NEVER,
-};
-
-#define DEFAULT_BUDGET (64 * MIB)
-#define DEFAULT_QUOTA ((uint64_t)4096 * MIB)
-
-/* What `record` was told. The record remembers it, and a replay does the same. */
-struct settings {
-	struct strv pass_patterns;
-	struct strv fail_patterns;
-	struct strv ignore_patterns;
-	struct strv infra_patterns;
-	struct strv stop_patterns;
-	struct strv logs;   /* --log, as given: relative to the working directory */
-	struct strv inputs; /* --input, likewise */
-	struct strv inject; /* --inject */
-	double timeout;	    /* seconds; 0 for none */
-	uint64_t budget;
-	uint64_t quota;
-	enum keep_policy keep;
-	bool trace;
-};
-
-struct program {
-	char *path; /* absolute, as exec was given it; NULL if it was not found */
-	char *build_id;
-	struct digest digest;
-};
-
+/* A member is stored, copied and released by its row in run_json.c. */
 struct record {
 	char *dir;
 	enum record_state state;
-	bool legacy; /* only argv, the console and perhaps the outcome are known */
-
+	bool legacy;  /* only argv, the console and perhaps the outcome are known */
+	bool in_root; /* its folder is one of many that `record --in` made */
 	char *name;
 	struct strv labels; /* NAME=value, for env_get */
+	struct settings settings;
+
+	/* What the run was given. */
 	struct strv argv;
 	struct strv env;
+	struct lines_note argv_note;
+	struct lines_note env_note;
+	struct strv secrets; /* the names of those that are withheld */
 	char *cwd;
 	char *workspace; /* the repository that holds cwd, or else cwd */
 	char *commit;	 /* the repository's HEAD, or NULL */
 	struct program program;
-	json_t *conditions;    /* see capture/conditions/conditions.h */
-	char *conditions_text; /* if set, record_publish writes this for them: clear it on a change
-				*/
-	struct settings settings;
+	json_t *conditions; /* see capture/conditions/conditions.h */
+	/* If set, record_publish writes this for the conditions. Clear it when they change. */
+	char *conditions_text;
+	struct stdin_note input;
+	struct descriptors descriptors;
+	bool has_terminal; /* it could open /dev/tty */
+	struct seccomp_note seccomp;
 
-	int64_t started_ns; /* on the clock that stamps files */
+	/* What happened. Both times are on the clock that stamps files. */
+	int64_t started_ns;
+	int64_t ended_ns;
+	bool start_is_exact; /* nothing from before the run bears the start's own time */
 	double duration;
 	struct outcome outcome;
+	struct resource_usage usage;
+	struct run_result result;
+	struct strv warnings; /* what could not be recorded */
+	char *log_cut_short;  /* why one of the logs is not whole, or NULL */
+	bool tokens_masked;   /* the logs were searched for tokens */
 
-	/* In a replay without a namespace, the run saw `relocated_to` in place of `relocated_from`.
-	 */
-	char *relocated_from;
-	char *relocated_to;
-
-	/*
-	 * The rest of run.json, which is written back as it is: "rusage", "stdin", "secrets",
-	 * "seeds", "warnings", "result" (see analysis_summary), "replay_of", and any newer key.
-	 */
-	json_t *extra;
-
+	/* The files that it saw. */
 	struct manifest manifest; /* empty until record_load_manifest */
 	bool has_manifest;
+	struct manifest_totals manifest_totals;
+	bool traced;	       /* the manifest has every file that the run touched */
+	bool has_system_files; /* it came from a pack */
+	int64_t identified_ns; /* when --current or --map took the unkept files as they were */
+
+	/* In a replay. */
+	char *replay_of;
+	struct path_maps maps;
+	struct pins pins;
+	/* Without a namespace, the run saw `relocated_to` in place of `relocated_from`. */
+	char *relocated_from;
+	char *relocated_to;
+	bool read_terminal;
+
+	json_t *unknown_keys; /* of a later release's run.json; they are written back as they are */
 };
 
 #define cleanup_record cleanup(record_release)
@@ -149,7 +139,7 @@ int record_write_manifest(struct record *record, struct error *err);
 int record_publish(const struct record *record, struct error *err);
 /* Adds a line to the record's "warnings": what could not be recorded. */
 PRINTF_LIKE(2, 3) void record_warn(struct record *record, const char *format, ...);
-/* Warns that a log could not be written whole, and sets RECORD_CUT_SHORT. */
+/* Warns that a log could not be written whole, and sets `log_cut_short`. */
 void record_note_cut_log(struct record *record, const char *name, int code);
 
 /*

@@ -4,23 +4,13 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "capture/conditions/conditions.h"
-#include "capture/record/settings.h"
 
-static const char *const state_names[] = {
-	[RECORD_RUNNING] = "running",
-	[RECORD_ENDED] = "ended",
-	[RECORD_SEALED] = "sealed",
-};
+static const char *const state_names[] = { "running", "ended", "sealed", NULL };
+static const struct field_type state_type = ENUM_TYPE(state_names);
 
-/* The keys that have a member of their own in struct record. */
-static const char *const own_keys[] = {
-	"format",     "state",	  "name",     "labels",	   "cwd",
-	"workspace",  "commit",	  "program",  "outcome",   "started",
-	"started_ns", "duration", "settings", "relocated", NULL,
-};
-
-static json_t *labels_to_json(const struct strv *labels)
+static json_t *labels_to_json(const void *value)
 {
+	const struct strv *labels = value;
 	json_t *json = json_object();
 
 	strv_foreach(label, labels) {
@@ -32,36 +22,84 @@ static json_t *labels_to_json(const struct strv *labels)
 	return json;
 }
 
-static json_t *program_to_json(const struct program *program)
+static void labels_from_json(const json_t *json, void *labels)
 {
-	return json_pack("{s:o, s:s?, s:s?}", "path", json_bytes(program->path), "sha256",
-			 digest_known(&program->digest) ? program->digest.hex : NULL, "build_id",
-			 program->build_id);
+	const char *name;
+	json_t *value;
+
+	json_object_foreach((json_t *)json, name, value) {
+		cleanup_free char *text = json_to_bytes(value);
+
+		env_set(labels, name, text ? text : "");
+	}
 }
+
+static const struct field_type labels_type = { .kind = FIELD_STRV,
+					       .size = sizeof(struct strv),
+					       .to_json = labels_to_json,
+					       .from_json = labels_from_json };
+
+static const struct field record_fields[] = {
+	FIELD_OF(struct record, state, "state", state_type),
+	FIELD(struct record, name, "name"),
+	FIELD_OF(struct record, labels, "labels", labels_type),
+	FIELD(struct record, cwd, "cwd"),
+	FIELD(struct record, workspace, "workspace"),
+	FIELD(struct record, commit, "commit"),
+	FIELD_OF(struct record, program, "program", program_type),
+	FIELD_OF(struct record, outcome, "outcome", outcome_type),
+	FIELD(struct record, started_ns, "started_ns"),
+	OPTIONAL_FIELD(struct record, ended_ns, "ended_ns"),
+	FIELD(struct record, start_is_exact, "start_is_exact"),
+	FIELD(struct record, duration, "duration"),
+	FIELD_OF(struct record, settings, "settings", settings_type),
+	OPTIONAL_FIELD(struct record, in_root, "in_root"),
+	OPTIONAL_FIELD_OF(struct record, env_note, "cmd.env", lines_note_type),
+	OPTIONAL_FIELD_OF(struct record, argv_note, "cmd.args", lines_note_type),
+	OPTIONAL_FIELD(struct record, secrets, "secrets"),
+	OPTIONAL_FIELD_OF(struct record, input, "stdin", stdin_note_type),
+	OPTIONAL_FIELD_OF(struct record, descriptors, "descriptors", descriptors_type),
+	OPTIONAL_FIELD(struct record, has_terminal, "has_terminal"),
+	OPTIONAL_FIELD_OF(struct record, seccomp, "seccomp", seccomp_note_type),
+	OPTIONAL_FIELD_OF(struct record, usage, "rusage", resource_usage_type),
+	OPTIONAL_FIELD_OF(struct record, result, "result", run_result_type),
+	OPTIONAL_FIELD(struct record, warnings, "warnings"),
+	OPTIONAL_FIELD(struct record, log_cut_short, "log_cut_short"),
+	OPTIONAL_FIELD(struct record, tokens_masked, "tokens_masked"),
+	OPTIONAL_FIELD_OF(struct record, manifest_totals, "manifest", manifest_totals_type),
+	OPTIONAL_FIELD(struct record, traced, "traced"),
+	OPTIONAL_FIELD(struct record, has_system_files, "has_system_files"),
+	OPTIONAL_FIELD(struct record, identified_ns, "identified_ns"),
+	OPTIONAL_FIELD(struct record, replay_of, "replay_of"),
+	OPTIONAL_FIELD_OF(struct record, maps, "maps", path_maps_type),
+	OPTIONAL_FIELD_OF(struct record, pins, "pinned", pins_type),
+	FIELD(struct record, read_terminal, "read_terminal"),
+	FIELD(struct record, dir, NULL),
+	FIELD(struct record, argv, NULL),
+	FIELD(struct record, env, NULL),
+	FIELD(struct record, conditions, NULL),
+	FIELD(struct record, conditions_text, NULL),
+	FIELD(struct record, relocated_from, NULL),
+	FIELD(struct record, relocated_to, NULL),
+	FIELD(struct record, unknown_keys, NULL),
+	{ 0 },
+};
+const struct field_type record_type = STRUCT_TYPE(struct record, record_fields);
+
+/* The keys that this file writes by hand. */
+static const char *const other_keys[] = { "format", "started", "relocated", NULL };
 
 static json_t *build_without_conditions(const struct record *record)
 {
 	cleanup_free char *started = format_utc(record->started_ns);
-	json_t *json = json_object();
+	json_t *json = json_pack("{s:i, s:s}", "format", RECORD_FORMAT, "started", started);
 
-	json_set(json, "format", json_integer(RECORD_FORMAT));
-	json_set(json, "state", json_string(state_names[record->state]));
-	json_set(json, "name", json_bytes(record->name));
-	json_set(json, "labels", labels_to_json(&record->labels));
-	json_set(json, "cwd", json_bytes(record->cwd));
-	json_set(json, "workspace", json_bytes(record->workspace));
-	json_set(json, "commit", json_text(record->commit));
-	json_set(json, "program", program_to_json(&record->program));
-	json_set(json, "outcome", outcome_to_json(&record->outcome));
-	json_set(json, "started", json_string(started));
-	json_set(json, "started_ns", json_integer(record->started_ns));
-	json_set(json, "duration", json_real(record->duration));
-	json_set(json, "settings", settings_to_json(&record->settings));
+	json_object_update_new(json, fields_to_json(&record_type, record));
 	if (record->relocated_from)
 		json_set(json, "relocated",
 			 json_pack("{s:o, s:o}", "from", json_bytes(record->relocated_from), "to",
 				   json_bytes(record->relocated_to)));
-	json_object_update_missing(json, record->extra);
+	json_object_update_missing(json, record->unknown_keys);
 	return json;
 }
 
@@ -94,9 +132,10 @@ char *run_json_format(const struct record *record, const char *conditions)
 	return buf_take(&text);
 }
 
-static int parse_header(const json_t *json, struct record *record, struct error *err)
+static int check_header(const json_t *json, struct error *err)
 {
 	int64_t format = json_get_integer(json, "format");
+	const char *state = json_get_string(json, "state");
 
 	if (format > RECORD_FORMAT)
 		return error_say(
@@ -105,62 +144,43 @@ static int parse_header(const json_t *json, struct record *record, struct error 
 			(long long)format, RECORD_FORMAT);
 	if (format < 1)
 		return error_say(err, EBADMSG, RECORD_JSON " has no format number");
-	for (size_t i = 0; i < ARRAY_SIZE(state_names); i++) {
-		if (str_equal(json_get_string(json, "state"), state_names[i])) {
-			record->state = (enum record_state)i;
-			return 0;
-		}
-	}
-	return error_say(err, EBADMSG, RECORD_JSON " has no valid state");
+	if (!state || !str_in(state, state_names))
+		return error_say(err, EBADMSG, RECORD_JSON " has no valid state");
+	return 0;
 }
 
-static int parse_places(const json_t *json, struct record *record, struct error *err)
+static int check_places(struct record *record, struct error *err)
 {
-	const json_t *program = json_object_get(json, "program");
-	const json_t *relocated = json_object_get(json, "relocated");
-
-	record->cwd = json_get_bytes(json, "cwd");
-	record->workspace = json_get_bytes(json, "workspace");
 	if (!record->cwd || !path_is_clean(record->cwd))
 		return error_say(err, EBADMSG, RECORD_JSON " has no absolute cwd");
 	if (!record->workspace || !path_is_clean(record->workspace) ||
 	    !path_under(record->cwd, record->workspace))
 		str_replace(&record->workspace, xstrdup(record->cwd));
-
-	record->program.path = json_get_bytes(program, "path");
-	record->program.build_id = xstrdup_or_null(json_get_string(program, "build_id"));
-	digest_parse(json_get_string(program, "sha256"), &record->program.digest);
-	record->relocated_to = json_get_bytes(relocated, "to");
-	record->relocated_from = record->relocated_to ? json_get_bytes(relocated, "from") : NULL;
+	vec_foreach(map, &record->maps)
+		if (!map->from || !map->to || !path_is_clean(map->from))
+			return error_say(err, EBADMSG,
+					 RECORD_JSON " has a damaged entry in \"maps\"");
 	return 0;
 }
 
 int run_json_parse(json_t *json, struct record *record, struct error *err)
 {
+	const json_t *relocated = json_object_get(json, "relocated");
 	const char *key;
 	json_t *value;
-	int r = parse_header(json, record, err);
+	int r = check_header(json, err);
 
-	if (r == 0)
-		r = parse_places(json, record, err);
 	if (r < 0)
 		return r;
-
-	record->name = json_get_bytes(json, "name");
-	record->commit = json_get_bytes(json, "commit");
-	record->outcome = outcome_from_json(json_object_get(json, "outcome"));
-	record->started_ns = json_get_integer(json, "started_ns");
-	record->duration = json_get_number(json, "duration");
-	settings_from_json(json_object_get(json, "settings"), &record->settings);
-	json_object_foreach(json_object_get(json, "labels"), key, value) {
-		cleanup_free char *text = json_to_bytes(value);
-
-		env_set(&record->labels, key, text ? text : "");
+	fields_from_json(&record_type, json, record);
+	record->relocated_to = json_get_bytes(relocated, "to");
+	record->relocated_from = record->relocated_to ? json_get_bytes(relocated, "from") : NULL;
+	record->unknown_keys = json_object();
+	json_object_foreach(json, key, value) {
+		if (conditions_has_key(key))
+			json_object_set(record->conditions, key, value);
+		else if (!fields_have_key(&record_type, key) && !str_in(key, other_keys))
+			json_object_set(record->unknown_keys, key, value);
 	}
-	json_object_foreach(json, key, value)
-		if (!str_in(key, own_keys))
-			json_object_set(conditions_has_key(key) ? record->conditions
-								: record->extra,
-					key, value);
-	return 0;
+	return check_places(record, err);
 }

@@ -1,10 +1,36 @@
-/* struct settings as run.json holds it. */
+/* The options of `record`. */
 #pragma once
 
-#include "capture/record/record.h"
+#include "base/fields.h"
 
-json_t *settings_to_json(const struct settings *settings);
-void settings_from_json(const json_t *json, struct settings *settings);
+enum keep_policy {
+	KEEP_FAILED,
+	KEEP_ALWAYS,
+	KEEP_NEVER,
+};
+
+#define DEFAULT_BUDGET (64 * MIB)
+#define DEFAULT_QUOTA ((uint64_t)4096 * MIB)
+
+/* What `record` was told. The record remembers it, and a replay does the same. */
+struct settings {
+	struct strv pass_patterns;
+	struct strv fail_patterns;
+	struct strv ignore_patterns;
+	struct strv infra_patterns;
+	struct strv stop_patterns;
+	struct strv logs;   /* --log, as given: relative to the working directory */
+	struct strv inputs; /* --input, likewise */
+	struct strv inject; /* --inject */
+	double timeout;	    /* seconds; 0 for none */
+	uint64_t budget;
+	uint64_t quota;
+	enum keep_policy keep;
+	bool trace;
+};
+
+extern const struct field_type settings_type;
+
 void settings_copy(struct settings *to, const struct settings *from);
 void settings_release(struct settings *settings);
 

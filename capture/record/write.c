@@ -7,41 +7,39 @@
 #include "capture/record/record.h"
 #include "capture/record/run_json.h"
 
-static int write_lines(struct record *record, const char *name, const struct strv *lines,
-		       struct error *err)
+static int write_lines(const struct record *record, const char *name, const struct strv *lines,
+		       struct lines_note *note, struct error *err)
 {
 	cleanup_free char *path = record_path(record, name);
 	cleanup_buf struct buf text = { 0 };
 
-	json_set(record->extra, name, lines_encode(lines, &text));
+	lines_encode(lines, &text, note);
 	return file_write(path, text.data, text.length, err);
 }
 
 int record_write_command(struct record *record, struct error *err)
 {
 	/* cmd.env first: cmd.args without it would pass for a legacy record. */
-	int r = write_lines(record, RECORD_ENV, &record->env, err);
+	int r = write_lines(record, RECORD_ENV, &record->env, &record->env_note, err);
 
-	return r < 0 ? r : write_lines(record, RECORD_ARGS, &record->argv, err);
+	return r < 0 ? r : write_lines(record, RECORD_ARGS, &record->argv, &record->argv_note, err);
 }
 
 int record_write_manifest(struct record *record, struct error *err)
 {
 	cleanup_free char *path = record_path(record, RECORD_MANIFEST);
-	json_int_t kept = 0;
-	json_int_t bytes = 0;
+	struct manifest_totals *totals = &record->manifest_totals;
 	int r = manifest_write(&record->manifest, path, err);
 
 	if (r < 0)
 		return r;
+	free(totals->file);
+	*totals = (struct manifest_totals){ .file = xstrdup(RECORD_MANIFEST),
+					    .entries = record->manifest.count };
 	vec_foreach(entry, &record->manifest) {
-		kept += entry_is_kept_file(entry);
-		bytes += entry_is_kept_file(entry) ? (json_int_t)entry->size : 0;
+		totals->kept_files += entry_is_kept_file(entry);
+		totals->kept_bytes += entry_is_kept_file(entry) ? entry->size : 0;
 	}
-	json_set(record->extra, "manifest",
-		 json_pack("{s:s, s:I, s:I, s:I}", "file", RECORD_MANIFEST, "entries",
-			   (json_int_t)record->manifest.count, "kept_files", kept, "kept_bytes",
-			   bytes));
 	record->has_manifest = true;
 	return 0;
 }

@@ -83,6 +83,6 @@ bool mask_tokens_in_logs(struct record *record)
 				    strerror(-r));
 		found |= r != 0;
 	}
-	json_set(record->extra, RECORD_MASKED, json_true());
+	record->tokens_masked = true;
 	return found;
 }

@@ -6,9 +6,6 @@
 
 #include "capture/record/record.h"
 
-/* A key of run.json: its logs have been searched. */
-#define RECORD_MASKED "tokens_masked"
-
 /*
  * Overwrites each token in the record's logs with stars, from the end of its telling prefix. One
  * that --keep-env let into the record is spared. Returns whether there was any.

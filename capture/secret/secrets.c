@@ -118,13 +118,10 @@ void secrets_find(const struct strv *argv, const struct strv *env, const struct 
 	find_in_arguments(out, argv, plain);
 }
 
-void secrets_recover(const json_t *names, const struct strv *env, struct secrets *out,
+void secrets_recover(const struct strv *names, const struct strv *env, struct secrets *out,
 		     struct strv *missing)
 {
-	cleanup_strv struct strv wanted = { 0 };
-
-	json_to_strv(names, &wanted);
-	strv_foreach(name, &wanted) {
+	strv_foreach(name, names) {
 		cleanup_free char *variable = xstrndup(name, strcspn(name, "."));
 		const char *whole = env_get(env, name);
 		const char *around = env_get(env, variable);
@@ -139,13 +136,10 @@ void secrets_recover(const json_t *names, const struct strv *env, struct secrets
 	}
 }
 
-json_t *secrets_names(const struct secrets *secrets)
+void secrets_list_names(const struct secrets *secrets, struct strv *names)
 {
-	json_t *names = json_array();
-
 	vec_foreach(secret, secrets)
-		json_append(names, json_bytes(secret->name));
-	return names;
+		strv_push_unique(names, secret->name);
 }
 
 void secrets_named_in(const char *text, struct strv *names)

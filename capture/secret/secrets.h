@@ -29,9 +29,10 @@ void secrets_find(const struct strv *argv, const struct strv *env, const struct 
 		  const struct strv *withheld, struct secrets *out);
 /* Takes the values for a record's list of names from `env`, and appends those it lacks to
  * `missing`. */
-void secrets_recover(const json_t *names, const struct strv *env, struct secrets *out,
+void secrets_recover(const struct strv *names, const struct strv *env, struct secrets *out,
 		     struct strv *missing);
-json_t *secrets_names(const struct secrets *secrets);
+/* Adds those that `names` lacks. */
+void secrets_list_names(const struct secrets *secrets, struct strv *names);
 /* Adds to `names` those that the placeholders in `text` stand for. */
 void secrets_named_in(const char *text, struct strv *names);
 void secrets_release(struct secrets *secrets);

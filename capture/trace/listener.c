@@ -115,8 +115,8 @@ static int started(struct watcher *self, pid_t child, struct error *err)
 	 */
 	ioctl(fd, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
 	self->fd = fd;
-	json_set(listener->record->extra, "seccomp",
-		 json_pack("{s:b}", "no_new_privs", no_new_privs));
+	listener->record->seccomp =
+		(struct seccomp_note){ .is_present = true, .no_new_privs = no_new_privs };
 	return 0;
 }
 

@@ -121,19 +121,19 @@ void audit_conditions(const json_t *wanted, const json_t *fitted, struct drift *
 
 void audit_stdin(const struct record *record, struct drift *drift)
 {
-	const json_t *note = json_object_get(record->extra, "stdin");
+	const struct stdin_note *note = &record->input;
 	const char *kind = conditions_get(record->conditions, "streams.stdin");
 	cleanup_free char *copy = record_path(record, RECORD_STDIN);
-	cleanup_free char *original = json_get_bytes(note, "path");
+	const char *original = note->path;
 	bool is_file = str_equal(kind, "file");
 	struct stat status;
 
 	if (!is_file && !str_equal(kind, "pipe") && !str_equal(kind, "socket"))
 		return;
-	if (json_get_bool(note, "truncated")) {
+	if (note->is_truncated) {
 		drift_add(drift, SEVERITY_BLOCKING, "stdin", "contents", "over the budget",
 			  "cut short");
-	} else if (access(copy, R_OK) < 0 && note) {
+	} else if (access(copy, R_OK) < 0 && note->is_present) {
 		bool is_unchanged = original && access(original, R_OK) == 0 &&
 				    stat(original, &status) == 0 &&
 				    stamp_predates_run(status.st_ctim, record);
@@ -141,7 +141,7 @@ void audit_stdin(const struct record *record, struct drift *drift)
 		if (!is_unchanged)
 			drift_add(drift, SEVERITY_BLOCKING, "stdin", "contents",
 				  original ? original : "kept", "changed, missing or private");
-	} else if (json_get_bool(note, "read") && !json_get_bool(note, "complete")) {
+	} else if (note->was_read && !note->is_complete) {
 		drift_add(drift, SEVERITY_SUSPECT, "stdin", "contents", "more was still to come",
 			  "only what had arrived");
 	}
@@ -149,20 +149,16 @@ void audit_stdin(const struct record *record, struct drift *drift)
 
 void audit_unrecorded_input(const struct record *replayed, struct drift *drift)
 {
-	cleanup_descriptors struct descriptors descriptors = descriptors_of(replayed);
-
-	vec_foreach(descriptor, &descriptors) {
-		const json_t *note = descriptor->note;
+	vec_foreach(descriptor, &replayed->descriptors) {
 		cleanup_free char *number = xasprintf("%d", descriptor->fd);
-		cleanup_free char *path = json_get_bytes(note, "path");
-		bool is_used = json_get_bool(note, "used");
 
-		if (!json_get_bool(note, "restored") && (is_used || path))
-			drift_add(drift, is_used ? SEVERITY_BLOCKING : SEVERITY_SUSPECT,
-				  "descriptor", number, path ? path : json_get_string(note, "kind"),
+		if (!descriptor->is_restored && (descriptor->is_used || descriptor->path))
+			drift_add(drift, descriptor->is_used ? SEVERITY_BLOCKING : SEVERITY_SUSPECT,
+				  "descriptor", number,
+				  descriptor->path ?: descriptor_kind_name(descriptor->kind),
 				  "empty");
 	}
-	if (json_get_bool(replayed->extra, RECORD_READ_TERMINAL))
+	if (replayed->read_terminal)
 		drift_add(drift, SEVERITY_BLOCKING, "terminal", "input", "not recorded",
 			  "read, and empty");
 }

@@ -111,23 +111,13 @@ void changes_refuse_namespace(json_t *changes)
 	json_set(changes, "plain", json_true());
 }
 
-static void list_secrets_in(struct record *record, const char *value)
-{
-	cleanup_strv struct strv names = { 0 };
-
-	json_to_strv(json_object_get(record->extra, "secrets"), &names);
-	secrets_named_in(value, &names);
-	if (names.count > 0)
-		json_set(record->extra, "secrets", json_from_strv(&names));
-}
-
 static int apply_env(struct record *record, const char *name, const char *value, struct error *err)
 {
 	if (!*name || strchr(name, '='))
 		return error_say(err, EINVAL, "'%s' is not the name of a variable", name);
 	if (value) {
 		env_set(&record->env, name, value);
-		list_secrets_in(record, value);
+		secrets_named_in(value, &record->secrets);
 	} else {
 		env_unset(&record->env, name);
 	}
@@ -185,9 +175,8 @@ static int apply_mode(struct record *record, const char *path, const char *octal
 static int apply_pin(struct record *record, const char *pin, const char *value, struct error *err)
 {
 	(void)err;
-	if (!json_is_object(json_object_get(record->extra, RECORD_PINS)))
-		json_set(record->extra, RECORD_PINS, json_object());
-	json_set(json_object_get(record->extra, RECORD_PINS), pin, json_text(value));
+	str_replace(str_equal(pin, PIN_PID) ? &record->pins.pid : &record->pins.hostname,
+		    xstrdup_or_null(value));
 	return 0;
 }
 
@@ -207,11 +196,7 @@ static int apply_map(struct record *record, const char *old, const char *replace
 	if (!is_used || !path_is_clean(old))
 		return error_say(err, EINVAL, "the run used nothing under %s; its workspace was %s",
 				 old, record->workspace);
-	if (!json_object_get(record->extra, "maps"))
-		json_set(record->extra, "maps", json_array());
-	json_append(
-		json_object_get(record->extra, "maps"),
-		json_pack("{s:o, s:o}", "from", json_bytes(old), "to", json_bytes(replacement)));
+	vec_push(&record->maps, (struct path_map){ xstrdup(old), xstrdup(replacement) });
 	today_replace_kept(record, old);
 	return 0;
 }
@@ -272,7 +257,8 @@ int changes_apply(const json_t *changes, struct record *record, struct error *er
 		return error_say(err, EINVAL, "the changed command is empty");
 	record->settings.trace = json_get_bool(changes, "trace");
 	if (json_object_get(changes, "stdin")) {
-		json_set(record->extra, "stdin", json_pack("{s:b}", "complete", true));
+		free(record->input.path);
+		record->input = (struct stdin_note){ .is_present = true, .is_complete = true };
 		if (!str_equal(stdin_kind, "pipe"))
 			conditions_set(record->conditions, "streams.stdin", "file");
 	}

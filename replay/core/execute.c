@@ -98,7 +98,7 @@ static int hold_session(const struct execution *execution, struct session sessio
 	placeholder_fds_note_use(record);
 	if (r == 0 && session.was_called_off)
 		return error_say(err, EINTR, "the replay was interrupted from outside");
-	const char *loss = json_get_string(record->extra, RECORD_CUT_SHORT);
+	const char *loss = record->log_cut_short;
 
 	/* The lost part may hold the failure, so any verdict could be false. */
 	if (r == 0 && loss)

@@ -60,8 +60,7 @@ static void settle_secrets(struct plan *plan, struct drift *drift)
 	cleanup_strv struct strv missing = { 0 };
 
 	strv_extend_array(&callers, environ);
-	secrets_recover(json_object_get(record->extra, "secrets"), &callers, &plan->secrets,
-			&missing);
+	secrets_recover(&record->secrets, &callers, &plan->secrets, &missing);
 	vec_foreach(secret, &plan->secrets)
 		drift_add(drift, SEVERITY_SUSPECT, "secret", secret->name, "withheld",
 			  "from your environment");
@@ -85,7 +84,6 @@ static void withhold_newcomers(struct plan *plan, const struct record *original)
 {
 	struct record *record = &plan->record;
 	cleanup_strv struct strv added = { 0 };
-	cleanup_strv struct strv names = { 0 };
 	const struct strv none = { 0 };
 
 	strv_foreach(entry, &record->env)
@@ -96,11 +94,7 @@ static void withhold_newcomers(struct plan *plan, const struct record *original)
 	hide_in(&plan->secrets, &record->env);
 	hide_in(&plan->secrets, &record->argv);
 
-	json_to_strv(json_object_get(record->extra, "secrets"), &names);
-	vec_foreach(secret, &plan->secrets)
-		strv_push_unique(&names, secret->name);
-	if (names.count > 0)
-		json_set(record->extra, "secrets", json_from_strv(&names));
+	secrets_list_names(&plan->secrets, &record->secrets);
 }
 
 static void choose_timeout(const struct record *original, const json_t *changes, struct plan *plan)
@@ -124,15 +118,15 @@ static void choose_timeout(const struct record *original, const json_t *changes,
 /* What describes the original run, and not its replay. */
 static void forget_run(struct record *record, const struct loaded_record *loaded)
 {
-	static const char *const keys[] = { "result", "warnings", RECORD_CUT_SHORT,
-					    "rusage", "manifest", "in_root" };
-	cleanup_free char *source = path_resolve(loaded->path);
-
-	array_foreach(key, keys)
-		json_object_del(record->extra, *key);
+	run_result_release(&record->result);
+	strv_release(&record->warnings);
+	str_replace(&record->log_cut_short, NULL);
+	fields_release(&manifest_totals_type, &record->manifest_totals);
+	record->usage = (struct resource_usage){ 0 };
+	record->in_root = false;
 	str_replace(&record->relocated_from, NULL);
 	str_replace(&record->relocated_to, NULL);
-	json_set_bytes(record->extra, "replay_of", source);
+	str_replace(&record->replay_of, path_resolve(loaded->path));
 }
 
 int plan_make(const struct loaded_record *loaded, const json_t *changes, const char *out,

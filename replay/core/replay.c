@@ -101,10 +101,7 @@ static int run_somehow(struct sandbox *sandbox, struct plan *plan,
 
 static void note_warnings(struct replay *replay)
 {
-	cleanup_strv struct strv warnings = { 0 };
-
-	json_to_strv(json_object_get(replay->record.extra, "warnings"), &warnings);
-	strv_foreach(warning, &warnings)
+	strv_foreach(warning, &replay->record.warnings)
 		strv_push_owned(&replay->notes, xasprintf("Warning: %s.", warning));
 }
 
@@ -117,7 +114,7 @@ static int seal_replay(const struct plan *plan, const char *out, bool disposable
 
 	if (r < 0)
 		return r;
-	if (json_get_bool(record->extra, RECORD_MASKED))
+	if (record->tokens_masked)
 		mask_tokens_in_logs(record);
 	note_warnings(replay);
 	manifest_copy(&record->manifest, &plan->record.manifest);
@@ -134,7 +131,7 @@ static int seal_replay(const struct plan *plan, const char *out, bool disposable
 	if (r < 0)
 		return r;
 	record->state = RECORD_SEALED;
-	json_set(record->extra, "result", analysis_summary(&replay->analysis));
+	analysis_summarize(&replay->analysis, &record->result);
 	if (disposable)
 		return 0;
 	if (replay->analysis.failed)

@@ -45,7 +45,7 @@ bool settle_is_needed(const struct sandbox *sandbox)
 
 	if (sandbox->doubts.count > 0)
 		return true;
-	if (json_get_bool(sandbox->record->extra, "traced"))
+	if (sandbox->record->traced)
 		return false;
 	vec_foreach(entry, &sandbox->record->manifest)
 		if (entry->type == ENTRY_DIRECTORY && !file_exists(entry->path) &&
@@ -179,8 +179,7 @@ static bool has_only_gained(const struct record *record, const char *folder)
 	cleanup_strv struct strv names = { 0 };
 	struct stat status;
 
-	if (lstat(folder, &status) < 0 ||
-	    timespec_to_ns(status.st_mtim) > json_get_integer(record->extra, "ended_ns"))
+	if (lstat(folder, &status) < 0 || timespec_to_ns(status.st_mtim) > record->ended_ns)
 		return false;
 	dir_list(folder, MOST_EXAMINED, &names, NULL);
 	strv_foreach(name, &names) {
@@ -200,7 +199,7 @@ static bool may_have_gone(const struct sandbox *sandbox, const char *path)
 
 	if (manifest_find(manifest, path) || path_is_system(path) ||
 	    lies_in_cache(sandbox->record, path) || !layout_covers(sandbox, path) ||
-	    json_get_bool(sandbox->record->extra, "traced"))
+	    sandbox->record->traced)
 		return false;
 	while (!file_exists(folder) && !manifest_find(manifest, folder) &&
 	       !str_equal(folder, sandbox->record->workspace))
@@ -230,8 +229,7 @@ static bool has_unknown_names(const struct sandbox *sandbox, const char *path)
 	const struct entry *entry = manifest_find(&record->manifest, path);
 	struct stat status;
 
-	if (!entry || entry->system || json_get_bool(record->extra, "traced") ||
-	    !is_changed_unlisted_folder(sandbox, path))
+	if (!entry || entry->system || record->traced || !is_changed_unlisted_folder(sandbox, path))
 		return false;
 	return lstat(path, &status) < 0 || timespec_to_ns(status.st_mtim) != entry->mtime_ns;
 }

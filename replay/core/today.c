@@ -23,9 +23,9 @@ static void take_todays(struct entry *entry, const char *host, const struct stat
 
 void today_replace_kept(struct record *record, const char *under)
 {
-	int64_t ended = json_get_integer(record->extra, "ended_ns");
+	int64_t ended = record->ended_ns;
 
-	json_set(record->extra, "identified_ns", json_integer(clock_wall_ns()));
+	record->identified_ns = clock_wall_ns();
 	vec_foreach(entry, &record->manifest) {
 		if (!path_under(entry->path, under) || entry->role == ROLE_OUTPUT)
 			continue;

@@ -8,17 +8,13 @@
 
 char *layout_host(const struct record *record, const char *path)
 {
-	const json_t *maps = json_object_get(record->extra, "maps");
 	char *host = xstrdup(path);
 	size_t longest = 0;
 
-	for (size_t i = 0; i < json_array_size(maps); i++) {
-		cleanup_free char *from = json_get_bytes(json_array_get(maps, i), "from");
-		cleanup_free char *to = json_get_bytes(json_array_get(maps, i), "to");
-
-		if (from && to && strlen(from) >= longest && path_under(path, from)) {
-			str_replace(&host, path_rebase(path, from, to));
-			longest = strlen(from);
+	vec_foreach(map, &record->maps) {
+		if (strlen(map->from) >= longest && path_under(path, map->from)) {
+			str_replace(&host, path_rebase(path, map->from, map->to));
+			longest = strlen(map->from);
 		}
 	}
 	return host;
@@ -26,11 +22,8 @@ char *layout_host(const struct record *record, const char *path)
 
 bool layout_has_map_below(const struct record *record, const char *path)
 {
-	const json_t *maps = json_object_get(record->extra, "maps");
-
-	for (size_t i = 0; i < json_array_size(maps); i++) {
-		cleanup_free char *from = json_get_bytes(json_array_get(maps, i), "from");
-		const char *rest = from ? path_under(from, path) : NULL;
+	vec_foreach(map, &record->maps) {
+		const char *rest = path_under(map->from, path);
 
 		if (rest && *rest)
 			return true;
@@ -127,17 +120,12 @@ static void mark_needs_host(struct sandbox *sandbox, const char *path)
 void layout_choose_areas(struct sandbox *sandbox)
 {
 	const struct record *record = sandbox->record;
-	const json_t *maps = json_object_get(record->extra, "maps");
 
-	sandbox->has_system_files = json_get_bool(record->extra, "has_system_files");
+	sandbox->has_system_files = record->has_system_files;
 	sandbox->prefers_packed_system = sandbox->has_system_files && prefers_packed_system(record);
 	strv_push(&sandbox->areas, record->workspace);
-	for (size_t i = 0; i < json_array_size(maps); i++) {
-		cleanup_free char *from = json_get_bytes(json_array_get(maps, i), "from");
-
-		if (from && path_is_clean(from))
-			add_area(sandbox, from);
-	}
+	vec_foreach(map, &record->maps)
+		add_area(sandbox, map->from);
 	vec_foreach(entry, &record->manifest) {
 		bool is_folder = entry->type == ENTRY_DIRECTORY && entry->role == ROLE_INPUT;
 		cleanup_free char *folder =

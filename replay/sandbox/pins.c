@@ -17,7 +17,7 @@ static int pin_hostname(const char *name, struct error *err)
 	return 0;
 }
 
-static _Noreturn void placeholder_for(pid_t child)
+static _Noreturn void wait_and_exit_as(pid_t child)
 {
 	sigset_t events;
 	int status = 0;
@@ -43,7 +43,7 @@ static int pin_pid(const char *text, struct error *err)
 	if (child < 0)
 		return error_set(err, errno, "cannot create a pid namespace");
 	if (child > 0)
-		placeholder_for(child);
+		wait_and_exit_as(child);
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	if (mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) < 0)
 		return error_set(err, errno, "cannot mount /proc for a pid namespace");
@@ -52,26 +52,23 @@ static int pin_pid(const char *text, struct error *err)
 	return file_write("/proc/sys/kernel/ns_last_pid", last, strlen(last), err);
 }
 
-int pins_enter(const json_t *pins, struct error *err)
+int pins_enter(const struct pins *pins, struct error *err)
 {
-	const char *hostname = json_get_string(pins, PIN_HOSTNAME);
-	const char *pid = json_get_string(pins, PIN_PID);
-	int r = hostname ? pin_hostname(hostname, err) : 0;
+	int r = pins->hostname ? pin_hostname(pins->hostname, err) : 0;
 
-	return r == 0 && pid ? pin_pid(pid, err) : r;
+	return r == 0 && pins->pid ? pin_pid(pins->pid, err) : r;
 }
 
-void pins_report_lost(json_t *pins, struct drift *drift)
+void pins_report_lost(const struct pins *pins, struct drift *drift)
 {
-	const char *pin;
-	json_t *value;
-
-	json_object_foreach(pins, pin, value)
-		drift_add(drift, SEVERITY_BLOCKING, pin, pin, json_string_value(value),
+	if (pins->pid)
+		drift_add(drift, SEVERITY_BLOCKING, PIN_PID, PIN_PID, pins->pid, "not pinned");
+	if (pins->hostname)
+		drift_add(drift, SEVERITY_BLOCKING, PIN_HOSTNAME, PIN_HOSTNAME, pins->hostname,
 			  "not pinned");
 }
 
-bool pins_are_possible(const json_t *pins)
+bool pins_are_possible(const struct pins *pins)
 {
 	int status = EXIT_FAILURE;
 	pid_t child = fork();

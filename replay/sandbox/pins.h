@@ -4,9 +4,9 @@
  */
 #pragma once
 
+#include "capture/record/parts.h"
 #include "replay/core/drift.h"
 
-#define RECORD_PINS "pinned"
 #define PIN_PID "pid"
 #define PIN_HOSTNAME "hostname"
 
@@ -15,8 +15,8 @@
  * it forks: the child returns, as the first process of a new pid namespace, and its next child gets
  * the id. The parent passes SIGTERM on, and exits when the child does.
  */
-int pins_enter(const json_t *pins, struct error *err);
+int pins_enter(const struct pins *pins, struct error *err);
 /* For a replay without a namespace. */
-void pins_report_lost(json_t *pins, struct drift *drift);
+void pins_report_lost(const struct pins *pins, struct drift *drift);
 /* Whether this machine lets a replay have them. */
-bool pins_are_possible(const json_t *pins);
+bool pins_are_possible(const struct pins *pins);

@@ -29,7 +29,7 @@ static bool is_worth_copying(const struct record *record, const char *path,
 {
 	return path_under(path, record->workspace) ||
 	       (!stamp_predates_run(status->st_mtim, record) &&
-		timespec_to_ns(status->st_mtim) <= json_get_integer(record->extra, "ended_ns"));
+		timespec_to_ns(status->st_mtim) <= record->ended_ns);
 }
 
 static void fill_child(struct fill *fill, const char *path)

@@ -97,7 +97,7 @@ int sandbox_prepare(struct sandbox *sandbox, struct error *err)
 	guide_loader(sandbox);
 	if (r < 0 || !sandbox->is_plain)
 		return r;
-	pins_report_lost(json_object_get(sandbox->record->extra, RECORD_PINS), &sandbox->drift);
+	pins_report_lost(&sandbox->record->pins, &sandbox->drift);
 	plain_fill(sandbox);
 	stage_seal_folders(sandbox);
 	return plain_check_evidence(sandbox, err);
@@ -128,7 +128,7 @@ int sandbox_enter(const struct sandbox *sandbox, struct error *err)
 	if (r == 0 && !sandbox->is_plain)
 		r = namespace_enter_view(sandbox, err);
 	if (r == 0 && !sandbox->is_plain)
-		r = pins_enter(json_object_get(sandbox->record->extra, RECORD_PINS), err);
+		r = pins_enter(&sandbox->record->pins, err);
 	if (r == 0 && chdir(cwd) < 0)
 		return error_set(err, errno, "cannot enter %s", cwd);
 	return r;

@@ -115,7 +115,7 @@ static char *describe_file(uint64_t size, int64_t mtime_ns)
 /* When the unkept files were as the manifest describes them. */
 static int64_t identified_ns(const struct record *record)
 {
-	return MAX_OF(record->started_ns, json_get_integer(record->extra, "identified_ns"));
+	return MAX_OF(record->started_ns, record->identified_ns);
 }
 
 /* How today's file differs from an unkept one, or NULL. */
@@ -148,7 +148,7 @@ static void check_unkept(struct sandbox *sandbox, const struct entry *entry)
 					      : describe_change(sandbox, entry);
 
 	/* A traced run has said what it needs. */
-	if (!today || (json_get_bool(sandbox->record->extra, "traced") && !entry->needed))
+	if (!today || (sandbox->record->traced && !entry->needed))
 		return;
 	cleanup_free char *recorded =
 		is_unknown ? xstrdup("not kept") : describe_file(entry->size, entry->mtime_ns);

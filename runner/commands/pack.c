@@ -50,7 +50,7 @@ static void find_secrets(const struct record *record, struct secrets *secrets)
 
 	strv_extend_array(&env, environ);
 	secrets_find(&none, &env, &none, &none, secrets);
-	secrets_recover(json_object_get(record->extra, "secrets"), &env, secrets, &missing);
+	secrets_recover(&record->secrets, &env, secrets, &missing);
 }
 
 static int check_inputs(const struct loaded_record *loaded, const char *file, struct error *err)

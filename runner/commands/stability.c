@@ -41,10 +41,8 @@ static bool has_failed(const char *dir)
 	struct error cause;
 
 	if (record_load(dir, &record, &cause) == 0) {
-		const json_t *result = json_object_get(record.extra, "result");
-
-		if (result || record_is_live(&record))
-			return json_get_bool(result, "failed");
+		if (record.result.is_present || record_is_live(&record))
+			return record.result.failed;
 		if (analysis_of_record(&record, &(struct analysis_options){ 0 }, &analysis,
 				       &cause) == 0)
 			return analysis.failed;

@@ -123,8 +123,7 @@ static int describe_run(struct recorder *recorder, struct error *err)
 	secrets_hide_all(secrets, recording->argv, &record->argv);
 	secrets_hide_all(secrets, &recorder->env, &record->env);
 	secrets_hide_all(secrets, recording->labels, &record->labels);
-	if (secrets->count > 0)
-		json_set(record->extra, "secrets", secrets_names(secrets));
+	secrets_list_names(secrets, &record->secrets);
 
 	record->name = recording->name ? secrets_hide(secrets, recording->name)
 				       : test_name_guess(&record->argv, &record->env);
@@ -137,16 +136,8 @@ static int describe_run(struct recorder *recorder, struct error *err)
 
 	if (recording->out)
 		return claim_exact(recording->out, &record->dir, err);
-	json_set(record->extra, "in_root", json_true());
+	record->in_root = true;
 	return claim_unique(recording->root, record->name, &record->dir, err);
-}
-
-static void print_warnings(const struct record *record)
-{
-	const json_t *warnings = json_object_get(record->extra, "warnings");
-
-	for (size_t i = 0; i < json_array_size(warnings); i++)
-		terminal_warn("%s", json_string_value(json_array_get(warnings, i)));
 }
 
 static int finish(struct recorder *recorder, const struct snapshot *snapshot)
@@ -158,11 +149,12 @@ static int finish(struct recorder *recorder, const struct snapshot *snapshot)
 		terminal_error("%s", recorder->session.failure.message);
 	if (seal_own(record, snapshot, recorder->follower, &cause) < 0)
 		terminal_warn("%s; the record %s is not whole", cause.message, record->dir);
-	print_warnings(record);
+	strv_foreach(warning, &record->warnings)
+		terminal_warn("%s", warning);
 
 	/* A run that we stopped has no status of its own, so its log gives it one. */
 	if (record->outcome.ending == ENDING_STOPPED)
-		return json_get_bool(json_object_get(record->extra, "result"), "failed");
+		return record->result.failed;
 	return end_as(&record->outcome);
 }
 
@@ -215,7 +207,7 @@ int recorder_run(const struct recording *recording, struct error *err)
 	active = &recorder;
 	alloc_on_failure(on_no_memory_at_start);
 	recorder.record = (struct record){ .conditions = conditions_capture(),
-					   .extra = json_object(),
+
 					   .cwd = getcwd(NULL, 0) };
 	json_t *conditions = recorder.record.conditions;
 	struct error cause;

@@ -24,7 +24,7 @@ static bool judge(struct record *record, struct follower *follower)
 		record_warn(record, "%s", cause.message);
 		return outcome_is_failure(&record->outcome);
 	}
-	json_set(record->extra, "result", analysis_summary(&analysis));
+	analysis_summarize(&analysis, &record->result);
 	return analysis.failed;
 }
 
@@ -58,8 +58,7 @@ static int keep_files(struct record *record, const struct snapshot *snapshot, bo
 
 	if (r < 0)
 		return r;
-	if (snapshot->touched.count > 0)
-		json_set(record->extra, "traced", json_true());
+	record->traced = snapshot->touched.count > 0;
 	keep_config(record);
 	collect_files(snapshot, is_wanted ? COLLECT_CONTENTS : COLLECT_IDENTITIES,
 		      &record->manifest);
@@ -124,7 +123,7 @@ int seal_abandoned(struct record *record, struct error *err)
 	cleanup_strv struct strv missing = { 0 };
 
 	strv_extend_array(&env, environ);
-	secrets_recover(json_object_get(record->extra, "secrets"), &env, &secrets, &missing);
+	secrets_recover(&record->secrets, &env, &secrets, &missing);
 	snapshot_load(&snapshot);
 	/* Without the secrets' values, no file can be cleared of holding one. */
 	if (missing.count > 0) {

@@ -43,7 +43,6 @@ static void print_limits(const struct record *record, bool in_full)
 static void print_conditions(const struct record *record, bool in_full)
 {
 	cleanup_strv struct strv signals = { 0 };
-	cleanup_strv struct strv secrets = { 0 };
 	const char *name;
 	json_t *state;
 
@@ -60,8 +59,7 @@ static void print_conditions(const struct record *record, bool in_full)
 	say_field("environment", "%zu variable%s", record->env.count, plural(record->env.count));
 	for (size_t i = 0; in_full && i < record->env.count; i++)
 		say_field("", "%s", record->env.items[i]);
-	json_to_strv(json_object_get(record->extra, "secrets"), &secrets);
-	print_list("withheld", &secrets);
+	print_list("withheld", &record->secrets);
 	print_list("injected", &record->settings.inject);
 }
 
@@ -131,7 +129,6 @@ static void print_results(const struct record *record)
 	cleanup_json json_t *stability = result_read(record->dir, RECORD_STABILITY);
 	cleanup_json json_t *bisection = record_read_bisection(record);
 	cleanup_free char *bisected = describe_bisection(bisection);
-	cleanup_strv struct strv warnings = { 0 };
 
 	if (json_get_string(replay, "verdict"))
 		say_field("last replay", "%s", json_get_string(replay, "verdict"));
@@ -143,8 +140,7 @@ static void print_results(const struct record *record)
 		say_field("stability", "%s", json_get_string(stability, "verdict"));
 	if (bisected)
 		say_field("bisected", "%s", bisected);
-	json_to_strv(json_object_get(record->extra, "warnings"), &warnings);
-	strv_foreach(warning, &warnings)
+	strv_foreach(warning, &record->warnings)
 		say_field("warning", "%s", warning);
 }
 

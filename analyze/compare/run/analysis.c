@@ -204,26 +204,36 @@ json_t *analysis_to_json(const struct analysis *analysis)
 	return json;
 }
 
-json_t *analysis_summary(const struct analysis *analysis)
+/* Scripts read a result's members as strings, so bytes that are not UTF-8 are spelled out. */
+static char *valid_text(const char *bytes)
+{
+	cleanup_json json_t *text = json_text(bytes);
+
+	return xstrdup_or_null(json_string_value(text));
+}
+
+void analysis_summarize(const struct analysis *analysis, struct run_result *result)
 {
 	const struct finding *primary = analysis->primary;
 	const struct finding *diagnosis = analysis->infrastructure;
-	json_t *json = json_object();
 
 	vec_foreach(finding, &analysis->findings)
 		if (!diagnosis && str_equal(finding->kind, KIND_DIAGNOSIS))
 			diagnosis = finding;
-	json_set(json, "failed", json_boolean(analysis->failed));
-	json_set(json, "skipped", json_boolean(analysis->skipped));
-	json_set(json, "title", json_text(analysis->title));
-	json_set(json, "signature", json_text(analysis->signature));
-	json_set(json, "group", json_text(analysis->group));
-	json_set(json, "kind", json_text(primary ? primary->kind : NULL));
-	json_set(json, "type", json_text(primary ? primary->type : NULL));
-	json_set(json, "diagnosis", json_text(diagnosis ? diagnosis->type : NULL));
-	json_set(json, "infrastructure", json_boolean(analysis->infrastructure));
-	json_set(json, "rules_version", json_integer(RULES_VERSION));
-	return json;
+	run_result_release(result);
+	*result = (struct run_result){
+		.is_present = true,
+		.failed = analysis->failed,
+		.skipped = analysis->skipped,
+		.title = valid_text(analysis->title),
+		.signature = valid_text(analysis->signature),
+		.group = valid_text(analysis->group),
+		.kind = valid_text(primary ? primary->kind : NULL),
+		.type = valid_text(primary ? primary->type : NULL),
+		.diagnosis = valid_text(diagnosis ? diagnosis->type : NULL),
+		.infrastructure = analysis->infrastructure,
+		.rules_version = RULES_VERSION,
+	};
 }
 
 int analysis_check_patterns(const struct settings *settings, struct error *err)

@@ -52,12 +52,8 @@ bool log_is_own(const char *path);
 
 /* {"failed", "title", "signature", "outcome", "findings": […]}: one side of a comparison. */
 json_t *analysis_to_json(const struct analysis *analysis);
-/*
- * The few facts that run.json keeps as "result", so that a regression can be listed without
- * reading its logs: {"failed", "skipped", "title", "signature", "group", "kind", "type",
- * "diagnosis", "infrastructure", "rules_version"}.
- */
-json_t *analysis_summary(const struct analysis *analysis);
+/* Replaces `result` with the few facts that run.json keeps. */
+void analysis_summarize(const struct analysis *analysis, struct run_result *result);
 
 /* Refuses settings whose patterns do not compile. Free when there are none. */
 int analysis_check_patterns(const struct settings *settings, struct error *err);

@@ -52,7 +52,6 @@ static struct record record_of(const json_t *facts, const char *dir)
 		.workspace = json_get_bytes(facts, "workspace"),
 		.program.path = json_get_bytes(facts, "program"),
 		.outcome = outcome_from_json(json_object_get(facts, "outcome")),
-		.extra = json_object(),
 	};
 
 	array_foreach(fact, list_facts)

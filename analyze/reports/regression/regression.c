@@ -15,29 +15,22 @@
 #define STATUS_HARD_ERROR 99
 #define PROGRESS_STEP 32
 
-static char *copy_string(const json_t *object, const char *key)
+static void take_result(struct run_summary *run, const struct run_result *result)
 {
-	return xstrdup_or_null(json_get_string(object, key));
-}
-
-static void take_result(struct run_summary *run, const json_t *result)
-{
-	run->status = json_get_bool(result, "failed")	 ? RUN_FAILED
-		      : json_get_bool(result, "skipped") ? RUN_SKIPPED
-							 : RUN_PASSED;
-	run->title = copy_string(result, "title");
-	run->signature = copy_string(result, "signature");
-	run->group = copy_string(result, "group");
-	run->kind = copy_string(result, "kind");
-	run->type = copy_string(result, "type");
-	run->diagnosis = copy_string(result, "diagnosis");
-	run->infrastructure = json_get_bool(result, "infrastructure");
+	run->status = result->failed ? RUN_FAILED : result->skipped ? RUN_SKIPPED : RUN_PASSED;
+	run->title = xstrdup_or_null(result->title);
+	run->signature = xstrdup_or_null(result->signature);
+	run->group = xstrdup_or_null(result->group);
+	run->kind = xstrdup_or_null(result->kind);
+	run->type = xstrdup_or_null(result->type);
+	run->diagnosis = xstrdup_or_null(result->diagnosis);
+	run->infrastructure = result->infrastructure;
 }
 
 static int find_result(struct record *record, const char *config, struct run_summary *run,
 		       struct error *err)
 {
-	const json_t *stored = stored_result(record, config);
+	const struct run_result *stored = stored_result(record, config);
 	const struct analysis_options options = { .config = config, .symbolize = true };
 	cleanup_analysis struct analysis analysis = { 0 };
 
@@ -51,9 +44,8 @@ static int find_result(struct record *record, const char *config, struct run_sum
 
 	if (r < 0)
 		return r;
-	cleanup_json json_t *result = analysis_summary(&analysis);
-
-	take_result(run, result);
+	analysis_summarize(&analysis, &record->result);
+	take_result(run, &record->result);
 	return 0;
 }
 

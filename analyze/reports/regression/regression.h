@@ -30,7 +30,7 @@ struct run_summary {
 	struct outcome outcome;
 	enum run_status status;
 
-	/* As in analysis_summary. A run that failed has the first three. */
+	/* As in struct run_result. A run that failed has the first three. */
 	char *title;
 	char *signature;
 	char *group;

@@ -4,11 +4,9 @@
 #include "analyze/logs/rules/rules.h"
 #include "base/path.h"
 
-static bool is_whole(const json_t *result)
+static bool is_whole(const struct run_result *result)
 {
-	return json_is_false(json_object_get(result, "failed")) ||
-	       (json_get_string(result, "title") && json_get_string(result, "signature") &&
-		json_get_string(result, "group"));
+	return !result->failed || (result->title && result->signature && result->group);
 }
 
 static bool has_same_copy(const struct record *record, const char *config)
@@ -30,12 +28,12 @@ static bool was_in_place(const struct record *record, const char *config)
 	       stamp_predates_run(status.st_ctim, record);
 }
 
-const json_t *stored_result(const struct record *record, const char *config)
+const struct run_result *stored_result(const struct record *record, const char *config)
 {
-	const json_t *result = json_object_get(record->extra, "result");
+	const struct run_result *result = &record->result;
 
 	if (record->state != RECORD_SEALED || !is_whole(result) ||
-	    json_get_integer(result, "rules_version") != RULES_VERSION)
+	    result->rules_version != RULES_VERSION)
 		return NULL;
 	if (config)
 		return has_same_copy(record, config) ? result : NULL;

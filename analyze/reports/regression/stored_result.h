@@ -4,7 +4,7 @@
 #include "capture/record/record.h"
 
 /*
- * The record's "result" (see analysis_summary), or NULL if it has none or today's rules might give
+ * The record's result, or NULL if it has none or today's rules might give
  * another. `config` is as in struct analysis_options.
  */
-const json_t *stored_result(const struct record *record, const char *config);
+const struct run_result *stored_result(const struct record *record, const char *config);

@@ -71,7 +71,7 @@ static int read_survey(const struct sweep_plan *plan, const struct trial *trial,
 
 	if (r < 0)
 		return r;
-	json_to_strv(json_object_get(record.extra, "warnings"), &sweep->warnings);
+	strv_extend(&sweep->warnings, &record.warnings);
 	sweep->baseline = json_incref(trial->report);
 	sweep->timeout = plan->timeout > 0
 				 ? plan->timeout

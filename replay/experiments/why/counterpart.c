@@ -11,7 +11,6 @@ int counterpart_of_shell(const struct record *failing, const char *checkout,
 {
 	struct record *shell = &out->loaded.record;
 	cleanup_secrets struct secrets secrets = { 0 };
-	cleanup_strv struct strv withheld = { 0 };
 	cleanup_strv struct strv env = { 0 };
 	const struct strv none = { 0 };
 
@@ -23,8 +22,7 @@ int counterpart_of_shell(const struct record *failing, const char *checkout,
 	shell->conditions = conditions_capture();
 
 	strv_extend_array(&env, environ);
-	json_to_strv(json_object_get(failing->extra, "secrets"), &withheld);
-	secrets_find(&none, &env, &none, &withheld, &secrets);
+	secrets_find(&none, &env, &none, &failing->secrets, &secrets);
 	secrets_hide_all(&secrets, &env, &shell->env);
 	return 0;
 }

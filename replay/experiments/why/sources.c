@@ -88,18 +88,19 @@ static char *vary_malloc(const struct record *record, unsigned value, json_t *ch
 	return xasprintf("MALLOC_PERTURB_=%u", byte);
 }
 
-static const char *pin_obstacle(const struct experiment *experiment, const char *pin)
+static const char *pin_obstacle(const struct experiment *experiment, struct pins pins)
 {
-	cleanup_json json_t *pins = json_pack("{s:s}", pin, "1000");
 
 	if (!json_get_bool(experiment->report, "namespace"))
 		return "the replays run without a namespace";
-	return pins_are_possible(pins) ? NULL : "its namespace is refused here";
+	return pins_are_possible(&pins) ? NULL : "its namespace is refused here";
 }
 
 static const char *pid_obstacle(const struct experiment *experiment)
 {
-	return pin_obstacle(experiment, PIN_PID);
+	char pid[] = "1000";
+
+	return pin_obstacle(experiment, (struct pins){ .pid = pid });
 }
 
 static char *vary_pid(const struct record *record, unsigned value, json_t *changes)
@@ -113,7 +114,9 @@ static char *vary_pid(const struct record *record, unsigned value, json_t *chang
 
 static const char *hostname_obstacle(const struct experiment *experiment)
 {
-	return pin_obstacle(experiment, PIN_HOSTNAME);
+	char name[] = "probe";
+
+	return pin_obstacle(experiment, (struct pins){ .hostname = name });
 }
 
 /* The name under which it failed comes first, unless that is this host's anyway. */

@@ -1,0 +1,115 @@
+/* The parts of a record that run.json holds as objects of their own. */
+#pragma once
+
+#include "base/fields.h"
+#include "base/sha256.h"
+
+struct program {
+	char *path; /* absolute, as exec was given it; NULL if it was not found */
+	char *build_id;
+	struct digest digest;
+};
+
+/* How cmd.args or cmd.env was written. A legacy record has no such note. */
+struct lines_note {
+	bool is_present;
+	bool is_escaped;
+	int64_t final_blanks;
+	char *checksum; /* shows an edit */
+};
+
+/* What is known of a standard input that was a file, a pipe or a socket. */
+struct stdin_note {
+	bool is_present;
+	bool is_complete;  /* the record's copy has all of it */
+	bool is_truncated; /* it was over the budget */
+	bool was_read;
+	bool was_waiting; /* the run was cut short while its pipe was open and empty */
+	char *path;	  /* of a file */
+	int64_t offset;
+};
+
+enum descriptor_kind {
+	DESCRIPTOR_DEVICE,
+	DESCRIPTOR_FILE,
+	DESCRIPTOR_PIPE,
+	DESCRIPTOR_SOCKET,
+};
+
+/* An inherited descriptor above 2. */
+struct descriptor {
+	int fd;
+	enum descriptor_kind kind;
+	bool is_readable;
+	bool is_used;	  /* there is evidence that the run read it */
+	bool is_restored; /* a replay opened its file again */
+	char *path;	  /* of a file that is open for reading only */
+	int64_t offset;
+};
+
+struct descriptors {
+	VEC_OF(struct descriptor);
+};
+
+struct resource_usage {
+	bool is_present;
+	double user_seconds;
+	double system_seconds;
+	int64_t max_rss_kib;
+};
+
+/* What the logs said when the record was sealed, so that listing a regression need not read them.
+ */
+struct run_result {
+	bool is_present;
+	bool failed;
+	bool skipped;
+	char *title;
+	char *signature;
+	char *group;
+	char *kind;
+	char *type;
+	char *diagnosis;
+	bool infrastructure;
+	int rules_version;
+};
+
+/* What manifest.json holds. A record without one has a NULL `file`. */
+struct manifest_totals {
+	char *file;
+	uint64_t entries;
+	uint64_t kept_files;
+	uint64_t kept_bytes;
+};
+
+/* The run was under refail's seccomp filter. */
+struct seccomp_note {
+	bool is_present;
+	bool no_new_privs;
+};
+
+/* The run saw the contents of the folder `to` where the recorded run saw `from`. */
+struct path_map {
+	char *from;
+	char *to;
+};
+
+struct path_maps {
+	VEC_OF(struct path_map);
+};
+
+/* A process id and a host name that the record holds fixed; see replay/sandbox/pins.h. */
+struct pins {
+	char *pid;
+	char *hostname;
+};
+
+extern const struct field_type program_type, lines_note_type, stdin_note_type, descriptors_type,
+	resource_usage_type, run_result_type, manifest_totals_type, seccomp_note_type,
+	path_map_type, path_maps_type, pins_type, digest_type;
+
+const char *descriptor_kind_name(enum descriptor_kind kind);
+
+#define cleanup_run_result cleanup(run_result_release)
+
+void run_result_release(struct run_result *result);
