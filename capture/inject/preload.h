@@ -1,12 +1,9 @@
-/* Puts the library that fails allocations, which is embedded in refail, where a test can load it.
- */
+/* Puts the embedded library that fails allocations where a test can load it. */
 #pragma once
 
 #include "base/error.h"
 #include "base/strv.h"
 #include "capture/inject/ledger.h"
-
-#define PRELOAD_DIR_PREFIX "refail-inject."
 
 /*
  * Writes the library and an empty ledger into a new temporary folder, and names the library in

@@ -7,6 +7,9 @@
 /* gcc's ASan otherwise refuses to start after another library. */
 #define ASAN_ALLOW_PRELOAD "verify_asan_link_order=0"
 
+/* How the folder of the library that injects faults begins. It is no input of the run. */
+#define PRELOAD_DIR_PREFIX "refail-inject."
+
 struct library {
 	const char *name;
 	const char *start;

@@ -8,8 +8,8 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "capture/elf/image.h"
-#include "capture/inject/preload.h"
 #include "capture/keep/places.h"
+#include "capture/preload/library.h"
 #include "capture/trace/file_calls.h"
 
 /* As many as the kernel follows. */

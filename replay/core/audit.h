@@ -1,8 +1,8 @@
 /* Finding the drift of a replay, apart from that of its files. */
 #pragma once
 
+#include "capture/record/drift.h"
 #include "capture/record/record.h"
-#include "replay/core/drift.h"
 
 /* What the changes, and any edit of cmd.args or cmd.env, asked for. */
 void audit_requests(const struct record *original, const struct record *changed,

@@ -12,7 +12,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "capture/keep/program.h"
-#include "capture/process/session.h"
+#include "capture/session/session.h"
 #include "replay/core/audit.h"
 #include "replay/core/interactive.h"
 #include "replay/core/placeholder_fds.h"

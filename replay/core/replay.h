@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analyze/compare/run/compare.h"
+#include "capture/record/drift.h"
 #include "replay/core/changes.h"
-#include "replay/core/drift.h"
 #include "replay/core/loaded_record.h"
 
 enum verdict {

@@ -1,8 +1,8 @@
 /* Seeds that a run chose itself: unless they are pinned, the same argv runs another test. */
 #pragma once
 
+#include "capture/record/drift.h"
 #include "capture/record/record.h"
-#include "replay/core/drift.h"
 
 /* Changes argv and the environment to ask for each TOOL=value, and appends those it could pin. */
 void seeds_pin(const struct strv *seeds, struct record *record, struct strv *pinned);

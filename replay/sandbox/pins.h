@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "capture/record/drift.h"
 #include "capture/record/parts.h"
-#include "replay/core/drift.h"
 
 #define PIN_PID "pid"
 #define PIN_HOSTNAME "hostname"

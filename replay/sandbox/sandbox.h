@@ -9,8 +9,8 @@
  */
 #pragma once
 
+#include "capture/record/drift.h"
 #include "capture/record/record.h"
-#include "replay/core/drift.h"
 
 /* An unkept file that is not as it was. Only tracing tells whether that matters. */
 struct doubt {

@@ -12,12 +12,12 @@
 #include "capture/conditions/conditions.h"
 #include "capture/keep/program.h"
 #include "capture/process/launch.h"
-#include "capture/process/session.h"
 #include "capture/record/claim.h"
 #include "capture/record/name.h"
 #include "capture/record/run_json.h"
 #include "capture/record/settings.h"
 #include "capture/record/workspace.h"
+#include "capture/session/session.h"
 #include "runner/cli/terminal.h"
 #include "runner/recording/seal.h"
 

@@ -4,8 +4,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "capture/process/run.h"
 #include "capture/process/tree.h"
+#include "capture/session/run.h"
 
 #define KILL_GRACE_SECONDS 1.0
 /* After a stop pattern, the rest of the report may still come. */

@@ -1,4 +1,4 @@
-#include "replay/core/drift.h"
+#include "capture/record/drift.h"
 
 #include "base/text.h"
 

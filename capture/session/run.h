@@ -9,7 +9,7 @@
 #include "capture/console/logs.h"
 #include "capture/console/output.h"
 #include "capture/process/launch.h"
-#include "capture/process/session.h"
+#include "capture/session/session.h"
 
 struct run {
 	struct session *session;

@@ -1,4 +1,4 @@
-#include "capture/process/session.h"
+#include "capture/session/session.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -10,7 +10,7 @@
 #include "capture/console/descriptors.h"
 #include "capture/inject/injector.h"
 #include "capture/keep/origin.h"
-#include "capture/process/run.h"
+#include "capture/session/run.h"
 #include "capture/stacks/stacks.h"
 #include "capture/trace/tracer.h"
 
