@@ -1,9 +1,9 @@
 #include "runner/view/history.h"
-#include "analyze/reports/git/git.h"
 #include "analyze/reports/history/ledger.h"
 #include "analyze/reports/history/lifecycle.h"
 #include "analyze/reports/history/lookup.h"
 #include "base/text.h"
+#include "capture/git/git.h"
 #include "runner/cli/command.h"
 #include "runner/cli/terminal.h"
 

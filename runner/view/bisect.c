@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "analyze/reports/git/git.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "capture/git/git.h"
 #include "runner/cli/terminal.h"
 
 /* For "%.*s". */

@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
-#include "analyze/reports/git/git.h"
 #include "base/clock.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "capture/git/git.h"
 #include "runner/cli/terminal.h"
 #include "runner/view/bisect.h"
 

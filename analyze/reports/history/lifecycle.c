@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "analyze/reports/git/git.h"
 #include "analyze/reports/history/store.h"
 #include "base/text.h"
+#include "capture/git/git.h"
 
 /* A step moves an entry forward only: claiming a patched bug leaves it patched. */
 #define FORWARD_TO(state, from)                                                                    \

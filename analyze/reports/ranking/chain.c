@@ -2,10 +2,10 @@
 
 #include "analyze/compare/run/compare.h"
 #include "analyze/compare/run/setup.h"
-#include "analyze/reports/git/git.h"
 #include "analyze/reports/ranking/localization.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "capture/git/git.h"
 
 #define CONDITIONS_SHOWN 3
 #define VALUE_WIDTH 60

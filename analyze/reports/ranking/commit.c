@@ -1,8 +1,8 @@
 #include "analyze/reports/ranking/commit.h"
 
-#include "analyze/reports/git/git.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "capture/git/git.h"
 #include "capture/record/results.h"
 
 #define CHANGED_LINE_LIMIT 100000

@@ -2,10 +2,10 @@
 
 #include <ctype.h>
 
-#include "analyze/reports/git/git.h"
 #include "analyze/reports/ranking/kinship.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "capture/git/git.h"
 
 static void add_findings(struct cause *cause, const struct observation *run)
 {

@@ -2,11 +2,11 @@
 
 #include <ctype.h>
 
-#include "analyze/reports/git/git.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "capture/git/git.h"
 #include "replay/experiments/bisect/result.h"
 
 #define BUILD_OUTPUT_LINES 15

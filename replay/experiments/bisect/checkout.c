@@ -1,10 +1,10 @@
 #include "replay/experiments/bisect/checkout.h"
 
-#include "analyze/reports/git/git.h"
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "capture/git/git.h"
 
 #define FAILURE_WIDTH 160
 

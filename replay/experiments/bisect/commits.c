@@ -1,7 +1,7 @@
 #include "replay/experiments/bisect/commits.h"
 
-#include "analyze/reports/git/git.h"
 #include "base/text.h"
+#include "capture/git/git.h"
 
 static size_t add_commit(struct commits *commits, const char *name)
 {

@@ -14,6 +14,8 @@ void git_neutral_environment(struct strv *env);
 int git_run(const char *dir, const char *const *arguments, char **ret_output, struct error *err);
 /* The same, for a question that git may have no answer to: its output, or NULL. */
 char *git_ask(const char *dir, const char *const *arguments);
+/* Appends the items that a command prints under -z. Appends none if git fails or is slow. */
+void git_list(const char *dir, const char *const *arguments, struct strv *items);
 
 /* The full name of the commit that `revision` names, or NULL. */
 char *git_resolve(const char *dir, const char *revision);

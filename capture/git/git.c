@@ -1,9 +1,10 @@
-#include "analyze/reports/git/git.h"
+#include "capture/git/git.h"
 
 #include "base/text.h"
 
 #define SHORT_HASH 12
 #define SHORTEST_HASH 7
+#define LIST_SECONDS 5
 
 /* From `git rev-parse --local-env-vars`. A hook inherits several of them. */
 static const char *const repository_variables[] = {
@@ -26,11 +27,11 @@ void git_neutral_environment(struct strv *env)
 		env_unset(env, *name);
 }
 
-int git_run(const char *dir, const char *const *arguments, char **ret_output, struct error *err)
+static int run(const char *dir, const char *const *arguments, double timeout, struct buf *output,
+	       struct error *err)
 {
 	cleanup_strv struct strv argv = { 0 };
 	cleanup_strv struct strv env = { 0 };
-	cleanup_buf struct buf output = { 0 };
 	cleanup_buf struct buf errors = { 0 };
 
 	/* The user's hooks and file monitor are meant for the user's own checkouts. */
@@ -42,8 +43,9 @@ int git_run(const char *dir, const char *const *arguments, char **ret_output, st
 
 	int status = tool_run(&(struct tool){ .argv = (const char *const *)argv.items,
 					      .env = strv_array(&env),
-					      .output = &output,
-					      .errors = &errors },
+					      .output = output,
+					      .errors = &errors,
+					      .timeout = timeout },
 			      err);
 
 	if (status < 0)
@@ -51,11 +53,30 @@ int git_run(const char *dir, const char *const *arguments, char **ret_output, st
 	if (status > 0)
 		return error_say(err, EIO, "git %s failed in %s: %.*s", arguments[0], dir,
 				 (int)strcspn(buf_str(&errors), "\n"), buf_str(&errors));
+	return 0;
+}
+
+int git_run(const char *dir, const char *const *arguments, char **ret_output, struct error *err)
+{
+	cleanup_buf struct buf output = { 0 };
+	int r = run(dir, arguments, 0, &output, err);
+
+	if (r < 0)
+		return r;
 	if (str_ends(buf_str(&output), "\n"))
 		buf_set_length(&output, output.length - 1);
 	if (ret_output)
 		*ret_output = buf_take(&output);
 	return 0;
+}
+
+void git_list(const char *dir, const char *const *arguments, struct strv *items)
+{
+	cleanup_buf struct buf output = { 0 };
+
+	if (run(dir, arguments, LIST_SECONDS, &output, NULL) == 0)
+		for (size_t at = 0; at < output.length; at += strlen(output.data + at) + 1)
+			strv_push(items, output.data + at);
 }
 
 char *git_ask(const char *dir, const char *const *arguments)
