@@ -66,6 +66,8 @@ static int add_to_store(struct store *store, const struct content *content, stru
 static void keep_content(struct store *store, const struct secrets *secrets,
 			 const struct content *content, struct entry *entry)
 {
+	bool is_cacheable = secrets && !content->bytes && status_is_old_enough(&content->status);
+
 	entry_set_status(entry, &content->status);
 	const char *found = secrets ? content_find_secret(content, secrets, WINDOW) : NULL;
 
@@ -77,6 +79,10 @@ static void keep_content(struct store *store, const struct secrets *secrets,
 
 	entry->role = ROLE_INPUT;
 	str_replace(&entry->reason, NULL);
+	if (is_cacheable && (r == 0 || r == -EDQUOT))
+		digest_cache_put(
+			store_digest_cache(store), content->fd, &content->status,
+			&(struct cached_digest){ entry->digest, secrets_fingerprint(secrets) });
 	if (r == -ESTALE)
 		entry->digest = (struct digest){ 0 };
 	if (r < 0)
@@ -85,14 +91,41 @@ static void keep_content(struct store *store, const struct secrets *secrets,
 						      : strerror(-r));
 }
 
+bool content_keep_known(struct store *store, const struct secrets *secrets,
+			const struct stat *status, struct entry *entry)
+{
+	struct cached_digest cached;
+
+	if (!S_ISREG(status->st_mode) ||
+	    !digest_cache_get(store_digest_cache(store), status, &cached) ||
+	    (secrets && cached.cleared_of != secrets_fingerprint(secrets)) ||
+	    !store_add_shared(store, status, &cached.digest))
+		return false;
+	entry_set_status(entry, status);
+	entry->digest = cached.digest;
+	entry->role = ROLE_INPUT;
+	str_replace(&entry->reason, NULL);
+	return true;
+}
+
 void content_keep(struct store *store, const struct secrets *secrets, const struct content *content,
 		  struct entry *entry)
 {
-	cleanup_fd int fd = content ? -1 : file_open_regular(entry->path, NULL);
-	struct content present = { .fd = fd };
+	struct content present = { .fd = -1 };
 
-	if (content || (fd >= 0 && fstat(fd, &present.status) == 0))
-		keep_content(store, secrets, content ? content : &present, entry);
+	if (content) {
+		if (content->bytes || !content_keep_known(store, secrets, &content->status, entry))
+			keep_content(store, secrets, content, entry);
+		return;
+	}
+	if (stat(entry->path, &present.status) == 0 &&
+	    content_keep_known(store, secrets, &present.status, entry))
+		return;
+	cleanup_fd int fd = file_open_regular(entry->path, NULL);
+
+	present.fd = fd;
+	if (fd >= 0 && fstat(fd, &present.status) == 0)
+		keep_content(store, secrets, &present, entry);
 	else
 		entry_leave_out(entry, REASON_UNREADABLE);
 }

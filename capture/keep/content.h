@@ -22,6 +22,13 @@ struct content {
  */
 void content_keep(struct store *store, const struct secrets *secrets, const struct content *content,
 		  struct entry *entry);
+/*
+ * Keeps a file without opening it, if an earlier failure in the root kept it and its `status` is
+ * the same as then. Otherwise it returns false and changes nothing. content_keep tries this first;
+ * a caller that has the status already saves a system call.
+ */
+bool content_keep_known(struct store *store, const struct secrets *secrets,
+			const struct stat *status, struct entry *entry);
 
 void entry_leave_out(struct entry *entry, const char *reason);
 

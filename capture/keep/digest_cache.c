@@ -1,10 +1,12 @@
 /*
- * An entry is a symbolic link whose target is the status and the digest: one system call reads it,
- * and one writes it whole. A fixed number of slots bounds the folder without any eviction.
+ * The cache is one file of fixed slots, so it needs no eviction. A file's inode number picks its
+ * slot, which keeps the files of one folder on few pages. There are no locks: a slot that two
+ * writers tore apart fails its check.
  */
 #include "capture/keep/digest_cache.h"
 
-#include <inttypes.h>
+#include <fcntl.h>
+#include <sys/resource.h>
 
 #include "base/clock.h"
 #include "base/dir.h"
@@ -13,8 +15,15 @@
 #include "base/path.h"
 #include "base/text.h"
 
+/* For a single file below this size, hashing is as quick as opening the cache. */
 #define SMALLEST_CACHED (128 * KIB)
-#define SLOTS 16384
+#define SLOTS 262139
+
+struct slot {
+	uint64_t check; /* of the file's status and the rest of the slot */
+	uint64_t cleared_of;
+	char hex[SHA256_HEX_LENGTH];
+};
 
 bool status_unchanged(const struct stat *before, const struct stat *after)
 {
@@ -37,7 +46,7 @@ static const char *cache_folder(void)
 
 	if (folder)
 		return folder;
-	cleanup_free char *path = path_in_user_cache("refail/digests");
+	cleanup_free char *path = path_in_user_cache("refail");
 
 	if (!path || (!is_own_folder(path) && dir_create(path, NULL) < 0)) {
 		str_replace(&path, xasprintf("/tmp/refail-digests-%u", geteuid()));
@@ -48,38 +57,85 @@ static const char *cache_folder(void)
 	return folder;
 }
 
-/* A file that was written within the present tick could change again and keep its status. */
-static bool has_settled(const struct stat *status)
+bool status_is_old_enough(const struct stat *status)
 {
 	int64_t tick = status->st_ctim.tv_nsec ? NS_PER_SECOND / 50 : 2 * NS_PER_SECOND;
 
 	return clock_wall_ns() - timespec_to_ns(status->st_ctim) > tick;
 }
 
+int digest_cache_open(void)
+{
+	cleanup_free char *path = cache_folder() ? path_join(cache_folder(), "digest-cache") : NULL;
+
+	return path ? open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600) : -1;
+}
+
+static off_t slot_offset(const struct stat *status)
+{
+	uint64_t device = hash_bytes(&status->st_dev, sizeof(status->st_dev));
+
+	return (off_t)((device + status->st_ino) % SLOTS * sizeof(struct slot));
+}
+
+static uint64_t slot_check(const struct slot *slot, const struct stat *status)
+{
+	const uint64_t facts[] = { status->st_dev,
+				   status->st_ino,
+				   (uint64_t)status->st_size,
+				   (uint64_t)timespec_to_ns(status->st_mtim),
+				   (uint64_t)timespec_to_ns(status->st_ctim),
+				   slot->cleared_of,
+				   hash_bytes(slot->hex, sizeof(slot->hex)) };
+
+	return hash_bytes(facts, sizeof(facts));
+}
+
+bool digest_cache_get(int cache, const struct stat *status, struct cached_digest *ret)
+{
+	struct slot slot;
+	struct digest unchecked = { 0 };
+
+	if (pread(cache, &slot, sizeof(slot), slot_offset(status)) != sizeof(slot) ||
+	    slot.check != slot_check(&slot, status))
+		return false;
+	memcpy(unchecked.hex, slot.hex, sizeof(slot.hex));
+	ret->cleared_of = slot.cleared_of;
+	return digest_parse(unchecked.hex, &ret->digest);
+}
+
+bool digest_cache_put(int cache, int fd, const struct stat *status,
+		      const struct cached_digest *value)
+{
+	struct slot slot = { .cleared_of = value->cleared_of };
+	struct stat after;
+	struct rlimit size_limit;
+
+	/* A write past the limit of file sizes would raise SIGXFSZ. */
+	if (fstat(fd, &after) < 0 || !status_unchanged(status, &after) ||
+	    getrlimit(RLIMIT_FSIZE, &size_limit) < 0 || size_limit.rlim_cur < SLOTS * sizeof(slot))
+		return false;
+	memcpy(slot.hex, value->digest.hex, sizeof(slot.hex));
+	slot.check = slot_check(&slot, status);
+	return pwrite(cache, &slot, sizeof(slot), slot_offset(status)) == sizeof(slot);
+}
+
 int digest_cached(int fd, const struct stat *status, struct digest *ret)
 {
-	if ((size_t)status->st_size < SMALLEST_CACHED || !cache_folder())
+	cleanup_fd int cache = (size_t)status->st_size < SMALLEST_CACHED ? -1 : digest_cache_open();
+	struct cached_digest value = { 0 };
+
+	if (cache < 0)
 		return digest_of_fd(fd, ret);
+	if (!digest_cache_get(cache, status, &value)) {
+		bool is_old_enough = status_is_old_enough(status);
+		int r = digest_of_fd(fd, &value.digest);
 
-	const uint64_t file[] = { status->st_dev, status->st_ino };
-	cleanup_free char *slot =
-		xasprintf("%s/%" PRIx64, cache_folder(), hash_bytes(file, sizeof(file)) % SLOTS);
-	cleanup_free char *key =
-		xasprintf("%" PRIx64 " %" PRIx64 " %" PRId64 " %" PRId64 " %" PRId64 " ", file[0],
-			  file[1], (int64_t)status->st_size, timespec_to_ns(status->st_mtim),
-			  timespec_to_ns(status->st_ctim));
-	cleanup_free char *entry = file_link_target(slot);
-	struct stat after;
-
-	if (entry && digest_parse(str_after(entry, key), ret))
-		return 0;
-	bool settled = has_settled(status);
-	int r = digest_of_fd(fd, ret);
-
-	if (r < 0 || !settled || fstat(fd, &after) < 0 || !status_unchanged(status, &after))
-		return r;
-	str_replace(&entry, xasprintf("%s%s", key, ret->hex));
-	unlink(slot);
-	/* Losing a race to another recorder is as good as winning it. */
-	return symlink(entry, slot) < 0 ? 0 : r;
+		if (r < 0)
+			return r;
+		if (is_old_enough)
+			digest_cache_put(cache, fd, status, &value);
+	}
+	*ret = value.digest;
+	return 0;
 }

@@ -1,138 +1,93 @@
 #include "capture/keep/store.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
-#include <sys/file.h>
 
-#include "base/clock.h"
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "capture/keep/digest_cache.h"
 
-/* For a large file every sibling is asked, and recorders take turns so that only one copies it. */
+/* Each is an open descriptor, and is asked in vain for every new file. */
+#define MOST_SIBLINGS 10
+/* The index follows such a file to its latest holder, which outlives the first. */
 #define LARGE_FILE (256 * KIB)
-#define SIBLINGS_FOR_SMALL_FILE 8
-#define TURN_SECONDS 20
-
-struct sibling {
-	char *folder;
-	int64_t changed;
-};
 
 struct store store_open(const char *record_dir, uint64_t quota)
 {
 	struct store store = { .record_dir = xstrdup(record_dir),
 			       .folder = path_join(record_dir, RECORD_FILES),
 			       .quota = quota,
-			       .umask = umask(0) };
+			       .umask = umask(0),
+			       .group = getegid(),
+			       .folder_fd = -1,
+			       .digest_cache = -1 };
 
 	umask(store.umask);
 	return store;
 }
 
+static void sibling_release(struct sibling *sibling)
+{
+	free(sibling->name);
+	fd_close(&sibling->folder);
+}
+
 void store_close(struct store *store)
 {
+	if (!store->record_dir)
+		return;
+	root_index_close(&store->index);
+	vec_foreach(sibling, &store->siblings)
+		sibling_release(sibling);
+	vec_release(&store->siblings);
+	fd_close(&store->folder_fd);
+	fd_close(&store->digest_cache);
 	free(store->record_dir);
 	free(store->folder);
-	strv_release(&store->siblings);
+	*store = (struct store){ 0 };
 }
 
-static int newest_first(const void *a, const void *b)
+int store_digest_cache(struct store *store)
 {
-	int64_t left = ((const struct sibling *)a)->changed;
-	int64_t right = ((const struct sibling *)b)->changed;
-
-	return (left < right) - (left > right);
+	if (store->digest_cache < 0)
+		store->digest_cache = digest_cache_open();
+	return store->digest_cache;
 }
 
-static void find_siblings(struct store *store)
+static int open_folder(const char *path)
 {
-	cleanup_free char *root = path_dirname(store->record_dir);
-	cleanup_strv struct strv names = { 0 };
-	struct {
-		VEC_OF(struct sibling);
-	} found = { 0 };
-
-	dir_list(root, SIZE_MAX, &names, NULL);
-	strv_foreach(name, &names) {
-		cleanup_free char *folder = xasprintf("%s/%s/" RECORD_FILES, root, name);
-		struct stat status;
-
-		/* Another user could put anything under a digest's name. */
-		if (!str_equal(name, path_basename(store->record_dir)) &&
-		    stat(folder, &status) == 0 && status.st_uid == geteuid())
-			vec_push(&found, (struct sibling){ take_ptr(folder),
-							   timespec_to_ns(status.st_mtim) });
-	}
-	vec_sort(&found, newest_first);
-	strv_release(&store->siblings);
-	vec_foreach(sibling, &found)
-		strv_push_owned(&store->siblings, sibling->folder);
-	vec_release(&found);
-	store->knows_siblings = true;
-	store->knows_used = false;
+	return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 
-static bool link_from_sibling(const struct store *store, const char *target, off_t size,
-			      mode_t mode)
+/* It takes the last place, in place of the one that has been of no use for longest. */
+static void add_sibling(struct store *store, const char *name)
 {
-	size_t most = (size_t)size >= LARGE_FILE ? SIZE_MAX : SIBLINGS_FOR_SMALL_FILE;
+	cleanup_free char *path = xasprintf("%s/%s/" RECORD_FILES, store->index.root, name);
+	struct sibling sibling = { xstrdup(name), open_folder(path) };
+	struct stat status;
 
-	for (size_t i = 0; i < store->siblings.count && i < most; i++) {
-		cleanup_free char *source =
-			path_join(store->siblings.items[i], path_basename(target));
-		struct stat status;
-
-		if (lstat(source, &status) == 0 && status.st_mode == (S_IFREG | mode) &&
-		    status.st_size == size && link(source, target) == 0)
-			return true;
-	}
-	return false;
+	/* Another user could put anything under a digest's name. */
+	if (fstat(sibling.folder, &status) < 0 || status.st_uid != geteuid())
+		fd_close(&sibling.folder);
+	if (store->siblings.count == MOST_SIBLINGS)
+		sibling_release(&store->siblings.items[--store->siblings.count]);
+	vec_push(&store->siblings, sibling);
 }
 
-static uint64_t read_share(const char *files_folder)
+static void prepare(struct store *store)
 {
-	cleanup_free char *path = path_join(files_folder, "../" RECORD_SHARE);
-	cleanup_free char *share = file_first_line(path);
+	cleanup_strv struct strv recent = { 0 };
 
-	return share ? strtoull(share, NULL, 10) : 0;
-}
-
-static bool has_room(struct store *store, uint64_t size)
-{
-	if (!store->knows_used) {
-		store->used = 0;
-		strv_foreach(folder, &store->siblings)
-			store->used += read_share(folder);
-		store->knows_used = true;
-	}
-	return store->used + store->added + size <= store->quota;
-}
-
-static void count_added(struct store *store, uint64_t size)
-{
-	cleanup_free char *path = path_join(store->record_dir, RECORD_SHARE);
-	cleanup_fd int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-
-	store->added += size;
-	if (fd >= 0)
-		dprintf(fd, "%" PRIu64 "\n", store->added);
-}
-
-/* Returns a descriptor that holds the turn. Where locks do not work, copies are merely doubled. */
-static int take_turn(const struct store *store)
-{
-	cleanup_free char *root = path_dirname(store->record_dir);
-	int fd = open(root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	double deadline = clock_seconds() + TURN_SECONDS;
-
-	while (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK &&
-	       clock_seconds() < deadline)
-		usleep(2000);
-	return fd;
+	if (store->is_open)
+		return;
+	store->is_open = true;
+	mkdir(store->folder, 0777);
+	store->folder_fd = open_folder(store->folder);
+	root_index_open(&store->index, store->record_dir, &recent);
+	strv_foreach(name, &recent)
+		add_sibling(store, name);
 }
 
 static int fill(int to, int from, const char *bytes, const struct stat *status)
@@ -169,40 +124,91 @@ static mode_t kept_mode(const struct store *store, const struct stat *source)
 	mode_t readers = source->st_mode & (S_IRGRP | S_IROTH);
 
 	/* The copy belongs to our group, which may be a wider circle than the source's. */
-	if (!(readers & S_IROTH) && source->st_gid != getegid())
+	if (!(readers & S_IROTH) && source->st_gid != store->group)
 		readers = 0;
 	return (S_IRUSR | readers) & ~store->umask;
+}
+
+static bool link_from(struct store *store, size_t position, const struct stat *source,
+		      const struct digest *digest)
+{
+	struct sibling *siblings = store->siblings.items;
+	struct sibling sibling = siblings[position];
+	struct stat status;
+
+	if (sibling.folder < 0 ||
+	    fstatat(sibling.folder, digest->hex, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
+	    status.st_mode != (S_IFREG | kept_mode(store, source)) ||
+	    status.st_size != source->st_size)
+		return false;
+	/* At the file system's limit of links this fails, and a new copy takes over. */
+	if (linkat(sibling.folder, digest->hex, store->folder_fd, digest->hex, 0) < 0 &&
+	    errno != EEXIST)
+		return false;
+	memmove(siblings + 1, siblings, position * sizeof(*siblings));
+	siblings[0] = sibling;
+	if ((size_t)source->st_size >= LARGE_FILE)
+		root_index_set_holder(&store->index, digest);
+	return true;
+}
+
+static bool link_from_recent(struct store *store, const struct stat *status,
+			     const struct digest *digest)
+{
+	prepare(store);
+	for (size_t i = 0; i < store->siblings.count; i++)
+		if (link_from(store, i, status, digest))
+			return true;
+	return faccessat(store->folder_fd, digest->hex, F_OK, 0) == 0;
+}
+
+static bool link_from_holder(struct store *store, const struct stat *status,
+			     const struct digest *digest)
+{
+	cleanup_free char *holder = root_index_holder(&store->index, digest);
+
+	if (!holder)
+		return false;
+	for (size_t i = 0; i < store->siblings.count; i++)
+		if (str_equal(store->siblings.items[i].name, holder))
+			return link_from(store, i, status, digest);
+	add_sibling(store, holder);
+	return link_from(store, store->siblings.count - 1, status, digest);
+}
+
+bool store_add_shared(struct store *store, const struct stat *status, const struct digest *digest)
+{
+	return link_from_recent(store, status, digest) || link_from_holder(store, status, digest);
+}
+
+static int add_copy(struct store *store, int fd, const char *bytes, const struct stat *status,
+		    const struct digest *digest)
+{
+	cleanup_free char *target = path_join(store->folder, digest->hex);
+
+	if (!root_index_charge(&store->index, (uint64_t)status->st_size, store->quota))
+		return -EDQUOT;
+	int r = copy_in(target, kept_mode(store, status), fd, bytes, status);
+
+	if (r < 0)
+		root_index_refund(&store->index, (uint64_t)status->st_size);
+	else
+		root_index_set_holder(&store->index, digest);
+	return r;
 }
 
 static int add(struct store *store, int fd, const char *bytes, const struct stat *status,
 	       const struct digest *digest)
 {
-	cleanup_free char *target = path_join(store->folder, digest->hex);
-	mode_t mode = kept_mode(store, status);
-	cleanup_fd int turn = -1;
-
-	if (file_exists(target))
+	if (link_from_recent(store, status, digest))
 		return 0;
-	if (!store->knows_siblings) {
-		/* A killed recorder may have kept some files already. */
-		if (mkdir(store->folder, 0777) < 0)
-			store->added = read_share(store->folder);
-		find_siblings(store);
-	}
-	if (link_from_sibling(store, target, status->st_size, mode))
-		return 0;
-	if ((size_t)status->st_size >= LARGE_FILE) {
-		turn = take_turn(store);
-		find_siblings(store);
-		if (link_from_sibling(store, target, status->st_size, mode))
-			return 0;
-	}
-	if (!has_room(store, (uint64_t)status->st_size))
-		return -EDQUOT;
-	int r = copy_in(target, mode, fd, bytes, status);
+	/* Of recorders that want the same new contents at once, one copies and the others link. */
+	root_index_lock(&store->index, digest);
+	int r = link_from_holder(store, status, digest)
+			? 0
+			: add_copy(store, fd, bytes, status, digest);
 
-	if (r == 0)
-		count_added(store, (uint64_t)status->st_size);
+	root_index_unlock(&store->index, digest);
 	return r;
 }
 
@@ -240,4 +246,30 @@ int store_adopt(const struct record *from, struct record *to, struct error *err)
 			return r;
 	}
 	return 0;
+}
+
+int store_drop_unlisted(const struct record *record, struct error *err)
+{
+	cleanup_free char *folder = record_path(record, RECORD_FILES);
+	cleanup_free char *root = path_dirname(record->dir);
+	cleanup_strv struct strv names = { 0 };
+	cleanup_map struct map kept = { 0 };
+	int r = file_exists(folder) ? dir_list(folder, SIZE_MAX, &names, err) : 0;
+	bool has_freed = false;
+
+	vec_foreach(entry, &record->manifest)
+		if (entry_is_kept_file(entry))
+			map_add(&kept, entry->digest.hex, NULL);
+	for (size_t i = 0; r == 0 && i < names.count; i++) {
+		cleanup_free char *path = path_join(folder, names.items[i]);
+		struct stat status;
+
+		if (map_find(&kept, names.items[i]) || lstat(path, &status) < 0)
+			continue;
+		has_freed |= status.st_nlink == 1;
+		r = tree_remove(path, err);
+	}
+	if (has_freed)
+		root_index_discard(root);
+	return r;
 }

@@ -22,7 +22,7 @@
 #define RECORD_STDIN "stdin"
 #define RECORD_MANIFEST "manifest.json"
 #define RECORD_FILES "files"
-#define RECORD_SHARE "kept-bytes" /* what its files add to the root's quota */
+#define RECORD_SHARE "kept-bytes" /* only in older records, and never read */
 #define RECORD_LOGS "logs"	  /* further logs of the run, read after run.log in order of name */
 #define RECORD_BEFORE "before"	  /* the snapshot, until the record is sealed */
 #define RECORD_REPLAYS "replays"  /* replays of this record, numbered from 1 */

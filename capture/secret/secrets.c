@@ -1,5 +1,6 @@
 #include "capture/secret/secrets.h"
 
+#include "base/map.h"
 #include "base/text.h"
 #include "capture/secret/shapes.h"
 
@@ -150,6 +151,15 @@ void secrets_named_in(const char *text, struct strv *names)
 
 		strv_push_unique(names, name);
 	}
+}
+
+uint64_t secrets_fingerprint(const struct secrets *secrets)
+{
+	uint64_t sum = 0;
+
+	vec_foreach(secret, secrets)
+		sum += hash_bytes(secret->value, strlen(secret->value));
+	return sum | 1;
 }
 
 void secrets_release(struct secrets *secrets)

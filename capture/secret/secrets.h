@@ -35,6 +35,8 @@ void secrets_recover(const struct strv *names, const struct strv *env, struct se
 void secrets_list_names(const struct secrets *secrets, struct strv *names);
 /* Adds to `names` those that the placeholders in `text` stand for. */
 void secrets_named_in(const char *text, struct strv *names);
+/* Equal for equal sets of values, and never 0. It must not leave the machine. */
+uint64_t secrets_fingerprint(const struct secrets *secrets);
 void secrets_release(struct secrets *secrets);
 
 ALLOCATES char *secrets_hide(const struct secrets *secrets, const char *text);

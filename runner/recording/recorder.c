@@ -149,6 +149,7 @@ static int finish(struct recorder *recorder, const struct snapshot *snapshot)
 		terminal_error("%s", recorder->session.failure.message);
 	if (seal_own(record, snapshot, recorder->follower, &cause) < 0)
 		terminal_warn("%s; the record %s is not whole", cause.message, record->dir);
+	store_close(snapshot->store);
 	strv_foreach(warning, &record->warnings)
 		terminal_warn("%s", warning);
 

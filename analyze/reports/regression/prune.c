@@ -1,11 +1,20 @@
 #include "analyze/reports/regression/prune.h"
 
+#include <stdio.h>
+
 #include "base/clock.h"
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "capture/keep/root_index.h"
+
+/*
+ * A record is first renamed to this, in one step. So a prune that is killed leaves each record
+ * whole or hidden, and the next one knows what to finish.
+ */
+#define DOOMED_PREFIX ".pruned-"
 
 /* What recording and the commands that follow it put in a record's folder. */
 static const char *const own_names[] = {
@@ -50,10 +59,53 @@ static int check_removable(const char *dir, struct error *err)
 	return r;
 }
 
+static int remove_record(const char *dir, struct error *err)
+{
+	cleanup_free char *parent = path_dirname(dir);
+	cleanup_free char *stem = path_join(parent, DOOMED_PREFIX "record");
+	cleanup_free char *doomed = file_temporary_sibling(stem);
+
+	/* A record that cannot be emptied must stay where the user can see it. */
+	if (access(dir, W_OK) < 0 || rename(dir, doomed) < 0)
+		return error_set(err, errno, "cannot remove %s", dir);
+	root_index_discard(parent);
+	return tree_remove(doomed, err);
+}
+
+static void spare(struct pruning *pruning, const char *dir, const struct error *problem)
+{
+	vec_push(&pruning->spared, { xstrdup(dir), xstrdup(problem->message) });
+}
+
+static void finish_killed_prunes(const char *folder, struct pruning *pruning)
+{
+	cleanup_strv struct strv names = { 0 };
+
+	dir_list(folder, SIZE_MAX, &names, NULL);
+	strv_foreach(name, &names) {
+		cleanup_free char *path = path_join(folder, name);
+		struct error problem;
+		struct stat status;
+
+		if (str_starts(name, DOOMED_PREFIX) && str_ends(name, ".tmp")) {
+			root_index_discard(folder);
+			if (tree_remove(path, &problem) < 0) {
+				spare(pruning, path, &problem);
+				pruning->errors++;
+			}
+		} else if (name[0] != '.' && !record_exists(path) && lstat(path, &status) == 0 &&
+			   S_ISDIR(status.st_mode)) {
+			finish_killed_prunes(path, pruning);
+		}
+	}
+}
+
 void prune_regression(const struct regression *regression, const struct prune_options *options,
 		      struct pruning *ret)
 {
 	*ret = (struct pruning){ 0 };
+	if (!options->dry_run)
+		finish_killed_prunes(regression->root, ret);
 	vec_foreach(run, &regression->runs) {
 		struct error problem;
 
@@ -64,11 +116,11 @@ void prune_regression(const struct regression *regression, const struct prune_op
 		int r = check_removable(run->dir, &problem);
 
 		if (r == 0 && !options->dry_run) {
-			r = tree_remove(run->dir, &problem);
+			r = remove_record(run->dir, &problem);
 			ret->errors += r < 0;
 		}
 		if (r < 0) {
-			vec_push(&ret->spared, { xstrdup(run->dir), xstrdup(problem.message) });
+			spare(ret, run->dir, &problem);
 			continue;
 		}
 		strv_push(&ret->removed, run->dir);

@@ -26,7 +26,7 @@ struct pruning {
 
 #define cleanup_pruning cleanup(pruning_release)
 
-/* Stops between two records if interrupt_pending says so. */
+/* First finishes any prune that was killed. Stops between two records if interrupt_pending. */
 void prune_regression(const struct regression *regression, const struct prune_options *options,
 		      struct pruning *ret);
 void pruning_release(struct pruning *pruning);
