@@ -30,6 +30,9 @@ static const struct flag {
 	{ "system", offsetof(struct entry, system) },
 	{ "listed", offsetof(struct entry, listed) },
 	{ "written", offsetof(struct entry, written) },
+	{ "read_only", offsetof(struct entry, read_only) },
+	{ "no_exec", offsetof(struct entry, no_exec) },
+	{ "disk_full", offsetof(struct entry, disk_full) },
 };
 
 struct entry *manifest_find(const struct manifest *manifest, const char *path)
@@ -99,6 +102,14 @@ void entry_set_status(struct entry *entry, const struct stat *status)
 	entry->mode = status->st_mode & 07777;
 	entry->size = entry->type == ENTRY_FILE ? (uint64_t)status->st_size : 0;
 	entry->mtime_ns = timespec_to_ns(status->st_mtim);
+	entry->inode = status->st_ino;
+}
+
+char *entry_folder(const struct entry *entry)
+{
+	return entry->type == ENTRY_DIRECTORY && entry->role == ROLE_INPUT
+		       ? xstrdup(entry->path)
+		       : path_dirname(entry->path);
 }
 
 json_t *entry_to_json(const struct entry *entry)
@@ -112,6 +123,7 @@ json_t *entry_to_json(const struct entry *entry)
 		json_set(json, "mode", json_sprintf("%04o", entry->mode));
 		json_set_count(json, "size", entry->size);
 		json_set(json, "mtime_ns", json_integer(entry->mtime_ns));
+		json_set(json, "inode", json_integer((json_int_t)entry->inode));
 	}
 	json_set_bytes(json, "sha256", digest_known(&entry->digest) ? entry->digest.hex : NULL);
 	json_set_bytes(json, "target", entry->target);
@@ -176,6 +188,7 @@ static int entry_from_json(const json_t *json, struct manifest *manifest, struct
 	entry->mode = mode ? (mode_t)strtoul(mode, NULL, 8) & 07777 : 0644;
 	entry->size = (uint64_t)json_get_integer(json, "size");
 	entry->mtime_ns = json_get_integer(json, "mtime_ns");
+	entry->inode = (uint64_t)json_get_integer(json, "inode");
 	entry->target = json_get_bytes(json, "target");
 	entry->reason = json_get_bytes(json, "reason");
 	digest_parse(json_get_string(json, "sha256"), &entry->digest);

@@ -29,6 +29,7 @@ struct entry {
 	mode_t mode; /* permission bits */
 	uint64_t size;
 	int64_t mtime_ns;
+	uint64_t inode;	      /* 0 if unknown; hard links share it */
 	struct digest digest; /* always known for a kept file, sometimes for another */
 	char *target;	      /* of a link */
 	char *reason;	      /* why a file is not kept: "over the budget", "holds a secret", … */
@@ -38,6 +39,11 @@ struct entry {
 	bool system;  /* part of the operating system */
 	bool listed;  /* a folder all of whose children are entries too */
 	bool written; /* the run created, changed or deleted it */
+
+	/* What the file system that holds it was like when the run had failed. */
+	bool read_only;
+	bool no_exec;
+	bool disk_full;
 
 	char *source; /* never stored: a file that stands in for files/<digest> */
 };
@@ -56,6 +62,8 @@ void manifest_copy(struct manifest *to, const struct manifest *from);
 void manifest_release(struct manifest *manifest);
 
 void entry_set_status(struct entry *entry, const struct stat *status);
+/* The entry's own path if it is a folder that the run found, and else the folder that holds it. */
+ALLOCATES char *entry_folder(const struct entry *entry);
 
 static inline bool entry_is_kept_file(const struct entry *entry)
 {

@@ -22,7 +22,8 @@ static int add_watchers(struct run *run, struct error *err)
 	bool traces = record->settings.trace && session->snapshot;
 	bool injects = record->settings.inject.count > 0;
 
-	if (!traces && !injects && !session->want_stacks && session->timeout <= 0)
+	if (!traces && !injects && !session->want_stacks && session->timeout <= 0 &&
+	    !session->add_watcher)
 		return 0;
 	struct listener *listener = listener_add(&run->watchers, record);
 
@@ -31,6 +32,8 @@ static int add_watchers(struct run *run, struct error *err)
 		tracer_add(&run->watchers, listener, record, session->snapshot);
 	int r = injector_add(&run->watchers, listener, record, err);
 
+	if (session->add_watcher)
+		session->add_watcher(session->watcher_context, &run->watchers, listener);
 	stacks_add(&run->watchers, listener, record, session->want_stacks);
 	return r;
 }

@@ -11,6 +11,7 @@
 #pragma once
 
 #include "capture/keep/snapshot.h"
+#include "capture/trace/listener.h"
 
 struct session {
 	/* Its folder exists and is empty. The session sets its times, outcome and state. */
@@ -34,6 +35,10 @@ struct session {
 	/* Told once, when run.log has grown so long that reading it takes time. May be NULL. */
 	void (*on_long_console)(void *context);
 	void *long_console_context;
+	/* Adds the caller's own watcher, after the tracer and the injector. May be NULL. */
+	void (*add_watcher)(const void *context, struct watchers *watchers,
+			    struct listener *listener);
+	const void *watcher_context;
 
 	/*
 	 * A replay reads the record's stdin rather than ours, leaves no process behind, and takes

@@ -17,7 +17,7 @@
 #define DRAIN_QUIET_MS 20
 #define DRAIN_LATEST_SECONDS 0.25
 #define LONG_CONSOLE (4 * MIB)
-#define MOST_WATCHERS 4
+#define MOST_WATCHERS 8
 
 enum {
 	SLOT_SIGNALS,

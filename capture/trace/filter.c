@@ -55,6 +55,30 @@ static const struct sibling {
 	{ SCMP_ARCH_AARCH64, SCMP_ARCH_ARM },
 };
 
+bool filter_rule_applies(const struct filter_rule *rule, const uint64_t arguments[6])
+{
+	uint32_t argument = (uint32_t)arguments[rule->flags_argument];
+
+	for (const uint32_t *value = rule->only_values; value && *value; value++)
+		if (argument == *value)
+			return true;
+	return !rule->only_values && !(argument & rule->unless_flags);
+}
+
+static int add_rule_for_values(scmp_filter_ctx filter, int number, const struct filter_rule *rule)
+{
+	int r = 0;
+
+	for (const uint32_t *value = rule->only_values; r == 0 && *value; value++) {
+		struct scmp_arg_cmp condition =
+			SCMP_CMP(rule->flags_argument, SCMP_CMP_MASKED_EQ, UINT32_MAX, *value);
+
+		r = libseccomp.seccomp_rule_add_array(filter, SCMP_ACT_NOTIFY, number, 1,
+						      &condition);
+	}
+	return r;
+}
+
 static int add_rule(scmp_filter_ctx filter, const struct filter_rule *rule)
 {
 	int number = libseccomp.seccomp_syscall_resolve_name(rule->syscall);
@@ -62,6 +86,8 @@ static int add_rule(scmp_filter_ctx filter, const struct filter_rule *rule)
 
 	if (number == __NR_SCMP_ERROR)
 		return 0;
+	if (rule->only_values)
+		return add_rule_for_values(filter, number, rule);
 	if (str_equal(rule->syscall, "sendmsg"))
 		condition = SCMP_A3(SCMP_CMP_NE, HANDOVER_MARK, 0);
 	else if (rule->unless_flags)

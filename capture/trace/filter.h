@@ -10,7 +10,12 @@ struct filter_rule {
 	/* A call goes free if it has one of these bits in argument `flags_argument`. */
 	uint32_t unless_flags;
 	unsigned flags_argument;
+	/* Or else it goes free unless that argument is one of these values, which end with 0. */
+	const uint32_t *only_values;
 };
+
+/* Whether the rule by itself would trap a call with these arguments. */
+bool filter_rule_applies(const struct filter_rule *rule, const uint64_t arguments[6]);
 
 struct filter_rules {
 	VEC_OF(struct filter_rule);

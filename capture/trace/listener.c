@@ -53,6 +53,8 @@ static void merge_rule(struct filter_rules *rules, const struct filter_rule *rul
 			continue;
 		if (known->unless_flags != rule->unless_flags)
 			known->unless_flags = 0;
+		if (known->only_values != rule->only_values)
+			known->only_values = NULL;
 		return;
 	}
 	vec_push(rules, *rule);
@@ -95,7 +97,9 @@ static int in_child(struct watcher *self, struct error *err)
 	int r = listener->child_end < 0 ? 0
 					: filter_install(&listener->program, listener->child_end);
 
-	return r < 0 && listener->required ? error_set(err, -r, "cannot trap system calls") : 0;
+	if (r < 0)
+		error_set(&listener->refusal, -r, "cannot trap system calls");
+	return r < 0 ? refuse(listener, r, err) : 0;
 }
 
 static int started(struct watcher *self, pid_t child, struct error *err)
@@ -174,7 +178,8 @@ static void serve_one(struct listener *listener)
 		const struct subscription *subscription = route->items[i];
 
 		trap.name = subscription->rule.syscall;
-		subscription->handle(subscription->owner, &trap, subscription->detail);
+		if (filter_rule_applies(&subscription->rule, trap.arguments))
+			subscription->handle(subscription->owner, &trap, subscription->detail);
 	}
 	if (!trap.answered)
 		trap_continue(&trap);

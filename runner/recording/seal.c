@@ -11,6 +11,7 @@
 #include "capture/console/keyboard.h"
 #include "capture/console/logs.h"
 #include "capture/keep/collect.h"
+#include "capture/keep/file_systems.h"
 #include "capture/secret/mask.h"
 
 /* An unreadable log or a bad refail.json leaves the run to be judged by its ending alone. */
@@ -62,6 +63,7 @@ static int keep_files(struct record *record, const struct snapshot *snapshot, bo
 	keep_config(record);
 	collect_files(snapshot, is_wanted ? COLLECT_CONTENTS : COLLECT_IDENTITIES,
 		      &record->manifest);
+	file_systems_note(&record->manifest);
 	return record_write_manifest(record, err);
 }
 
