@@ -1,6 +1,8 @@
 # make            build/refail, with its man page and shell completion in build/share/
 # make unit       the C unit tests, in build/tests/
 # make sanitized  both again under ASan and UBSan, in build/sanitized/
+# make coverage   the lines that the tests reach, in build/coverage/html/index.html
+# make compile_commands.json   for clangd and other tools
 # make install    honours PREFIX and DESTDIR, as does make uninstall
 # make deb        a Debian package, in build/
 
@@ -51,6 +53,11 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/librefail.a
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+compile_commands.json: $(SOURCES) $(wildcard tests/unit/*.c)
+	@jq -n --arg directory '$(CURDIR)' --arg flags "$$($(MAKE) -s print-cppflags)" \
+		'$$ARGS.positional | map({ $$directory, file: ., arguments: ["cc", ($$flags / "\n")[], "-c", .] })' \
+		--args $^ >$@
 
 clean:
 	rm -rf $(BUILD)

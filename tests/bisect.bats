@@ -51,7 +51,7 @@ snapshot() { find . -printf '%p %s %T@ %m\n' | sort; }
     run -0 bisect_json --good c0
     assert_found c6
     assert_json '.confidence >= 0.95 and .builds <= 6 and .subject == "Change 6"'
-    assert_equal "$(jq -S . "$T/night/bisect.json")" "$(jq -S . <<<"$output")"
+    assert_equal "$(jq . "$T/night/bisect.json")" "$(jq . <<<"$output")"
 
     run -0 bisect --good c0
     assert_output_has "$(git rev-parse c6) brought the failure"

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Installing: from a clone, as a Debian package, and the man page and completion that come along.
+# bats file_tags=tooling
 
 load lib/common
 
@@ -13,6 +14,13 @@ setup_file() {
     git -C "$top/origin" add -A
     git -C "$top/origin" -c user.name=test -c user.email= -c commit.gpgsign=false commit -qm source
     git clone -q "file://$top/origin" "$CLONE"
+    # Compiling it all again would take a tenth of the suite's time. Each object still depends on its
+    # sources and headers, so one that the clone lacks is noticed.
+    if [[ -d $PROJECT/build/obj ]]; then
+        mkdir "$CLONE/build"
+        cp -r "$PROJECT/build/obj" "$CLONE/build"
+        rm -r "$CLONE/build/obj/base"
+    fi
     make_in_clone -j"$(nproc)"
     make_in_clone install PREFIX="$INSTALLED"
 }

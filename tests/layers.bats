@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # scripts/check-layers, on small made-up trees.
+# bats file_tags=tooling
 
 load lib/common
 

@@ -6,7 +6,18 @@ bats_require_minimum_version 1.5.0
 PROJECT=$(cd "${BASH_SOURCE[0]%/*}/../.." && pwd -P)
 REFAIL=${REFAIL:-$PROJECT/build/refail}
 
+# Bats notes the call stack before every command, in case that command fails. This takes a quarter
+# of the suite's time, so it is noted only after a failure, where bats has the functions for that.
+note_stack_only_on_failure() {
+    declare -F bats_error_trap bats_capture_stack_trace >/dev/null || return 0
+    trap - DEBUG
+    trap 'bats_error_trap; note_stack' ERR
+}
+
+note_stack() { bats_capture_stack_trace; }
+
 common_setup() {
+    note_stack_only_on_failure
     T=$(cd "$BATS_TEST_TMPDIR" && pwd -P)
     WORK=$T/project/work
     mkdir -p "$WORK" "$T/home" "$T/tmp"
@@ -22,6 +33,9 @@ setup() { common_setup; }
 clean() { "${CLEAN_ENV[@]}" "$@" 3>&- 4>&-; }
 
 refail() { clean "$REFAIL" "$@"; }
+
+# The suite asks thousands of questions of JSON, and jq 1.6 takes ten times as long to start.
+jq() { gojq "$@"; }
 
 # script PATH: writes standard input to an executable sh script.
 script() {
