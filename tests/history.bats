@@ -296,7 +296,7 @@ older_rules() {
     sqlite3 refail-history.db <"$PROJECT/tests/data/formats/history-1.sql"
     run -0 refail history list --all --json
     # Keys may be added, and group keys follow the rules.
-    assert_json "del(.entries[].groups) | contains($(<"$PROJECT/tests/data/formats/history-1.json"))"
+    assert_json "del(.entries[].groups) | contains($(jq 'del(.entries[].groups)' "$PROJECT/tests/data/formats/history-1.json"))"
     night 09 carry
     assert_json '.last_seen.commit == "r09" and .owner == "dev1"' <(entry alu)
 }
