@@ -18,7 +18,7 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*.c))
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
-	-Wwrite-strings -Wvla -Wundef -Wpointer-arith $(if $(WERROR),-Werror)
+	-Wwrite-strings -Wvla -Wundef -Wpointer-arith -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 ALL_CPPFLAGS := -I. -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DREFAIL_VERSION='"$(VERSION)"' $(CPPFLAGS)
 ALL_CFLAGS := -std=gnu17 $(WARNINGS) $(CFLAGS)
 # Only what every recording needs is linked; base/dynlib.h loads the rest on first use. Each shared
@@ -26,7 +26,7 @@ ALL_CFLAGS := -std=gnu17 $(WARNINGS) $(CFLAGS)
 # the system has their archives, unless SHARED=1.
 LINKED := jansson cap nettle
 archive_of = $(if $(SHARED),,$(filter /%,$(shell $(CC) -print-file-name=lib$(1).a)))
-LIBS := $(foreach name,$(LINKED),$(or $(call archive_of,$(name)),-l$(name))) -Wl,--as-needed -lm -pthread
+LIBS := $(foreach name,$(LINKED),$(or $(call archive_of,$(name)),-l$(name))) -Wl,--as-needed -lm -ldl -pthread $(LDLIBS)
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 .PHONY: all unit sanitized clean print-cppflags

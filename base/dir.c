@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/compat.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/temporary.h"
@@ -84,13 +85,13 @@ static int remove_at(int parent, const char *name);
 /* Goes on after a failure, and returns the first. */
 static int remove_children(int fd)
 {
-	_Alignas(struct dirent64) char entries[2 * KIB];
+	_Alignas(struct dirent) char entries[2 * KIB];
 	ssize_t got;
 	int r = 0;
 
 	while ((got = getdents64(fd, entries, sizeof(entries))) > 0) {
 		for (ssize_t at = 0; at < got;) {
-			const struct dirent64 *entry = (const struct dirent64 *)(entries + at);
+			const struct dirent *entry = (const struct dirent *)(entries + at);
 			int removed = is_dots(entry->d_name) ? 0 : remove_at(fd, entry->d_name);
 
 			r = r < 0 ? r : removed;

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "base/compat.h"
 
 #define CHUNK (64 * KIB)
 

@@ -2,6 +2,7 @@
 
 #include <signal.h>
 
+#include "base/compat.h"
 #include "base/text.h"
 
 char *signal_name(int number)

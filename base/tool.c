@@ -3,41 +3,63 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/wait.h>
 
 #include "base/clock.h"
+#include "base/compat.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 
 #define POLL_MS 100
 
+/* Returns only on failure, with errno set. */
+static void become_tool(const struct tool *tool, int output, int errors)
+{
+	int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	sigset_t none;
+
+	if (nothing < 0 || setpgid(0, 0) < 0 || dup2(nothing, STDIN_FILENO) < 0 ||
+	    dup2(output, STDOUT_FILENO) < 0 || dup2(errors, STDERR_FILENO) < 0 ||
+	    (tool->cwd && chdir(tool->cwd) < 0))
+		return;
+	for (int number = 1; number < NSIG; number++)
+		signal(number, SIG_DFL);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	execvpe(tool->argv[0], (char *const *)tool->argv, tool->env ? tool->env : environ);
+}
+
+/* The child shares our memory until it execs, which is how it reports a failure. */
+static __attribute__((noinline)) pid_t start_child(const struct tool *tool, int output, int errors,
+						   volatile int *ret_code)
+{
+	// NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork)
+	pid_t pid = vfork();
+
+	if (pid == 0) {
+		become_tool(tool, output, errors);
+		*ret_code = errno;
+		_exit(EXIT_FAILURE);
+	}
+	// NOLINTEND(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork)
+	return pid;
+}
+
+/* posix_spawn cannot change the directory before glibc 2.29. */
 static int spawn(const struct tool *tool, int output, int errors, pid_t *ret_pid)
 {
-	posix_spawn_file_actions_t actions;
-	posix_spawnattr_t attributes;
-	sigset_t signals;
+	volatile int code = 0;
+	sigset_t all, before;
 
-	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-	posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-	posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
-	if (tool->cwd)
-		posix_spawn_file_actions_addchdir_np(&actions, tool->cwd);
-
-	posix_spawnattr_init(&attributes);
-	sigemptyset(&signals);
-	posix_spawnattr_setsigmask(&attributes, &signals);
-	sigfillset(&signals);
-	posix_spawnattr_setsigdefault(&attributes, &signals);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK |
-						      POSIX_SPAWN_SETSIGDEF);
-
-	int code = posix_spawnp(ret_pid, tool->argv[0], &actions, &attributes,
-				(char *const *)tool->argv, tool->env ? tool->env : environ);
-
-	posix_spawnattr_destroy(&attributes);
-	posix_spawn_file_actions_destroy(&actions);
+	/* None of our handlers may run in the child. */
+	sigfillset(&all);
+	sigprocmask(SIG_SETMASK, &all, &before);
+	*ret_pid = start_child(tool, output, errors, &code);
+	if (*ret_pid < 0)
+		code = errno;
+	else if (code)
+		waitpid(*ret_pid, NULL, 0);
+	sigprocmask(SIG_SETMASK, &before, NULL);
 	return -code;
 }
 

@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
+#include "base/compat.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "capture/conditions/conditions.h"

@@ -4,7 +4,7 @@ $(BUILD)/librefail-%.so:
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CPPFLAGS) -std=gnu17 $(WARNINGS) -O2 -fPIC -fvisibility=hidden -fno-builtin-malloc \
 		-fno-builtin-calloc -fno-builtin-realloc -shared -static-libgcc -s -Wl,-z,now,-z,defs \
-		-o $@ $(filter %.c,$^)
+		-o $@ $(filter %.c,$^) -Wl,--as-needed -ldl -lrt -lpthread
 
 # For the object that embeds one.
 EMBED_LIBRARY_FLAGS = -Wa,-I,$(BUILD) -fno-lto
