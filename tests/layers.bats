@@ -9,7 +9,10 @@ setup() {
     mkdir runner replay analyze capture base
 }
 
-check_layers() { "$PROJECT/scripts/check-layers" "$WORK"; }
+check_layers() { "$PROJECT/scripts/check-layers" --circles "$WORK"; }
+
+# include FILE HEADER
+include() { mkdir -p "${1%/*}" && echo "#include \"$2\"" >>"$1"; }
 
 @test "includes may point down and sideways" {
     printf '#include "%s/a.h"\n' analyze capture base >analyze/a.c
@@ -25,6 +28,31 @@ check_layers() { "$PROJECT/scripts/check-layers" "$WORK"; }
         run -1 check_layers
         assert_output_has "capture/a.h:2: includes ${spelling:1:-1}, but may include only from capture|base"
     done
+}
+
+@test "folders may share a folder, but not include each other in a circle" {
+    include capture/a/x.c capture/b/x.h
+    include capture/a/x.c capture/c/x.h
+    include capture/b/x.c capture/c/x.h
+    include capture/c/x.c capture/c/x.h
+    include capture/d/x.c capture/a/x.h
+    run -0 check_layers
+    include capture/c/deep/y.h capture/a/other/y.h
+    run -1 check_layers
+    assert_equal "$output" 'capture/a/x.c:1: capture/a includes capture/b, which leads back to it
+capture/a/x.c:2: capture/a includes capture/c, which leads back to it
+capture/b/x.c:1: capture/b includes capture/c, which leads back to it
+capture/c/deep/y.h:1: capture/c includes capture/a, which leads back to it'
+}
+
+@test "a circle is caught at any depth, and between a folder and its parent" {
+    include analyze/logs/a/x.c analyze/logs/b/x.h
+    include analyze/logs/b/x.c analyze/logs/a/x.h
+    include replay/pin/x.c replay/pin/gdb/x.h
+    include replay/pin/gdb/x.c replay/pin/x.h
+    run -1 check_layers
+    assert_output_has 'analyze/logs/b/x.c:1: analyze/logs/b includes analyze/logs/a,'
+    assert_output_has 'replay/pin/gdb/x.c:1: replay/pin/gdb includes replay/pin,'
 }
 
 @test "printing is caught below runner/, and only there" {
