@@ -28,7 +28,7 @@ role_of() { jq -r --arg path "$2" '.entries[] | select(.path == $path) | .reason
     mkdir .git && echo x >.git/config && echo x >.env && install -m 600 /dev/null private
     run -1 refail record -o "$T/rec" ./t
     assert_equal "$(for name in t data/word result.txt .env private .git/config; do role_of "$T/rec" "$WORK/$name"; done | xargs)" \
-        'input input output a dotfile private'
+        'input input output private private'
     refail record -o "$T/pass" true
     refail record -o "$T/always" --keep always true
     run -1 refail record -o "$T/never" --keep never ./t
@@ -148,7 +148,7 @@ role_of() { jq -r --arg path "$2" '.entries[] | select(.path == $path) | .reason
 top=..
 [ "\$(cat \$top/conf/read)" != bad ]
 END
-    run -1 refail record -o "$T/rec" ./t
+    run -1 refail record -o "$T/rec" --exclude conf ./t
     echo y >../conf/unread && touch "$T/tmp/calm"
     run -1 refail replay "$T/rec" --json
     assert_json '.verdict == "passed" and .faithful'
@@ -236,7 +236,7 @@ both_ways() {
 }
 
 @test "what a file list, a script or a link leads to is kept" {
-    mkdir ../rtl "$T/ip" "$T/data"
+    mkdir ../.git ../rtl "$T/ip" "$T/data"
     local inputs=(../rtl/a.v "$T/ip/b.v" ../rom.hex "$T/golden" "$T/data/c")
     echo bad | tee "${inputs[@]}"
     echo '-f ../rtl/more.f' >files.f
@@ -251,17 +251,16 @@ END
     both_ways 0
 }
 
-@test "a program that env or a script finds in PATH is kept, and so is a script's neighbour" {
-    script "$T/bin/outer" <<<'inner'
-    script "$T/bin/inner" <<<'sh ../lib/main.sh'
+@test "a program that env finds in PATH is kept, and so is a script's neighbour" {
+    script "$T/bin/outer" <<<'sh "$1"'
     script ../lib/main.sh <<<'name=part; . "${0%/*}/$name.sh"'
     script ../lib/part.sh <<<'echo ERROR: old; exit 1'
-    run -1 clean PATH="$T/bin:/usr/bin:/bin" "$REFAIL" record -o "$T/rec" env A=1 outer
-    echo 'exit 0' | tee "$T/bin/outer" "$T/bin/inner" ../lib/part.sh
+    run -1 clean PATH="$T/bin:/usr/bin:/bin" "$REFAIL" record -o "$T/rec" env A=1 outer ../lib/main.sh
+    echo 'exit 0' | tee "$T/bin/outer" ../lib/part.sh
     both_ways 0
 }
 
-@test "a mentioned file whose path suggests credentials is not kept" {
+@test "a file whose path suggests credentials is not kept" {
     mkdir "$T/home/.docker" "$T/secrets"
     echo canary | tee "$T/home/.docker/config.json" "$T/secrets/db"
     script t <<<': $HOME/.docker/config.json; exit 1'
@@ -270,7 +269,7 @@ END
 }
 
 @test "outputs outside the directory are neither seen nor overwritten" {
-    mkdir ../results "$T/linked" "$T/by-variable" "$T/by-argument"
+    mkdir ../.git ../results "$T/linked" "$T/by-variable" "$T/by-argument"
     ln -s "$T/linked" linked
     ln -s "$WORK" "$T/shortcut"
     script t <<'END'
@@ -306,7 +305,7 @@ END
 @test "an unlisted input that has gone by morning makes a pass inconclusive" {
     mkdir ../.git ../config && touch ../config/slow
     script t <<<'top=..; [ ! -e $top/config/slow ]'
-    run -1 refail record -o "$T/rec" ./t
+    run -1 refail record -o "$T/rec" --exclude config ./t
     rm ../config/slow
     both_ways 3
     cd / && rm -r "$T/project"
@@ -326,6 +325,7 @@ END
 }
 
 @test "the libraries of a program that a script runs are kept" {
+    mkdir ../.git
     program ../lib/libv.so -shared -fPIC <<<'int value(void) { return 3; }'
     program ../bin/sim -L../lib -lv '-Wl,-rpath,$ORIGIN/../lib' <<<'int value(void); int main(void) { return value(); }'
     script t <<<'exec ../bin/sim'
@@ -361,7 +361,7 @@ END
     script t <<<'for case in $(echo "$1" | tr _ /); do grep -qs bad "$case" && exit 1; done; exit 0'
     for pattern in '.*.case' '.cases_*'; do
         mkdir -p .cases && echo bad >.cases/one && echo bad >.one.case
-        run -1 refail record -o "$T/rec" ./t "$pattern"
+        run -1 refail record -o "$T/rec" --exclude .cases ./t "$pattern"
         rm -r .cases .one.case
         both_ways 3
         run -3 refail replay "$T/rec" --trace

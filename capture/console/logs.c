@@ -1,5 +1,7 @@
 #include "capture/console/logs.h"
 
+#include <glob.h>
+
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/path.h"
@@ -8,6 +10,7 @@
 #include "capture/secret/sink.h"
 
 #define FOLLOW_BYTES (256 * KIB)
+#define MOST_MATCHED_LOGS 10000
 #define MOST_SANITIZER_LOGS 100
 #define SYMBOLS_WINDOW MIB
 
@@ -20,11 +23,56 @@ static void read_tail(int fd, off_t end, char tail[LOG_TAIL_BYTES])
 		tail[0] = '\0';
 }
 
+static bool is_known(const struct log_files *logs, const char *path)
+{
+	vec_foreach(log, logs)
+		if (str_equal(log->path, path))
+			return true;
+	return false;
+}
+
+void log_files_discover(struct log_files *logs)
+{
+	strv_foreach(pattern, &logs->globs) {
+		glob_t found = { 0 };
+
+		glob(pattern, 0, NULL, &found);
+		for (size_t i = 0; i < found.gl_pathc && logs->count < MOST_MATCHED_LOGS; i++)
+			if (!is_known(logs, found.gl_pathv[i]))
+				vec_push(logs,
+					 (struct log_file){ .path = xstrdup(found.gl_pathv[i]),
+							    .is_match = true,
+							    .followed = -1 });
+		globfree(&found);
+	}
+}
+
+static char *quote_for_glob(const char *path)
+{
+	struct buf quoted = { 0 };
+
+	for (; *path; path++)
+		buf_printf(&quoted, "%s%c", strchr("*?[\\", *path) ? "\\" : "", *path);
+	return buf_take(&quoted);
+}
+
 void log_files_open(struct log_files *logs, const struct strv *paths, const char *cwd)
 {
 	strv_foreach(path, paths) {
-		struct log_file *log = vec_push(
-			logs, (struct log_file){ .path = path_join(cwd, path), .followed = -1 });
+		cleanup_free char *folder = quote_for_glob(cwd);
+		cleanup_free char *literal = quote_for_glob(path);
+
+		if (!strpbrk(path, "*?[")) {
+			vec_push(logs,
+				 (struct log_file){ .path = path_join(cwd, path), .followed = -1 });
+			continue;
+		}
+		/* A name such as test[1].log may also be meant as it stands. */
+		strv_push_owned(&logs->globs, path_join(folder, literal));
+		strv_push_owned(&logs->globs, path_join(folder, path));
+	}
+	log_files_discover(logs);
+	vec_foreach(log, logs) {
 		cleanup_fd int fd = file_open_regular(log->path, NULL);
 
 		log->existed = fd >= 0 && fstat(fd, &log->before) == 0;
@@ -38,6 +86,7 @@ void log_files_release(struct log_files *logs)
 	vec_foreach(log, logs)
 		free(log->path);
 	vec_release(logs);
+	strv_release(&logs->globs);
 }
 
 /* Where the run's part begins: after the old end if it appended. -1 if it wrote nothing. */
@@ -90,21 +139,30 @@ static void collect(int fd, off_t offset, const char *name, struct record *recor
 		record_note_cut_log(record, name, copy.failure);
 }
 
-void log_files_collect(const struct log_files *logs, struct record *record,
-		       const struct secrets *secrets)
+void log_files_collect(struct log_files *logs, struct record *record, const struct secrets *secrets)
 {
+	bool lacks_match = logs->globs.count > 0;
+
+	log_files_discover(logs);
 	for (size_t i = 0; i < logs->count; i++) {
 		const struct log_file *log = &logs->items[i];
 		cleanup_free char *name =
 			xasprintf("%02zu-%.200s", i + 1, path_basename(log->path));
 		cleanup_fd int fd = file_open_regular(log->path, NULL);
 		off_t offset = own_part(log, fd);
+		struct stat status;
 
+		if (log->is_match && (offset < 0 || fstat(fd, &status) < 0 ||
+				      stamp_predates_run(status.st_ctim, record)))
+			continue;
+		lacks_match &= !log->is_match;
 		if (offset >= 0)
 			collect(fd, offset, name, record, secrets);
 		else
 			record_warn(record, "the run wrote nothing to the log %s", log->path);
 	}
+	if (lacks_match)
+		record_warn(record, "the run wrote no log that matches %s", logs->globs.items[1]);
 }
 
 /* Such a program reports under its own pid. Other reports beside its own are its neighbours'. */

@@ -1,18 +1,14 @@
-/* After a run: lists the files that it saw, and keeps the ones that a replay will need. */
+/* After a run: lists the files that it may have used, and keeps those that a replay will need. */
 #pragma once
 
 #include "capture/keep/snapshot.h"
 
-#define MOST_SURVEYED 5000
-#define MOST_KEPT_UNASKED 2000
-
 enum collect_mode {
 	COLLECT_CONTENTS,
-	/* Only what the snapshot holds: for a replay, which finds the other files in their places.
-	 */
+	/* Keeps only what the snapshot holds. A replay finds the other files in their places. */
 	COLLECT_IDENTITIES,
 };
 
-/* Fills in `manifest`, and the snapshot's store. A file that cannot be kept has a reason. */
-void collect_files(const struct snapshot *snapshot, enum collect_mode depth,
+/* Fills in `manifest`, and the snapshot's store. A file that is not kept has a reason. */
+void collect_files(const struct snapshot *snapshot, enum collect_mode mode,
 		   struct manifest *manifest);

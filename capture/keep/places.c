@@ -98,8 +98,7 @@ char *path_follow(const char *path, struct manifest *links)
 
 static void add_path(struct named_paths *out, const char *cwd, const char *text, enum naming by)
 {
-	/* A variable that holds a bare word, such as USER=build, seldom means the folder "build".
-	 */
+	/* A bare word in a variable, as in USER=build, seldom means the folder "build". */
 	bool is_bare_word = by == NAMED_BY_VARIABLE && !strpbrk(text, "/.");
 
 	if (!*text || is_bare_word || strlen(text) >= PATH_MAX || str_starts(text, "//") ||
@@ -111,7 +110,8 @@ static void add_path(struct named_paths *out, const char *cwd, const char *text,
 				      .has_slash = strchr(text, '/') && !strpbrk(text, " \n") });
 }
 
-static void add_pieces(struct named_paths *out, const char *cwd, const char *text, enum naming by)
+void named_paths_add_pieces(struct named_paths *out, const char *cwd, const char *text,
+			    enum naming by)
 {
 	const char *value = env_entry_value(text);
 	cleanup_strv struct strv pieces = { 0 };
@@ -119,8 +119,7 @@ static void add_pieces(struct named_paths *out, const char *cwd, const char *tex
 	add_path(out, cwd, text, by);
 	if (value)
 		add_path(out, cwd, value, by);
-	/* Blanks and quotes too, for the command line inside `sh -c`. */
-	strv_split(&pieces, text, "=,:+@ \t\n\"'<>;|&()");
+	strv_split(&pieces, text, WORD_SEPARATORS);
 	strv_foreach(piece, &pieces) {
 		if (!str_equal(piece, text) && !str_equal(piece, value))
 			add_path(out, cwd, piece, by);
@@ -150,9 +149,10 @@ void named_paths_find(const struct record *record, struct named_paths *out)
 	strv_foreach(path, &record->settings.inputs)
 		add_path(out, record->cwd, path, NAMED_BY_OPTION);
 	strv_foreach(path, &record->settings.logs)
-		add_path(out, record->cwd, path, NAMED_BY_ARGUMENT);
+		if (!strpbrk(path, "*?["))
+			add_path(out, record->cwd, path, NAMED_BY_ARGUMENT);
 	for (size_t i = 1; i < record->argv.count; i++)
-		add_pieces(out, record->cwd, record->argv.items[i], NAMED_BY_ARGUMENT);
+		named_paths_add_pieces(out, record->cwd, record->argv.items[i], NAMED_BY_ARGUMENT);
 	add_descriptors(record, out);
 	strv_foreach(entry, &record->env) {
 		const char *value = env_entry_value(entry);
@@ -163,7 +163,7 @@ void named_paths_find(const struct record *record, struct named_paths *out)
 
 		if (!str_in(name, ambient) && !str_starts(name, "XDG_") &&
 		    !str_starts(name, "BASH_FUNC_"))
-			add_pieces(out, record->cwd, value, NAMED_BY_VARIABLE);
+			named_paths_add_pieces(out, record->cwd, value, NAMED_BY_VARIABLE);
 	}
 }
 

@@ -14,12 +14,13 @@ bool name_is_version_control(const char *name);
 /* Resolves every link in an absolute path, and adds each to `links`, which may be NULL. */
 ALLOCATES char *path_follow(const char *path, struct manifest *links);
 
+/* What stands between the words of an argument, as in `-Dx=a,b` or a command for `sh -c`. */
+#define WORD_SEPARATORS "=,:+@ \t\n\"'<>;|&()"
+
 enum naming {
 	NAMED_BY_OPTION, /* --input */
 	NAMED_BY_ARGUMENT,
 	NAMED_BY_VARIABLE,
-	NAMED_BY_FILE, /* see mentions.h */
-	NAMED_AS_NEIGHBOUR,
 };
 
 struct named_path {
@@ -32,7 +33,9 @@ struct named_paths {
 	VEC_OF(struct named_path);
 };
 
-/* Every argument and variable that could be a path, whole and in pieces between "=", "," and ":".
- */
+/* Appends every argument and variable that could be a path, whole and in pieces. */
 void named_paths_find(const struct record *record, struct named_paths *out);
+/* The same for one argument or value. */
+void named_paths_add_pieces(struct named_paths *out, const char *cwd, const char *text,
+			    enum naming by);
 void named_paths_release(struct named_paths *paths);

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "capture/keep/exclusions.h"
 #include "capture/keep/places.h"
 
 /* Farther folders, and crowded ones, are judged after the run by the birth times of their files. */
@@ -54,19 +55,26 @@ static void list_nearest_folders(struct snapshot *snapshot)
 
 	strv_push(&queue, snapshot->record->cwd);
 	for (size_t i = 0; i < queue.count; i++)
-		if (!path_is_system(queue.items[i]) &&
+		if (!path_is_system_for(snapshot->record, queue.items[i]) &&
 		    (i == 0 || !path_under(snapshot->record->dir, queue.items[i])))
 			list_folder(snapshot, queue.items[i], &queue);
 }
 
-static void hold(struct snapshot *snapshot, const char *named, bool is_program)
+static bool may_hold(const struct record *record, const char *path, enum priority priority)
+{
+	return priority == PRIORITY_INPUT ||
+	       (!path_is_system_for(record, path) && !path_is_excluded(record, path));
+}
+
+static void hold(struct snapshot *snapshot, const char *named, enum priority priority)
 {
 	struct held_file file = { .fd = -1 };
 	size_t bytes = 0;
 	size_t open_files = 0;
 
-	if (snapshot->held.count >= MOST_HELD_FILES || path_is_system(named) ||
-	    stat(named, &file.status) < 0 || !S_ISREG(file.status.st_mode))
+	if (snapshot->held.count >= MOST_HELD_FILES ||
+	    !may_hold(snapshot->record, named, priority) || stat(named, &file.status) < 0 ||
+	    !S_ISREG(file.status.st_mode))
 		return;
 	cleanup_free char *path = realpath(named, NULL);
 
@@ -76,14 +84,17 @@ static void hold(struct snapshot *snapshot, const char *named, bool is_program)
 		bytes += held->bytes ? (size_t)held->status.st_size : 0;
 		open_files += held->fd >= 0;
 	}
-	cleanup_fd int fd = path && !path_is_system(path) ? file_open_regular(path, NULL) : -1;
+	cleanup_fd int fd = path && may_hold(snapshot->record, path, priority)
+				    ? file_open_regular(path, NULL)
+				    : -1;
 	size_t size = (size_t)file.status.st_size;
 	char magic[2] = "";
 
 	if (fd < 0)
 		return;
 	/* The kernel lets nobody write to a running binary, so holding it open is enough. */
-	bool is_binary = is_program && pread(fd, magic, 2, 0) == 2 && magic[0] == '\x7f';
+	bool is_binary =
+		priority == PRIORITY_REQUIRED && pread(fd, magic, 2, 0) == 2 && magic[0] == '\x7f';
 
 	if (!is_binary && size <= LARGEST_HELD && bytes + size <= MOST_HELD_BYTES) {
 		file.bytes = xmalloc(size);
@@ -102,10 +113,11 @@ void snapshot_take(struct snapshot *snapshot)
 
 	list_nearest_folders(snapshot);
 	if (snapshot->record->program.path)
-		hold(snapshot, snapshot->record->program.path, true);
+		hold(snapshot, snapshot->record->program.path, PRIORITY_REQUIRED);
 	named_paths_find(snapshot->record, &paths);
 	vec_foreach(named, &paths)
-		hold(snapshot, named->path, false);
+		hold(snapshot, named->path,
+		     named->by == NAMED_BY_OPTION ? PRIORITY_INPUT : PRIORITY_NAMED);
 }
 
 void snapshot_release(struct snapshot *snapshot)
@@ -117,6 +129,7 @@ void snapshot_release(struct snapshot *snapshot)
 	}
 	vec_release(&snapshot->held);
 	buf_release(&snapshot->listing);
+	process_files_release(&snapshot->sampled);
 	manifest_release(&snapshot->touched);
 }
 

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "capture/keep/process_files.h"
 #include "capture/keep/store.h"
 #include "capture/secret/secrets.h"
 
@@ -26,6 +27,7 @@ struct snapshot {
 	struct {
 		VEC_OF(struct held_file);
 	} held;
+	struct process_files sampled;
 	struct manifest touched;
 	uint64_t touched_bytes; /* kept so far, against the budget */
 };
@@ -36,8 +38,7 @@ struct snapshot {
 void snapshot_take(struct snapshot *snapshot);
 void snapshot_release(struct snapshot *snapshot);
 
-/* If it holds any contents, stores it in the record, for `seal` to use if the recorder is killed.
- */
+/* Stores any held contents in the record, for `seal` to use if the recorder is killed. */
 void snapshot_save(const struct snapshot *snapshot);
 /* Reads what snapshot_save stored, if anything. */
 void snapshot_load(struct snapshot *snapshot);

@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "capture/keep/content.h"
+#include "capture/keep/exclusions.h"
 #include "capture/keep/places.h"
 #include "capture/keep/snapshot.h"
 
@@ -13,11 +14,11 @@ static bool lies_in_new_folder(const struct manifest *touched, const char *path)
 	return entry && entry->role == ROLE_ABSENT && entry->written;
 }
 
-static void describe_first_touch(struct entry *entry)
+static void describe_first_touch(const struct record *record, struct entry *entry)
 {
 	struct stat status;
 
-	entry->system = path_is_system(entry->path);
+	entry->system = path_is_system_for(record, entry->path);
 	entry->role = lstat(entry->path, &status) < 0 ? ROLE_ABSENT : ROLE_IDENTITY;
 	if (entry->role == ROLE_IDENTITY)
 		entry_set_status(entry, &status);
@@ -30,6 +31,8 @@ static void keep_before_change(struct snapshot *snapshot, struct entry *entry)
 {
 	if (!snapshot->store || entry->system)
 		entry_leave_out(entry, "not kept");
+	else if (path_is_excluded(snapshot->record, entry->path))
+		entry_leave_out(entry, REASON_EXCLUDED);
 	else if (snapshot->touched_bytes + entry->size > snapshot->record->settings.budget)
 		entry_leave_out(entry, "over the budget");
 	else
@@ -56,7 +59,7 @@ void snapshot_touch(struct snapshot *snapshot, const char *real, enum access acc
 	struct entry *entry = manifest_add(&snapshot->touched, real, &is_new);
 
 	if (is_new)
-		describe_first_touch(entry);
+		describe_first_touch(snapshot->record, entry);
 	if (entry->written)
 		return;
 	if (entry->role == ROLE_IDENTITY && entry->type == ENTRY_FILE) {

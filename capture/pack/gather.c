@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "capture/keep/collect.h"
 #include "capture/keep/content.h"
+#include "capture/keep/exclusions.h"
 #include "capture/keep/places.h"
 #include "capture/pack/pack.h"
 
@@ -48,7 +49,8 @@ static const char *add_present(struct store *store, struct entry *entry)
 	struct digest recorded = entry->digest;
 	struct stat status;
 
-	if (str_equal(entry->reason, REASON_SECRET) || str_equal(entry->reason, REASON_PRIVATE))
+	if (str_equal(entry->reason, REASON_SECRET) || str_equal(entry->reason, REASON_PRIVATE) ||
+	    str_equal(entry->reason, REASON_EXCLUDED))
 		return entry->reason;
 	if (lstat(entry->path, &status) < 0)
 		return "it is gone";

@@ -112,6 +112,19 @@ char *entry_folder(const struct entry *entry)
 		       : path_dirname(entry->path);
 }
 
+bool entry_had_no_room(const struct entry *entry)
+{
+	return str_equal(entry->reason, REASON_OVER_BUDGET) ||
+	       str_equal(entry->reason, REASON_OVER_QUOTA);
+}
+
+char *entry_describe_left_out(const struct entry *entry)
+{
+	cleanup_free char *size = format_size(entry->size);
+
+	return xasprintf("%s (%s, %s)", entry->path, size, entry->reason ?: "not kept");
+}
+
 json_t *entry_to_json(const struct entry *entry)
 {
 	json_t *json = json_object();

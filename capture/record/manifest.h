@@ -7,6 +7,9 @@
 #include "base/map.h"
 #include "base/sha256.h"
 
+#define REASON_OVER_BUDGET "over the budget"
+#define REASON_OVER_QUOTA "over the quota"
+
 enum entry_type {
 	ENTRY_FILE,
 	ENTRY_DIRECTORY,
@@ -77,6 +80,10 @@ static inline bool entry_existed(const struct entry *entry)
 {
 	return entry->role != ROLE_OUTPUT && entry->role != ROLE_ABSENT;
 }
+
+bool entry_had_no_room(const struct entry *entry);
+/* "PATH (SIZE, REASON)" */
+ALLOCATES char *entry_describe_left_out(const struct entry *entry);
 
 json_t *entry_to_json(const struct entry *entry);
 /* Replaces the file in one step. */

@@ -86,6 +86,7 @@ static const struct field manifest_totals_fields[] = {
 	FIELD(struct manifest_totals, entries, "entries"),
 	FIELD(struct manifest_totals, kept_files, "kept_files"),
 	FIELD(struct manifest_totals, kept_bytes, "kept_bytes"),
+	OPTIONAL_FIELD(struct manifest_totals, left_out, "left_out"),
 	{ 0 },
 };
 const struct field_type manifest_totals_type =

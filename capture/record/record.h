@@ -55,8 +55,10 @@ struct record {
 	struct lines_note env_note;
 	struct strv secrets; /* the names of those that are withheld */
 	char *cwd;
-	char *workspace; /* the repository that holds cwd, or else cwd */
-	char *commit;	 /* the repository's HEAD, or NULL */
+	char *workspace;	 /* the repository that holds cwd, or else cwd */
+	char *commit;		 /* the repository's HEAD, or NULL */
+	bool is_shallow;	 /* this and the next are noted only where files are kept */
+	struct strv uncommitted; /* the tracked files that differed from the commit */
 	struct program program;
 	json_t *conditions; /* see capture/conditions/conditions.h */
 	/* If set, record_publish writes this for the conditions. Clear it when they change. */

@@ -46,6 +46,8 @@ static const struct field record_fields[] = {
 	FIELD(struct record, cwd, "cwd"),
 	FIELD(struct record, workspace, "workspace"),
 	FIELD(struct record, commit, "commit"),
+	OPTIONAL_FIELD(struct record, is_shallow, "shallow"),
+	OPTIONAL_FIELD(struct record, uncommitted, "uncommitted"),
 	FIELD_OF(struct record, program, "program", program_type),
 	FIELD_OF(struct record, outcome, "outcome", outcome_type),
 	FIELD(struct record, started_ns, "started_ns"),

@@ -19,10 +19,14 @@ struct settings {
 	struct strv ignore_patterns;
 	struct strv infra_patterns;
 	struct strv stop_patterns;
-	struct strv logs;   /* --log, as given: relative to the working directory */
-	struct strv inputs; /* --input, likewise */
-	struct strv inject; /* --inject */
-	double timeout;	    /* seconds; 0 for none */
+	struct strv logs;     /* --log, as given: relative to the working directory */
+	struct strv inputs;   /* --input, likewise */
+	struct strv inject;   /* --inject */
+	struct strv excludes; /* globs: --exclude, and "exclude" in refail.json */
+	struct strv keeps;    /* absolute globs: "keep" in refail.json */
+	struct strv projects; /* --workspace, resolved */
+	char *config;	      /* --config, resolved; or NULL */
+	double timeout;	      /* seconds; 0 for none */
 	uint64_t budget;
 	uint64_t quota;
 	enum keep_policy keep;

@@ -7,6 +7,8 @@
 #include "capture/record/record.h"
 #include "capture/record/run_json.h"
 
+#define MOST_LEFT_OUT 20
+
 static int write_lines(const struct record *record, const char *name, const struct strv *lines,
 		       struct lines_note *note, struct error *err)
 {
@@ -33,12 +35,15 @@ int record_write_manifest(struct record *record, struct error *err)
 
 	if (r < 0)
 		return r;
-	free(totals->file);
+	fields_release(&manifest_totals_type, totals);
 	*totals = (struct manifest_totals){ .file = xstrdup(RECORD_MANIFEST),
 					    .entries = record->manifest.count };
 	vec_foreach(entry, &record->manifest) {
 		totals->kept_files += entry_is_kept_file(entry);
 		totals->kept_bytes += entry_is_kept_file(entry) ? entry->size : 0;
+		if (entry->needed && entry_had_no_room(entry) &&
+		    totals->left_out.count < MOST_LEFT_OUT)
+			strv_push_owned(&totals->left_out, entry_describe_left_out(entry));
 	}
 	record->has_manifest = true;
 	return 0;

@@ -31,6 +31,7 @@ struct run {
 
 	/* Times on clock_seconds; 0 is never. */
 	double next_heartbeat;
+	double next_sample;
 	double timeout_at;
 	double kill_at;
 	double stop_by; /* a stop pattern was seen: end it once it is quiet, or else by then */

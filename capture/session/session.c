@@ -136,6 +136,9 @@ static int start_test(struct run *run, struct error *err)
 		prctl(PR_SET_CHILD_SUBREAPER, 1);
 
 	run->started = clock_seconds();
+	if (session->snapshot && !session->is_replay && !session->record->settings.trace &&
+	    session->record->settings.keep != KEEP_NEVER)
+		run->next_sample = run->started + process_files_next_due(0);
 	if (r == 0)
 		r = launch_start(&launch, &run->child, err);
 	output_hand_over(&run->output);
@@ -261,7 +264,8 @@ struct outcome session_salvage(const struct session *session)
 		return session->record->outcome;
 	run->output.heard = NULL;
 	run->input.truncated = true;
-	run->log_files.count = 0;
+	run->log_files = (struct log_files){ 0 };
+	run->next_sample = 0;
 	if (!run->has_ended)
 		supervise(run);
 	return outcome_of(run);

@@ -213,7 +213,14 @@ static int keep_deadlines(struct run *run)
 		futimens(run->log.fd, NULL);
 		run->next_heartbeat = now + RECORD_HEARTBEAT_SECONDS;
 	}
-	if (run->session->is_stop_line && run->log_files.count > 0) {
+	if (is_due(run->next_sample, now, &next)) {
+		process_files_sample(&run->session->snapshot->sampled, run->session->record,
+				     run->child.pid);
+		run->next_sample = run->started + process_files_next_due(now - run->started);
+		next = MIN_OF(next, run->next_sample);
+	}
+	if (run->session->is_stop_line && log_files_any(&run->log_files)) {
+		log_files_discover(&run->log_files);
 		vec_foreach(log, &run->log_files)
 			while (!run->stop_by && log_file_follow(log, &run->file_line))
 				look_for_stop(run, &run->file_line);

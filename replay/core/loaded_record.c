@@ -1,5 +1,6 @@
 #include "replay/core/loaded_record.h"
 
+#include "analyze/logs/rules/rules.h"
 #include "base/clock.h"
 #include "base/dir.h"
 #include "base/file.h"
@@ -72,6 +73,8 @@ int loaded_record_open_with(const char *path, const struct analysis_options *opt
 		r = analysis_of_record(&loaded.record, options, &loaded.analysis, err);
 	if (r < 0)
 		return r;
+	if (!loaded.record.has_manifest)
+		config_add_keeping(&loaded.record);
 	*ret = loaded;
 	loaded = (struct loaded_record){ 0 };
 	return 0;

@@ -1,4 +1,7 @@
 #include "analyze/compare/run/analysis.h"
+#include "analyze/logs/rules/rules.h"
+#include "base/file.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "capture/inject/rule.h"
 #include "capture/record/settings.h"
@@ -12,6 +15,8 @@ struct options {
 	const char *root;
 	const char *name;
 	const char *keep;
+	const char *config;
+	struct strv workspaces;
 	struct strv labels;
 	struct strv limits;
 	struct strv plain_variables;
@@ -29,9 +34,12 @@ static const struct option_spec specs[] = {
 	ROW(SECONDS, settings.timeout, 0, "timeout", "TIME",
 	    "take stacks and end the whole process tree"),
 	ROW(LIST, limits, 0, "limit", "RESOURCE=VALUE", "set a soft limit, such as nofile=256"),
-	ROW(LIST, settings.logs, 0, "log", "PATH", "a log file of the test, read like its console"),
+	ROW(LIST, settings.logs, 0, "log", "GLOB", "log files of the test, read like its console"),
 	ROW(LIST, settings.inputs, 0, "input", "PATH",
 	    "a file or folder to keep, whatever its size"),
+	ROW(LIST, settings.excludes, 0, "exclude", "GLOB", "files or folders never to keep"),
+	ROW(LIST, workspaces, 0, "workspace", "DIR", "the project's top (default: its repository)"),
+	ROW(STRING, config, 0, "config", "FILE", "the project's rules (default: refail.json)"),
 	ROW(STRING, keep, 0, "keep", "failed|always|never", "when to keep files (default failed)"),
 	ROW(SIZE, settings.budget, 0, "budget", "SIZE",
 	    "for one record's data files (default 64M)"),
@@ -68,13 +76,32 @@ static int check(const struct options *options, struct error *err)
 	return r < 0 ? r : analysis_check_patterns(&options->settings, err);
 }
 
+static int add_places(const struct options *options, struct settings *settings, struct error *err)
+{
+	cleanup_rules struct rules rules = { 0 };
+
+	strv_foreach(folder, &options->workspaces) {
+		if (!file_is_directory(folder))
+			return error_say(err, ENOTDIR, "--workspace takes a folder, and %s is none",
+					 folder);
+		strv_push_owned(&settings->projects, path_resolve(folder));
+	}
+	if (!options->config)
+		return 0;
+	settings->config = path_resolve(options->config);
+	return config_load(&rules, options->config, err);
+}
+
 static int run(const void *values, const struct strv *operands, struct error *err)
 {
 	const struct options *options = values;
 	const char *default_root = getenv("REFAIL_DIR");
-	struct settings settings = options->settings;
+	cleanup(settings_release) struct settings settings = { 0 };
 	int r = check(options, err);
 
+	settings_copy(&settings, &options->settings);
+	if (r == 0)
+		r = add_places(options, &settings, err);
 	if (r < 0)
 		return r;
 	if (!default_root || !*default_root)

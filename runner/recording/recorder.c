@@ -207,9 +207,8 @@ int recorder_run(const struct recording *recording, struct error *err)
 
 	active = &recorder;
 	alloc_on_failure(on_no_memory_at_start);
-	recorder.record = (struct record){ .conditions = conditions_capture(),
-
-					   .cwd = getcwd(NULL, 0) };
+	recorder.record =
+		(struct record){ .conditions = conditions_capture(), .cwd = getcwd(NULL, 0) };
 	json_t *conditions = recorder.record.conditions;
 	struct error cause;
 

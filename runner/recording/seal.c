@@ -12,6 +12,7 @@
 #include "capture/console/logs.h"
 #include "capture/keep/collect.h"
 #include "capture/keep/file_systems.h"
+#include "capture/record/workspace.h"
 #include "capture/secret/mask.h"
 
 /* An unreadable log or a bad refail.json leaves the run to be judged by its ending alone. */
@@ -61,6 +62,7 @@ static int keep_files(struct record *record, const struct snapshot *snapshot, bo
 		return r;
 	record->traced = snapshot->touched.count > 0;
 	keep_config(record);
+	config_add_keeping(record);
 	collect_files(snapshot, is_wanted ? COLLECT_CONTENTS : COLLECT_IDENTITIES,
 		      &record->manifest);
 	file_systems_note(&record->manifest);
@@ -109,6 +111,7 @@ int seal_own(struct record *record, const struct snapshot *snapshot, struct foll
 		str_replace(&record->conditions_text, NULL);
 		input_keep_large_file(record, snapshot->secrets);
 		keyboard_note(record);
+		workspace_note_changes(record);
 	}
 	return seal(record, snapshot, is_wanted, err);
 }

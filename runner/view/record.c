@@ -1,6 +1,7 @@
 #include "runner/view/record.h"
 
 #include "base/clock.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "capture/conditions/conditions.h"
 #include "capture/record/results.h"
@@ -96,13 +97,49 @@ static void print_files(const struct record *record, bool in_full)
 	else
 		say_field("files", "none kept%s",
 			  record->state == RECORD_SEALED ? "" : " yet; see 'refail seal'");
-	vec_foreach(entry, &record->manifest) {
-		bool is_lacking = entry->needed && !entry->system && entry->type == ENTRY_FILE &&
-				  entry_existed(entry) && !entry_is_kept_file(entry);
+	for (size_t i = 0; in_full && i < record->manifest.count; i++)
+		if (record->manifest.items[i].type != ENTRY_DIRECTORY)
+			print_file(&record->manifest.items[i]);
+}
 
-		if (is_lacking || (in_full && entry->type != ENTRY_DIRECTORY))
-			print_file(entry);
+/* Names the needed files that the record lacks, and counts the others that it had no room for. */
+static void print_left_out(const struct record *record)
+{
+	const char *label = "left out";
+	size_t others = 0;
+	bool lacked_room = false;
+
+	vec_foreach(entry, &record->manifest) {
+		lacked_room |= entry_had_no_room(entry) && entry->needed;
+		others += entry_had_no_room(entry) && !entry->needed &&
+			  path_under(entry->path, record->workspace);
+		if (!entry->needed || entry->system || entry->type != ENTRY_FILE ||
+		    !entry_existed(entry) || entry_is_kept_file(entry))
+			continue;
+		cleanup_free char *description = entry_describe_left_out(entry);
+
+		say_field(label, "%s", description);
+		label = "";
 	}
+	if (others > 0)
+		say_field(label, "%zu file%s of the workspace, for lack of room", others,
+			  plural(others));
+	if (lacked_room)
+		say_field("", "to keep more, record with --input PATH, --budget or --quota");
+}
+
+static void print_commit(const struct record *record)
+{
+	size_t changed = record->uncommitted.count;
+	cleanup_free char *changes =
+		changed == 0   ? xstrdup("")
+		: changed == 1 ? xasprintf(", with uncommitted changes to %s",
+					   record->uncommitted.items[0])
+			       : xasprintf(", with uncommitted changes to %s and %zu more",
+					   record->uncommitted.items[0], changed - 1);
+
+	say_field("commit", "%s%s%s", record->commit,
+		  record->is_shallow ? ", in a shallow clone" : "", changes);
 }
 
 static void print_place(const struct record *record)
@@ -119,7 +156,7 @@ static void print_place(const struct record *record)
 	say_field("started", "%s on %s, Linux %s", started, condition(record, "host.name"),
 		  condition(record, "host.kernel"));
 	if (record->commit)
-		say_field("commit", "%s", record->commit);
+		print_commit(record);
 	print_list("labels", &record->labels);
 }
 
@@ -173,6 +210,7 @@ void view_record(const struct loaded_record *loaded, bool in_full)
 		print_place(record);
 		print_conditions(record, in_full);
 		print_files(record, in_full);
+		print_left_out(record);
 	}
 	print_list("seeds", &analysis->seeds);
 	print_results(record);

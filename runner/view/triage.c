@@ -1,6 +1,7 @@
 #include "runner/view/triage.h"
 
 #include "analyze/reports/triage/history_note.h"
+#include "analyze/reports/triage/left_out.h"
 #include "base/text.h"
 #include "runner/cli/terminal.h"
 
@@ -57,6 +58,15 @@ static void show_title(const struct cause *cause, size_t width)
 	say(STYLE_BOLD, "%s\n", title);
 }
 
+static void show_left_out(const struct cause *cause)
+{
+	cleanup_strv struct strv files = { 0 };
+
+	cause_list_left_out(cause, &files);
+	for (size_t i = 0; i < MIN_OF(files.count, VALUE_LIMIT); i++)
+		show_field(i == 0 ? "left out" : "", STYLE_NOTICE, files.items[i]);
+}
+
 static void show_cause(const struct triage *triage, const struct cause *cause)
 {
 	cleanup_free char *tests = cause_test_names(triage, cause, TEST_LIMIT);
@@ -81,6 +91,7 @@ static void show_cause(const struct triage *triage, const struct cause *cause)
 	}
 	if (cause->measured.commit)
 		show_field("bisected", STYLE_PLAIN, cause->measured.commit);
+	show_left_out(cause);
 	show_field("replay", STYLE_PLAIN, command);
 }
 

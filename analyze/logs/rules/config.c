@@ -34,11 +34,23 @@ static char *find_upward(const char *start, const char *top, bool trusted)
 	}
 }
 
+/* The file that `record --config` named, or else the record's copy of it. */
+static char *find_named(const struct record *record)
+{
+	cleanup_free char *copy = record->dir ? record_path(record, CONFIG_NAME) : NULL;
+
+	if (file_is_regular(record->settings.config))
+		return xstrdup(record->settings.config);
+	return copy && file_is_regular(copy) ? take_ptr(copy) : NULL;
+}
+
 char *config_find(const struct record *record)
 {
 	cleanup_free char *here = NULL;
 	char *path = NULL;
 
+	if (record && record->settings.config)
+		return find_named(record);
 	if (record && record->cwd) {
 		bool nested = record->workspace && path_under(record->cwd, record->workspace);
 
@@ -151,25 +163,41 @@ static int read_expression(struct config *config, const json_t *value, const cha
 	return 0;
 }
 
+static int read_text(struct config *config, const json_t *value, const char *key,
+		     struct strv *texts, struct error *err)
+{
+	const char *text = NULL;
+	int r = read_string(config, value, key, &text, err);
+
+	if (r == 0)
+		strv_push(texts, text);
+	return r;
+}
+
 static int read_item(struct config *config, const char *key, json_t *item, struct error *err)
 {
 	if (str_equal(key, "noise"))
 		return read_expression(config, item, key, &config->rules->noise, err);
 	if (str_equal(key, "ignore_frames"))
 		return read_expression(config, item, key, &config->rules->ignored_frames, err);
+	if (str_equal(key, "keep"))
+		return read_text(config, item, key, &config->rules->keeps, err);
+	if (str_equal(key, "exclude"))
+		return read_text(config, item, key, &config->rules->excludes, err);
 	return read_pattern(config, item, err);
 }
 
 static int read_list(struct config *config, const char *key, json_t *list, struct error *err)
 {
-	static const char *const keys[] = { "patterns", "noise", "ignore_frames", NULL };
+	static const char *const keys[] = { "patterns", "noise",   "ignore_frames",
+					    "keep",	"exclude", NULL };
 	json_t *item;
 	size_t index;
 
 	if (!str_in(key, keys))
 		return error_say(
 			err, EINVAL,
-			"unknown key \"%.40s\"; the keys are patterns, noise and ignore_frames",
+			"unknown key \"%.40s\"; the keys are patterns, noise, ignore_frames, keep and exclude",
 			key);
 	if (!json_is_array(list) || json_array_size(list) > CONFIG_LIST_LIMIT)
 		return error_say(err, EINVAL, "\"%s\" takes a list in [ ], of at most %d items",

@@ -48,6 +48,8 @@ void rules_release(struct rules *rules)
 	}
 	vec_release(&rules->lines);
 	patterns_release(&rules->ignored_frames);
+	strv_release(&rules->keeps);
+	strv_release(&rules->excludes);
 	patterns_release(&rules->noise);
 }
 

@@ -32,6 +32,8 @@ struct rules {
 	struct line_rules lines;
 	struct patterns ignored_frames;
 	struct patterns noise; /* text that differs between two runs of one failure */
+	struct strv keeps;     /* globs, as they are written */
+	struct strv excludes;
 };
 
 #define cleanup_rules cleanup(rules_release)
@@ -53,5 +55,7 @@ bool rules_ignore_line(const struct rules *rules, const struct log_line *line);
  * over.
  */
 char *config_find(const struct record *record);
+/* Adds "keep" and "exclude" to the record's settings. */
+void config_add_keeping(struct record *record);
 /* An error gives the file, the line and the cause. */
 int config_load(struct rules *rules, const char *path, struct error *err);

@@ -45,8 +45,8 @@ static char *find_contents(const struct record *record, const char *dir, const c
 		return record_kept_path(record, entry);
 	if (!record->workspace || !path_under(path, record->workspace))
 		return NULL;
-	if (entry &&
-	    (str_equal(entry->reason, "holds a secret") || str_equal(entry->reason, "private")))
+	if (entry && (str_equal(entry->reason, "holds a secret") ||
+		      str_equal(entry->reason, "private") || str_equal(entry->reason, "excluded")))
 		return NULL;
 	return (entry ? entry_is_unchanged(entry) : predates_run(record, path)) ? take_ptr(path)
 										: NULL;

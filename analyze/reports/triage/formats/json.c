@@ -1,4 +1,5 @@
 #include "analyze/reports/triage/formats/reports.h"
+#include "analyze/reports/triage/left_out.h"
 
 static json_t *json_count(size_t count)
 {
@@ -26,6 +27,7 @@ static json_t *spread_to_json(const struct spread *spread)
 static json_t *cause_to_json(const struct triage *triage, const struct cause *cause)
 {
 	cleanup_free char *command = run_replay_command(cause->shortest);
+	cleanup_strv struct strv left_out = { 0 };
 	json_t *records = json_array();
 	json_t *tests = json_array();
 	json_t *by = json_array();
@@ -49,6 +51,8 @@ static json_t *cause_to_json(const struct triage *triage, const struct cause *ca
 	json_set(json, "history", json_incref(cause->history));
 	json_set(json, "shortest", json_text(run_path(cause->shortest)));
 	json_set(json, "replay", json_text(command));
+	cause_list_left_out(cause, &left_out);
+	json_set(json, "left_out", json_texts(&left_out));
 	json_set(json, "by", by);
 	json_set(json, "tests", tests);
 	json_set(json, "records", records);
