@@ -18,6 +18,23 @@ bool str_in(const char *text, const char *const *list)
 	return false;
 }
 
+static bool continues_name(char c)
+{
+	return isalnum((unsigned char)c) || c == '.' || c == '_' || c == '-';
+}
+
+bool text_names_file(const char *text, const char *name)
+{
+	for (const char *at = text; *name && (at = strstr(at, name)); at++) {
+		const char *end = at + strlen(name);
+
+		/* A full stop may end the sentence. */
+		if ((at == text || !continues_name(at[-1])) && !continues_name(end[*end == '.']))
+			return true;
+	}
+	return false;
+}
+
 char *str_trimmed(const char *text)
 {
 	while (isspace((unsigned char)*text))

@@ -30,6 +30,8 @@ static inline const char *plural(size_t count)
 bool str_ends(const char *text, const char *suffix);
 /* Whether `text` is one of a NULL-terminated list. */
 bool str_in(const char *text, const char *const *list);
+/* Whether a file's whole name stands in `text`: "./run.sh --config" names no "run" or "config". */
+bool text_names_file(const char *text, const char *name);
 ALLOCATES char *str_trimmed(const char *text);
 ALLOCATES char *str_substitute(const char *text, const char *from, const char *to);
 

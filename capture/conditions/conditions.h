@@ -15,28 +15,7 @@
  */
 #pragma once
 
-#include "base/json.h"
-
-enum severity {
-	SEVERITY_REQUESTED,
-	SEVERITY_SUSPECT,
-	SEVERITY_BLOCKING,
-};
-
-/* One leaf on which two sets of conditions disagree. */
-struct difference {
-	char *path;	  /* "limits.nofile.soft" */
-	const char *what; /* "limit", "hard-limit", "umask", "signal", "cpus", "stdin", "host", … */
-	char *name;	  /* "nofile", "PIPE"; where `what` says it all, the same word */
-	char *a;	  /* NULL if absent */
-	char *b;
-	enum severity severity; /* if a replay cannot restore it */
-	bool restorable;	/* a replay can set it, so an experiment can vary it */
-};
-
-struct differences {
-	VEC_OF(struct difference);
-};
+#include "capture/conditions/difference.h"
 
 /* This process's conditions. Call it before changing any of them. */
 json_t *conditions_capture(void);
@@ -63,4 +42,3 @@ json_t *conditions_fit(const json_t *wanted);
 int conditions_apply(const json_t *conditions, struct error *err);
 
 void conditions_compare(const json_t *a, const json_t *b, struct differences *out);
-void differences_release(struct differences *differences);

@@ -99,14 +99,6 @@ void conditions_set(json_t *conditions, const char *path, const char *value)
 		json_object_del(conditions, path);
 }
 
-static void difference_release(struct difference *difference)
-{
-	free(difference->path);
-	free(difference->name);
-	free(difference->a);
-	free(difference->b);
-}
-
 static void compare_leaf(const struct condition *row, const char *path, const char *a,
 			 const char *b, struct differences *out)
 {
@@ -156,11 +148,4 @@ void conditions_compare(const json_t *a, const json_t *b, struct differences *ou
 		if (in_a && in_b)
 			compare_values(row, row->key, in_a, in_b, out);
 	}
-}
-
-void differences_release(struct differences *differences)
-{
-	vec_foreach(difference, differences)
-		difference_release(difference);
-	vec_release(differences);
 }

@@ -24,26 +24,42 @@ static bool has_threads(const char *pid)
 	return dir_list(path, 1, &threads, NULL) == -E2BIG;
 }
 
+/* 0 for a process that has gone. */
+static pid_t read_parent(pid_t pid, bool *ret_is_zombie)
+{
+	cleanup_free char *path = xasprintf("/proc/%d/stat", pid);
+	cleanup_buf struct buf text = { 0 };
+	/* "PID (COMMAND) STATE PARENT …", where the command may hold anything. */
+	const char *rest =
+		file_read(path, 64 * KIB, &text, NULL) < 0 ? NULL : strrchr(buf_str(&text), ')');
+
+	if (!rest || strlen(rest) <= 4)
+		return 0;
+	*ret_is_zombie = rest[2] == 'Z';
+	return (pid_t)strtol(rest + 3, NULL, 10);
+}
+
+bool tree_contains(pid_t pid)
+{
+	bool is_zombie;
+
+	while (pid > 0 && pid != getpid())
+		pid = read_parent(pid, &is_zombie);
+	return pid > 0;
+}
+
 static void list_processes(struct processes *processes)
 {
 	cleanup_strv struct strv names = { 0 };
 
 	dir_list("/proc", SIZE_MAX, &names, NULL);
 	strv_foreach(name, &names) {
+		bool is_zombie = false;
 		long pid;
+		pid_t parent = parse_long(name, &pid) ? read_parent((pid_t)pid, &is_zombie) : 0;
 
-		if (!parse_long(name, &pid))
-			continue;
-		cleanup_free char *path = xasprintf("/proc/%s/stat", name);
-		cleanup_buf struct buf text = { 0 };
-		/* "PID (COMMAND) STATE PARENT …", where the command may hold anything. */
-		const char *rest = file_read(path, 64 * KIB, &text, NULL) < 0
-					   ? NULL
-					   : strrchr(buf_str(&text), ')');
-
-		if (rest && strlen(rest) > 4 && (rest[2] != 'Z' || has_threads(name)))
-			vec_push(processes,
-				 (struct process){ (pid_t)pid, (pid_t)strtol(rest + 3, NULL, 10) });
+		if (parent && (!is_zombie || has_threads(name)))
+			vec_push(processes, (struct process){ (pid_t)pid, parent });
 	}
 }
 

@@ -11,5 +11,7 @@ struct pids {
 
 /* The living descendants of a process, parents first. */
 void tree_list_descendants(pid_t parent, struct pids *pids);
+/* Whether a process, which may have ended and not been reaped, descends from this one. */
+bool tree_contains(pid_t pid);
 /* Signals those of this process, and returns how many there were. */
 size_t tree_signal(int signal_number);

@@ -19,19 +19,20 @@ struct drift_item *drift_find(const struct drift *drift, const char *what, const
 	return NULL;
 }
 
-void drift_add(struct drift *drift, enum severity severity, const char *what, const char *name,
-	       const char *recorded, const char *replayed)
+struct drift_item *drift_add(struct drift *drift, enum severity severity, const char *what,
+			     const char *name, const char *recorded, const char *replayed)
 {
 	struct drift_item *item = drift_find(drift, what, name);
 
 	if (item && item->severity >= severity)
-		return;
+		return item;
 	if (!item)
 		item = vec_push(
 			drift, (struct drift_item){ .what = xstrdup(what), .name = xstrdup(name) });
 	item->severity = severity;
 	str_replace(&item->recorded, xstrdup_or_null(recorded));
 	str_replace(&item->replayed, xstrdup_or_null(replayed));
+	return item;
 }
 
 void drift_accept(struct drift *drift, const char *word)
@@ -63,6 +64,10 @@ static int compare_items(const void *a, const void *b)
 
 	if (left->severity != right->severity)
 		return (int)right->severity - (int)left->severity;
+	if (left->was_lacking != right->was_lacking)
+		return right->was_lacking - left->was_lacking;
+	if (left->is_minor != right->is_minor)
+		return left->is_minor - right->is_minor;
 	return order ? order : strcmp(left->name, right->name);
 }
 

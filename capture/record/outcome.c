@@ -35,13 +35,15 @@ struct outcome outcome_from_shell_status(int status)
 bool outcome_was_cut_short(const struct outcome *outcome)
 {
 	return outcome->ending == ENDING_TIMEOUT || outcome->ending == ENDING_KILLED ||
+	       outcome->was_terminated ||
 	       (outcome->interrupted_by && outcome->status == 128 + outcome->interrupted_by);
 }
 
 bool outcome_is_failure(const struct outcome *outcome)
 {
 	if (outcome->ending == ENDING_EXIT)
-		return outcome->status != 0 && outcome->status != STATUS_SKIPPED;
+		return outcome->was_terminated ||
+		       (outcome->status != 0 && outcome->status != STATUS_SKIPPED);
 	return outcome->ending != ENDING_UNKNOWN && outcome->ending != ENDING_STOPPED;
 }
 
@@ -61,7 +63,8 @@ char *outcome_describe(const struct outcome *outcome)
 
 	switch (outcome->ending) {
 	case ENDING_EXIT:
-		return xasprintf("exit %d", outcome->status);
+		return xasprintf("exit %d%s", outcome->status,
+				 outcome->was_terminated ? " after SIGTERM from outside" : "");
 	case ENDING_SIGNAL:
 		return xasprintf("killed by %s%s%s",
 				 sigabbrev_np(outcome->signal) ? "SIG" : "signal ", name,
@@ -96,6 +99,8 @@ json_t *outcome_to_json(const struct outcome *outcome)
 	json_set(json, "status", known ? json_integer(outcome->status) : NULL);
 	set_signal(json, "signal", outcome->signal);
 	set_signal(json, "interrupted_by", outcome->interrupted_by);
+	if (outcome->was_terminated)
+		json_set(json, "terminated", json_true());
 	if (outcome->core_dumped)
 		json_set(json, "core_dumped", json_true());
 	return json;
@@ -114,6 +119,7 @@ struct outcome outcome_from_json(const json_t *json)
 		.status = (int)(json_get_integer(json, "status") & 0xff),
 		.signal = get_signal(json, "signal"),
 		.interrupted_by = get_signal(json, "interrupted_by"),
+		.was_terminated = json_get_bool(json, "terminated"),
 		.core_dumped = json_get_bool(json, "core_dumped"),
 	};
 

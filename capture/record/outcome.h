@@ -23,6 +23,7 @@ struct outcome {
 	int signal; /* for ENDING_SIGNAL */
 	/* A signal that came from outside, such as a harness's timeout, and was passed on; or 0. */
 	int interrupted_by;
+	bool was_terminated; /* it got a SIGTERM that none of its own processes had sent */
 	bool core_dumped;
 };
 
@@ -30,7 +31,7 @@ struct outcome outcome_from_wait_status(int wait_status);
 /* A legacy tool.rc cannot tell a signal from an exit code above 128; it is taken as the signal. */
 struct outcome outcome_from_shell_status(int status);
 
-/* It did not end by itself: a timeout, a killed recorder, or death by an outside signal. */
+/* It did not end by itself: a timeout, a killed recorder, or a signal from outside. */
 bool outcome_was_cut_short(const struct outcome *outcome);
 /* Whether the ending alone makes it a failure. A console can still fail a run that exits 0. */
 bool outcome_is_failure(const struct outcome *outcome);

@@ -46,6 +46,7 @@ static const struct field stdin_note_fields[] = {
 	FIELD(struct stdin_note, was_waiting, "waiting"),
 	OPTIONAL_FIELD(struct stdin_note, path, "path"),
 	FIELD(struct stdin_note, offset, "offset"),
+	OPTIONAL_FIELD(struct stdin_note, size, "size"),
 	{ 0 },
 };
 const struct field_type stdin_note_type = STRUCT_TYPE(struct stdin_note, stdin_note_fields);

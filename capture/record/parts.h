@@ -27,6 +27,7 @@ struct stdin_note {
 	bool was_waiting; /* the run was cut short while its pipe was open and empty */
 	char *path;	  /* of a file */
 	int64_t offset;
+	uint64_t size; /* of the record's copy, when the record was sealed */
 };
 
 enum descriptor_kind {

@@ -122,6 +122,32 @@ void record_list_logs(const struct record *record, struct strv *paths)
 		strv_push_owned(paths, path_join(folder, name));
 }
 
+void record_read_console_end(const struct record *record, size_t size, struct buf *out)
+{
+	cleanup_free char *path = record_path(record, RECORD_LOG);
+	cleanup_fd int fd = file_open_regular(path, NULL);
+
+	if (fd < 0)
+		return;
+	/* In a shorter log the seek fails, and the offset stays at the start. */
+	lseek(fd, -(off_t)size, SEEK_END);
+	fd_read_all(fd, size, out);
+}
+
+static uint64_t size_of(const struct record *record, const char *name)
+{
+	cleanup_free char *path = record_path(record, name);
+	struct stat status;
+
+	return stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
+}
+
+void record_note_sizes(struct record *record)
+{
+	record->log_size = size_of(record, RECORD_LOG);
+	record->input.size = record->input.is_present ? size_of(record, RECORD_STDIN) : 0;
+}
+
 bool record_was_edited(const struct record *record, const char *name)
 {
 	bool is_argv = str_equal(name, RECORD_ARGS);

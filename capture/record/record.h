@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/buf.h"
 #include "capture/record/manifest.h"
 #include "capture/record/outcome.h"
 #include "capture/record/parts.h"
@@ -27,7 +28,7 @@
 #define RECORD_BEFORE "before"	  /* the snapshot, until the record is sealed */
 #define RECORD_REPLAYS "replays"  /* replays of this record, numbered from 1 */
 #define RECORD_REPORT "replay.json" /* in a replay: its verdict, as `replay --json` prints it */
-#define RECORD_TRACE "trace.json"   /* in a traced replay: the files it touched, as a manifest */
+#define RECORD_TRACE "trace.json"   /* in a replay: the files it touched, as a manifest */
 #define RECORD_CONFIG "refail.json" /* the project's rules, as they were when the run failed */
 #define RECORD_STABILITY "stability.json" /* this record's row of `stability --json` */
 #define RECORD_BISECT "bisect.json"	  /* what `bisect --json` prints */
@@ -78,6 +79,7 @@ struct record {
 	struct run_result result;
 	struct strv warnings; /* what could not be recorded */
 	char *log_cut_short;  /* why one of the logs is not whole, or NULL */
+	uint64_t log_size;    /* of run.log, when the record was sealed */
 	bool tokens_masked;   /* the logs were searched for tokens */
 
 	/* The files that it saw. */
@@ -96,6 +98,7 @@ struct record {
 	char *relocated_from;
 	char *relocated_to;
 	bool read_terminal;
+	bool trace_is_whole; /* RECORD_TRACE has every path that the run used */
 
 	json_t *unknown_keys; /* of a later release's run.json; they are written back as they are */
 };
@@ -127,6 +130,10 @@ ALLOCATES char *record_path(const struct record *record, const char *name);
 ALLOCATES char *record_kept_path(const struct record *record, const struct entry *entry);
 /* The paths of run.log and of the further logs. */
 void record_list_logs(const struct record *record, struct strv *paths);
+/* Appends the last `size` bytes of run.log, or nothing if that cannot be read. */
+void record_read_console_end(const struct record *record, size_t size, struct buf *out);
+/* Notes how long run.log and the copy of stdin are now, so that a later cut will show. */
+void record_note_sizes(struct record *record);
 /* Whether cmd.args or cmd.env (by `name`) was edited after it was recorded. */
 bool record_was_edited(const struct record *record, const char *name);
 

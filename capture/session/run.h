@@ -28,6 +28,7 @@ struct run {
 	struct rusage usage;
 	enum ending imposed; /* why we are ending it, or ENDING_UNKNOWN */
 	int interrupted_by;
+	bool was_terminated;
 
 	/* Times on clock_seconds; 0 is never. */
 	double next_heartbeat;

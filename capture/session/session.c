@@ -19,7 +19,7 @@ static int add_watchers(struct run *run, struct error *err)
 {
 	const struct session *session = run->session;
 	struct record *record = session->record;
-	bool traces = record->settings.trace && session->snapshot;
+	bool traces = session->snapshot && (session->is_replay || record->settings.trace);
 	bool injects = record->settings.inject.count > 0;
 
 	if (!traces && !injects && !session->want_stacks && session->timeout <= 0 &&
@@ -157,6 +157,7 @@ static struct outcome outcome_of(const struct run *run)
 	if (run->child.failure->code)
 		outcome.ending = ENDING_NOT_STARTED;
 	outcome.interrupted_by = run->interrupted_by;
+	outcome.was_terminated = run->was_terminated;
 	return outcome;
 }
 

@@ -129,6 +129,8 @@ static void handle_signal(struct run *run, const struct signalfd_siginfo *info)
 		output_resize(&run->output);
 	if (is_request_to_end(number))
 		run->interrupted_by = number;
+	if (number == SIGTERM && !run->has_ended && !tree_contains((pid_t)info->ssi_pid))
+		run->was_terminated = !run->session->is_replay;
 	if (run->session->is_replay && is_request_to_end(number) && comes_from_outside(info))
 		run->session->was_called_off = true;
 	if (run->session->was_called_off && !run->has_ended)

@@ -165,6 +165,25 @@ static void report_open(struct tracer *tracer, const struct trap *trap, const ch
 		report_contents(tracer, trap, path, ACCESS_READ);
 }
 
+/* With RESOLVE_IN_ROOT, openat2 takes its folder for the root, of an absolute name too. */
+static void report_open_how(struct tracer *tracer, const struct trap *trap,
+			    const struct file_operand *operand, const char *path,
+			    const struct open_how *how)
+{
+	char root[PATH_MAX];
+
+	if (!(how->resolve & RESOLVE_IN_ROOT) ||
+	    !trap_descriptor_path(trap, (int)trap->arguments[operand->descriptor - 1], root)) {
+		report_open(tracer, trap, path, how->flags);
+		return;
+	}
+	cleanup_free char *absolute = xasprintf("/%s", path_under(path, root) ?: path);
+	cleanup_free char *inside = path_normalize(absolute);
+	cleanup_free char *whole = path_join(root, inside + 1);
+
+	report_open(tracer, trap, whole, how->flags);
+}
+
 static void report_operand(struct tracer *tracer, const struct trap *trap,
 			   const struct file_operand *operand)
 {
@@ -184,7 +203,7 @@ static void report_operand(struct tracer *tracer, const struct trap *trap,
 		break;
 	case USE_OPEN_HOW:
 		if (trap_read(trap, next_argument, &how, sizeof(how)))
-			report_open(tracer, trap, path, how.flags);
+			report_open_how(tracer, trap, operand, path, &how);
 		break;
 	case USE_LOOK:
 		report_contents(tracer, trap, path, ACCESS_LOOK);
@@ -220,6 +239,9 @@ static void finish(struct watcher *self)
 	struct tracer *tracer = (struct tracer *)self;
 	const char *refusal = listener_refusal(tracer->listener);
 
+	tracer->record->trace_is_whole = tracer->record->replay_of && !refusal &&
+					 !tracer->uses_io_uring && !tracer->was_hidden &&
+					 tracer->snapshot->touched.count < MOST_TOUCHED;
 	if (refusal) {
 		record_warn(tracer->record, "the run was not traced: %s", refusal);
 		tracer->record->settings.trace = false;

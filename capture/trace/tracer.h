@@ -1,5 +1,4 @@
-/* --trace: tells the snapshot of every file that the run's processes name, before they get to it.
- */
+/* Tells the snapshot of every file that the run's processes name, before they get to it. */
 #pragma once
 
 #include "capture/keep/snapshot.h"

@@ -1,50 +1,87 @@
 /*
  * How a replay departs from its record on purpose. An experiment is a replay with changes.
- * Changes are a JSON object, so that they can travel to a replay on another host. Start from
- * json_object(); NULL stands for none.
+ * A zeroed struct stands for none. It owns its strings, and can travel to another host as JSON.
  */
 #pragma once
 
 #include "capture/record/record.h"
 
+struct assignment {
+	char *name;
+	char *value; /* NULL unsets it */
+};
+
+struct assignments {
+	VEC_OF(struct assignment);
+};
+
+struct file_change {
+	char *path;
+	char *source; /* NULL: there is no file at `path` */
+	bool has_mode;
+	int mode;
+};
+
+/* A member is stored, copied and released by its row in changes.c. */
+struct changes {
+	/* What the run gets. */
+	struct strv argv; /* empty: as recorded */
+	struct assignments env;
+	struct assignments conditions;
+	struct assignments pins;
+	char *input; /* a file to read in place of the recorded standard input */
+	bool replaces_inject;
+	struct strv inject;
+	struct strv under; /* a prefix for the command, such as valgrind */
+	bool current;	   /* today's files in place of the kept ones */
+	struct path_maps maps;
+	struct {
+		VEC_OF(struct file_change);
+	} files;
+
+	/* How it is hosted. */
+	bool has_timeout; /* without one it gets the recorded timeout, or a generous one */
+	double timeout;	  /* seconds; 0 for none */
+	bool no_namespace;
+	bool unwatched; /* do not learn which files it uses */
+
+	/* How it is judged. */
+	struct strv accepted; /* see drift_accept */
+	bool strict;	      /* the same failure also needs an equal console */
+	bool loose;	      /* the same cause is enough: lines and values may have moved */
+	/* The failure is known to come back with today's unkept files, so they are no drift. */
+	bool trusts_unkept;
+};
+
+extern const struct field_type changes_type;
+
+#define cleanup_changes cleanup(changes_release)
+
 /* A NULL value unsets the variable. A secret's placeholder is filled in as the record's are. */
-void changes_set_env(json_t *changes, const char *name, const char *value);
-void changes_set_argv(json_t *changes, const struct strv *argv);
+void changes_set_env(struct changes *changes, const char *name, const char *value);
+void changes_set_argv(struct changes *changes, const struct strv *argv);
 /* `path` and `value` are those of conditions_set. */
-void changes_set_condition(json_t *changes, const char *path, const char *value);
-/* The run sees the contents of `source` at the absolute `path`; with NULL, no file there. */
-void changes_set_file(json_t *changes, const char *path, const char *source);
-/* The permission bits of a file that changes_set_file supplies. */
-void changes_set_mode(json_t *changes, const char *path, mode_t mode);
-/* The run reads `source` in place of the recorded standard input. */
-void changes_set_stdin(json_t *changes, const char *source);
-/* Replaces the record's --inject rules. */
-void changes_set_inject(json_t *changes, const struct strv *specs);
-
+void changes_set_condition(struct changes *changes, const char *path, const char *value);
 /* Holds the process id or the host name fixed; see replay/sandbox/pins.h. */
-void changes_pin(json_t *changes, const char *pin, const char *value);
-
-/* Today's files in place of the kept ones. */
-void changes_use_current(json_t *changes);
+void changes_pin(struct changes *changes, const char *pin, const char *value);
+/* The run reads `source` in place of the recorded standard input; with NULL, nothing. */
+void changes_set_stdin(struct changes *changes, const char *source);
+/* Replaces the record's --inject rules. */
+void changes_set_inject(struct changes *changes, const struct strv *specs);
+/*
+ * The run sees the contents of `source` at the absolute `path`; with NULL, no file there. Unless
+ * the caller gives the result a mode, it has that of the file it replaces.
+ */
+struct file_change *changes_set_file(struct changes *changes, const char *path, const char *source);
 /* What is in `replacement` today appears at the recorded path `old`. Both are absolute. */
-void changes_map(json_t *changes, const char *old, const char *replacement);
+void changes_map(struct changes *changes, const char *old, const char *replacement);
+void changes_set_timeout(struct changes *changes, double seconds);
 
-/* Runs the command behind a prefix, such as valgrind. */
-void changes_run_under(json_t *changes, const struct strv *prefix);
-void changes_set_trace(json_t *changes);
-/* Seconds; 0 for none. Without this a replay gets the recorded timeout, or a generous one. */
-void changes_set_timeout(json_t *changes, double seconds);
-/* Drift whose `what`, `name`, "what:name" or file name is `word`, or "all", counts as requested. */
-void changes_accept_drift(json_t *changes, const char *word);
-/* The same failure also needs an equal console. */
-void changes_set_strict(json_t *changes);
-/* The same failure needs only the same cause: line numbers and values may have moved. */
-void changes_set_loose(json_t *changes);
-/* The unchanged record is known to reproduce, so a miss needs no inquiry into unkept files. */
-void changes_trust_unkept(json_t *changes);
-void changes_refuse_namespace(json_t *changes);
+/* `changes` may be NULL. */
+struct changes changes_copy(const struct changes *changes);
+void changes_release(struct changes *changes);
 
-/* Whether any is about the run, and not only about how it is hosted, watched or judged. */
-bool changes_alter_run(const json_t *changes);
-/* Makes `record`, a copy of the original, into the record of the changed run. */
-int changes_apply(const json_t *changes, struct record *record, struct error *err);
+/* Whether the run gets other files than the kept ones. */
+bool changes_alter_files(const struct changes *changes);
+/* Whether any is about the run, and not only about how it is hosted or judged. */
+bool changes_alter_run(const struct changes *changes);

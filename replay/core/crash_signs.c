@@ -1,12 +1,11 @@
 #include "replay/core/crash_signs.h"
 
-#include "base/file.h"
 #include "base/text.h"
 
 #define TAIL_SIZE MIB
 
 /* How shells, make, CTest and Python tell of a child's death. */
-static const char *const obituaries[] = {
+static const char *const death_messages[] = {
 	"Segmentation fault",
 	"SegFault",
 	"SIGSEGV",
@@ -27,16 +26,10 @@ static const char *const obituaries[] = {
 
 static bool console_tells_of_death(const struct record *record)
 {
-	cleanup_free char *path = record_path(record, RECORD_LOG);
-	cleanup_fd int fd = file_open_regular(path, NULL);
 	cleanup_buf struct buf tail = { 0 };
 
-	if (fd < 0)
-		return false;
-	lseek(fd, -(off_t)TAIL_SIZE,
-	      SEEK_END); /* in a shorter log it fails, and stays at the start */
-	fd_read_all(fd, TAIL_SIZE, &tail);
-	array_foreach(words, obituaries)
+	record_read_console_end(record, TAIL_SIZE, &tail);
+	array_foreach(words, death_messages)
 		if (memmem(buf_str(&tail), tail.length, *words, strlen(*words)))
 			return true;
 	return false;

@@ -13,7 +13,6 @@
 #include "base/text.h"
 #include "capture/keep/program.h"
 #include "capture/session/session.h"
-#include "replay/core/audit.h"
 #include "replay/core/interactive.h"
 #include "replay/core/placeholder_fds.h"
 
@@ -55,7 +54,7 @@ static char *locate_program(const struct execution *execution, struct record *re
 						  : program_find(argv->items[0], env, cwd) };
 
 	/* Staging has checked a kept program's digest already. */
-	if (!is_known || json_object_size(execution->request->changes) > 0 ||
+	if (!is_known || changes_alter_files(execution->request->changes) ||
 	    !is_kept(record, &record->program.digest) || access(found.path, F_OK) < 0) {
 		program_identify(&found);
 		record->program.digest = found.digest;
@@ -68,17 +67,28 @@ static char *locate_program(const struct execution *execution, struct record *re
 	return found.path;
 }
 
-static void put_prefix(const json_t *changes, struct strv *argv, char **program)
+static void put_prefix(const struct strv *prefix, struct strv *argv, char **program)
 {
-	cleanup_strv struct strv prefix = { 0 };
-
-	json_to_strv(json_object_get(changes, "under"), &prefix);
-	if (prefix.count == 0 || !*program)
+	if (prefix->count == 0 || !*program)
 		return;
 	str_replace(&argv->items[0], take_ptr(*program));
-	for (size_t i = 0; i < prefix.count; i++)
-		strv_insert(argv, i, prefix.items[i]);
-	*program = xstrdup(prefix.items[0]);
+	for (size_t i = 0; i < prefix->count; i++)
+		strv_insert(argv, i, prefix->items[i]);
+	*program = xstrdup(prefix->items[0]);
+}
+
+/* The night's make has gone, and a make that is told of its jobserver would wait for it. */
+static void drop_jobserver(struct strv *env)
+{
+	vec_foreach(entry, env) {
+		char *at = strstr(*entry, "FLAGS=");
+
+		while (at && (at = strstr(at, "--jobserver-"))) {
+			const char *rest = at + strcspn(at, " ");
+
+			memmove(at, rest, strlen(rest) + 1);
+		}
+	}
 }
 
 static int hold_session(const struct execution *execution, struct session session,
@@ -90,7 +100,7 @@ static int hold_session(const struct execution *execution, struct session sessio
 	cleanup_patterns struct patterns stop = { 0 };
 	int r = patterns_compile(&stop, &record->settings.stop_patterns, err);
 
-	session.snapshot = record->settings.trace ? &snapshot : NULL;
+	session.snapshot = execution->request->changes->unwatched ? NULL : &snapshot;
 	session.is_stop_line = stop.count > 0 ? is_stop_line : NULL;
 	session.stop_context = &stop;
 	if (r == 0)
@@ -105,7 +115,7 @@ static int hold_session(const struct execution *execution, struct session sessio
 		return error_say(
 			err, EIO,
 			"cannot write the replay's log: %s; make room, or replay elsewhere", loss);
-	if (r == 0 && snapshot.touched.count > 0) {
+	if (r == 0 && session.snapshot) {
 		cleanup_free char *path = record_path(record, RECORD_TRACE);
 
 		r = manifest_write(&snapshot.touched, path, err);
@@ -132,11 +142,11 @@ static int supervise(const struct execution *execution, struct report *report)
 	make_real(execution, &record.argv, &argv);
 	make_real(execution, &record.env, &env);
 	make_real(execution, &record.settings.logs, &logs);
-	audit_drop_jobserver(&env);
+	drop_jobserver(&env);
 	sandbox_adjust_env(execution->sandbox, &env);
 	cleanup_free char *program = locate_program(execution, &record, &argv, &env);
 
-	put_prefix(request->changes, &argv, &program);
+	put_prefix(&request->changes->under, &argv, &program);
 	struct session session = {
 		.record = &record,
 		.program = program,

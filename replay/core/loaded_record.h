@@ -7,7 +7,7 @@ struct loaded_record {
 	struct record record; /* with its manifest */
 	struct analysis analysis;
 	char *path;    /* as the user named it: a folder or a pack */
-	char *scratch; /* a temporary folder that lives as long as the subject, or NULL */
+	char *scratch; /* a temporary folder that lives as long as this struct, or NULL */
 };
 
 #define cleanup_loaded_record cleanup(loaded_record_release)

@@ -1,9 +1,8 @@
 #include "replay/core/plan.h"
 
-#include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "replay/core/audit.h"
+#include "replay/core/apply.h"
 #include "replay/core/crash_signs.h"
 #include "replay/core/seeds.h"
 
@@ -52,34 +51,16 @@ static void hide_in(const struct secrets *secrets, struct strv *words)
 	*words = hidden;
 }
 
-/* The record's own secrets come from the caller; any that the changes bring in are withheld too. */
-static void settle_secrets(struct plan *plan, struct drift *drift)
+/* The values of the record's secrets come from the caller's environment. */
+static void recover_secrets(struct plan *plan)
 {
-	struct record *record = &plan->record;
 	cleanup_strv struct strv callers = { 0 };
-	cleanup_strv struct strv missing = { 0 };
 
 	strv_extend_array(&callers, environ);
-	secrets_recover(&record->secrets, &callers, &plan->secrets, &missing);
-	vec_foreach(secret, &plan->secrets)
-		drift_add(drift, SEVERITY_SUSPECT, "secret", secret->name, "withheld",
-			  "from your environment");
-	strv_foreach(name, &missing) {
-		cleanup_free char *placeholder = xasprintf("<secret:%s>", name);
-		cleanup_free char *argv = strv_join(&record->argv, " ");
-		cleanup_free char *env = strv_join(&record->env, " ");
-
-		if (strstr(argv, placeholder) || strstr(env, placeholder))
-			drift_add(drift, SEVERITY_SUSPECT, "secret", name, "withheld",
-				  "missing: set it in your environment");
-		/* To a shell, the placeholder is a redirection. */
-		strv_foreach(word, &record->argv)
-			if (strstr(word, placeholder) && strchr(word, ' '))
-				drift_add(drift, SEVERITY_BLOCKING, "argv", name, "withheld",
-					  "missing from a command line");
-	}
+	secrets_recover(&plan->record.secrets, &callers, &plan->secrets, &plan->missing_secrets);
 }
 
+/* Secrets that the changes bring in are withheld too. */
 static void withhold_newcomers(struct plan *plan, const struct record *original)
 {
 	struct record *record = &plan->record;
@@ -97,11 +78,12 @@ static void withhold_newcomers(struct plan *plan, const struct record *original)
 	secrets_list_names(&plan->secrets, &record->secrets);
 }
 
-static void choose_timeout(const struct record *original, const json_t *changes, struct plan *plan)
+static void choose_timeout(const struct record *original, const struct changes *changes,
+			   struct plan *plan)
 {
-	if (json_object_get(changes, "timeout"))
-		plan->timeout = plan->record.settings.timeout = json_get_number(changes, "timeout");
-	else if (original->legacy || json_object_get(changes, "under"))
+	if (changes->has_timeout)
+		plan->timeout = plan->record.settings.timeout = changes->timeout;
+	else if (original->legacy || changes->under.count > 0)
 		plan->timeout = 0;
 	else if (outcome_was_cut_short(&original->outcome) &&
 		 original->outcome.ending != ENDING_TIMEOUT)
@@ -124,12 +106,14 @@ static void forget_run(struct record *record, const struct loaded_record *loaded
 	fields_release(&manifest_totals_type, &record->manifest_totals);
 	record->usage = (struct resource_usage){ 0 };
 	record->in_root = false;
+	record->trace_is_whole = false;
+	record->log_size = 0;
 	str_replace(&record->relocated_from, NULL);
 	str_replace(&record->relocated_to, NULL);
 	str_replace(&record->replay_of, path_resolve(loaded->path));
 }
 
-int plan_make(const struct loaded_record *loaded, const json_t *changes, const char *out,
+int plan_make(const struct loaded_record *loaded, const struct changes *changes, const char *out,
 	      struct plan *plan, struct replay *replay, struct error *err)
 {
 	const struct record *original = &loaded->record;
@@ -148,22 +132,16 @@ int plan_make(const struct loaded_record *loaded, const json_t *changes, const c
 
 	if (r < 0)
 		return r;
-	settle_secrets(plan, &replay->drift);
+	recover_secrets(plan);
 	withhold_newcomers(plan, original);
-	if (!original->legacy) {
-		audit_requests(original, record, changes, &replay->drift);
-		if (!json_object_get(changes, "stdin"))
-			audit_stdin(record, &replay->drift);
-		audit_surroundings(record, &replay->drift);
-	}
+	strv_extend(&plan->wanted_argv, &record->argv);
+	strv_extend(&plan->wanted_env, &record->env);
 	seeds_pin(&loaded->analysis.seeds, record, &replay->pinned_seeds);
 
-	cleanup_json json_t *wanted = take_ptr(record->conditions);
-
-	record->conditions = conditions_fit(wanted);
-	audit_conditions(wanted, record->conditions, &replay->drift);
+	plan->wanted_conditions = take_ptr(record->conditions);
+	record->conditions = conditions_fit(plan->wanted_conditions);
 	choose_timeout(original, changes, plan);
-	plan->want_stacks = crash_is_likely(loaded, record) && !json_object_get(changes, "under");
+	plan->want_stacks = crash_is_likely(loaded, record) && changes->under.count == 0;
 	forget_run(record, loaded);
 	return 0;
 }
@@ -171,5 +149,9 @@ int plan_make(const struct loaded_record *loaded, const json_t *changes, const c
 void plan_release(struct plan *plan)
 {
 	record_release(&plan->record);
+	strv_release(&plan->wanted_argv);
+	strv_release(&plan->wanted_env);
+	json_decref(plan->wanted_conditions);
 	secrets_release(&plan->secrets);
+	strv_release(&plan->missing_secrets);
 }

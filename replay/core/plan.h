@@ -6,7 +6,12 @@
 
 struct plan {
 	struct record record; /* its `dir` is still the original's, where the kept files are */
+	/* As requested: before seeds were pinned, and before the conditions were fitted. */
+	struct strv wanted_argv;
+	struct strv wanted_env;
+	json_t *wanted_conditions;
 	struct secrets secrets;
+	struct strv missing_secrets; /* the names of those that the caller lacks */
 	double timeout;
 	int timeout_signal;
 	bool want_stacks;
@@ -14,7 +19,7 @@ struct plan {
 
 #define cleanup_plan cleanup(plan_release)
 
-/* Also starts the replay's drift, pinned seeds and notes. `out` is resolved. */
-int plan_make(const struct loaded_record *loaded, const json_t *changes, const char *out,
+/* Also starts the replay's pinned seeds and notes. `out` is resolved. */
+int plan_make(const struct loaded_record *loaded, const struct changes *changes, const char *out,
 	      struct plan *plan, struct replay *replay, struct error *err);
 void plan_release(struct plan *plan);

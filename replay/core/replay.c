@@ -4,20 +4,19 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "capture/keep/store.h"
-#include "capture/secret/mask.h"
-#include "replay/core/audit.h"
+#include "capture/aspects/files.h"
 #include "replay/core/execute.h"
-#include "replay/core/keep_late.h"
+#include "replay/core/judge.h"
 #include "replay/core/out.h"
 #include "replay/core/plan.h"
-#include "replay/core/seeds.h"
-#include "replay/core/settle.h"
+#include "replay/core/seal.h"
+#include "replay/core/used.h"
 #include "replay/core/verdict.h"
 
-/* A replay this short that does not reproduce is run once more, traced, to settle its drift. */
-#define SHORT_REPLAY_SECONDS 10
-#define TRACING_SLOWDOWN 10
+/* Only a replay this short gets a second look, and that gets this much longer to end. */
+#define SHORT_REPLAY_SECONDS 60
+#define SECOND_LOOK_FACTOR 10
+#define SECOND_LOOK_MARGIN 10
 
 static int copy_if_present(const char *from, const char *out, const char *name, struct error *err)
 {
@@ -29,18 +28,18 @@ static int copy_if_present(const char *from, const char *out, const char *name, 
 	return file_copy(from, to, (status.st_mode & 0666) | S_IRUSR, err);
 }
 
-static int bring_along(const struct loaded_record *loaded, const json_t *changes, const char *out,
-		       struct error *err)
+static int bring_along(const struct loaded_record *loaded, const struct changes *changes,
+		       const char *out, struct error *err)
 {
-	cleanup_free char *input = json_get_bytes(changes, "stdin");
+	cleanup_free char *recorded = record_path(&loaded->record, RECORD_STDIN);
 	cleanup_free char *config = record_path(&loaded->record, RECORD_CONFIG);
+	cleanup_free char *input = path_join(out, RECORD_STDIN);
+	int r = 0;
 
-	if (!input)
-		input = record_path(&loaded->record, RECORD_STDIN);
-	int r = loaded->record.legacy && !json_object_get(changes, "stdin")
-			? 0
-			: copy_if_present(input, out, RECORD_STDIN, err);
-
+	if (changes->input && !*changes->input)
+		r = file_write(input, "", 0, err);
+	else if (changes->input || !loaded->record.legacy)
+		r = copy_if_present(changes->input ?: recorded, out, RECORD_STDIN, err);
 	return r < 0 ? r : copy_if_present(config, out, RECORD_CONFIG, err);
 }
 
@@ -99,167 +98,131 @@ static int run_somehow(struct sandbox *sandbox, struct plan *plan,
 	return 0;
 }
 
-static void note_warnings(struct replay *replay)
-{
-	strv_foreach(warning, &replay->record.warnings)
-		strv_push_owned(&replay->notes, xasprintf("Warning: %s.", warning));
-}
-
-/* Reads back what the supervisor wrote, makes it a whole record, and analyses it. */
-static int seal_replay(const struct plan *plan, const char *out, bool disposable,
+/* Runs the record, and unless the request is interactive, seals and judges the result. */
+static int replay_once(const struct loaded_record *loaded, const struct replay_request *request,
 		       struct replay *replay, struct error *err)
 {
-	struct record *record = &replay->record;
-	int r = record_load(out, record, err);
+	const struct changes *changes = request->changes;
+	cleanup_plan struct plan plan = { 0 };
+	cleanup_free char *out = path_resolve(request->out);
+	int r = plan_make(loaded, changes, out, &plan, replay, err);
 
-	if (r < 0)
-		return r;
-	if (record->tokens_masked)
-		mask_tokens_in_logs(record);
-	note_warnings(replay);
-	manifest_copy(&record->manifest, &plan->record.manifest);
-	if (disposable) {
-		vec_foreach(entry, &record->manifest)
-			if (entry_is_kept_file(entry))
-				str_replace(&entry->source, record_kept_path(&plan->record, entry));
-	} else if (record->manifest.count > 0) {
-		r = store_adopt(&plan->record, record, err);
-	}
 	if (r == 0)
-		r = analysis_of_record(record, &(struct analysis_options){ .symbolize = true },
-				       &replay->analysis, err);
+		r = out_claim(loaded, request->out, err);
+	if (r == 0)
+		r = bring_along(loaded, changes, out, err);
 	if (r < 0)
 		return r;
-	record->state = RECORD_SEALED;
-	analysis_summarize(&replay->analysis, &record->result);
-	if (disposable)
-		return 0;
-	if (replay->analysis.failed)
-		keep_late(record, &plan->secrets);
-	if (record->manifest.count > 0)
-		r = record_write_manifest(record, err);
-	return r < 0 ? r : record_publish(record, err);
-}
 
-/* A flaky test may hang this time, and its own timeout may be hours. */
-static double time_for_tracing(const struct record *replayed)
-{
-	double enough = replayed->duration * TRACING_SLOWDOWN + SHORT_REPLAY_SECONDS;
+	cleanup_sandbox struct sandbox sandbox = {
+		.record = &plan.record,
+		.out = out,
+		.is_plain = loaded->record.legacy || changes->no_namespace,
+	};
 
-	return replayed->settings.timeout > 0 ? MIN_OF(replayed->settings.timeout, enough) : enough;
-}
-
-/* Returns whether a trace, this replay's own or that of one more, has settled the drift. */
-static bool settle_by_tracing(const struct loaded_record *loaded,
-			      const struct replay_request *request, const struct sandbox *sandbox,
-			      struct replay *replay)
-{
-	cleanup_json json_t *changes =
-		request->changes ? json_deep_copy(request->changes) : json_object();
-	cleanup_tree char *out = path_join(sandbox->out, ".refail-traced");
-	cleanup_replay struct replay traced = { 0 };
-	bool has_decoys = settle_add_decoys(sandbox, changes);
-
-	if (json_get_bool(changes, "trace")) {
-		if (!settle_by_trace(sandbox, &replay->record, sandbox->out, &replay->drift))
-			return false;
-		if (!has_decoys || drift_blocks(&replay->drift))
-			return true;
-	} else if (replay->record.duration >= SHORT_REPLAY_SECONDS) {
-		return false;
-	}
-	changes_set_trace(changes);
-	changes_set_timeout(changes, time_for_tracing(&replay->record));
-	changes_trust_unkept(changes);
-	return replay_run(loaded,
-			  &(struct replay_request){
-				  .changes = changes, .out = out, .disposable = true },
-			  &traced, NULL) == 0 &&
-	       settle_by_trace(sandbox, &replay->record, out, &replay->drift);
-}
-
-static void settle(const struct loaded_record *loaded, const struct replay_request *request,
-		   const struct sandbox *sandbox, struct replay *replay)
-{
-	bool is_traced = json_get_bool(request->changes, "trace");
-	bool uses_todays = json_get_bool(request->changes, "current") ||
-			   json_object_get(request->changes, "maps");
-
-	if (replay->comparison.same || loaded->record.legacy || uses_todays ||
-	    drift_blocks(&replay->drift))
-		return;
-	/* An experiment has shown already that its unchanged record reproduces. */
-	if ((request->disposable && changes_alter_run(request->changes)) ||
-	    json_get_bool(request->changes, "trusted"))
-		return;
-	/* Of many alike, the caller traces one. */
-	if (request->disposable && !is_traced) {
-		replay->is_unsettled =
-			replay->record.duration < SHORT_REPLAY_SECONDS || settle_is_needed(sandbox);
-		return;
-	}
-	bool has_doubts = settle_is_needed(sandbox);
-	/* In a plain directory, a path that climbs out with ".." leads nowhere. */
-	bool should_trace = is_traced || has_doubts || request->thorough || sandbox->is_plain;
-
-	if ((should_trace && settle_by_tracing(loaded, request, sandbox, replay)) || !has_doubts)
-		return;
-	replay->is_unsettled = true;
-	settle_by_caution(sandbox, &replay->drift);
-	strv_push(
-		&replay->notes,
-		"Files that were not kept have changed; 'refail replay --trace' would tell whether the run reads them.");
-}
-
-static bool may_change_code(const struct record *original, const json_t *changes)
-{
-	static const char *const keys[] = { "argv", "env", "files", "current", "maps" };
-
-	array_foreach(key, keys)
-		if (json_object_get(changes, *key))
-			return true;
-	return record_was_edited(original, RECORD_ARGS) || record_was_edited(original, RECORD_ENV);
-}
-
-static void gather_drift(const struct loaded_record *loaded, const json_t *changes,
-			 const struct sandbox *sandbox, struct replay *replay)
-{
-	const struct record *original = &loaded->record;
-
-	vec_foreach(item, &sandbox->drift)
+	r = run_somehow(&sandbox, &plan, request, replay, err);
+	if (r < 0 || request->interactive)
+		return r;
+	vec_foreach(item, &sandbox.drift)
 		drift_add(&replay->drift, item->severity, item->what, item->name, item->recorded,
 			  item->replayed);
-	if (!original->legacy)
-		audit_program(original, &replay->record, may_change_code(original, changes),
-			      &replay->drift);
-	audit_unrecorded_input(&replay->record, &replay->drift);
-	seeds_check(&loaded->analysis.seeds, &replay->analysis.seeds, &replay->drift);
+	r = replay_seal(&plan, out, request->disposable, replay, err);
+	return r < 0 ? r : replay_judge(loaded, changes, &plan, !request->disposable, replay, err);
 }
 
-static int judge(const struct loaded_record *loaded, const struct replay_request *request,
-		 const struct sandbox *sandbox, struct replay *replay, struct error *err)
+/* One more run, of which only the result is wanted. A flaky test may hang this time. */
+static int look_again(const struct loaded_record *loaded, struct changes *changes,
+		      const struct replay *first, struct replay *second)
 {
-	struct compare_options options = { .strict = json_get_bool(request->changes, "strict"),
-					   .loose = json_get_bool(request->changes, "loose"),
-					   .same_code = !may_change_code(&loaded->record,
-									 request->changes) &&
-							loaded->record.has_manifest,
-					   .want_diff = !request->disposable };
-	cleanup_strv struct strv accepted = { 0 };
-	int r = compare_runs(
-		&(struct compared_run){ .record = &loaded->record, .analysis = &loaded->analysis },
-		&(struct compared_run){ .record = &replay->record, .analysis = &replay->analysis },
-		&options, &replay->comparison, err);
+	cleanup_tree char *out = record_path(&first->record, ".refail-second-look");
+	double enough = first->record.duration * SECOND_LOOK_FACTOR + SECOND_LOOK_MARGIN;
+	double limit = first->record.settings.timeout;
 
-	if (r < 0)
-		return r;
-	gather_drift(loaded, request->changes, sandbox, replay);
-	settle(loaded, request, sandbox, replay);
-	json_to_strv(json_object_get(request->changes, "accept"), &accepted);
-	strv_foreach(word, &accepted)
+	changes_set_timeout(changes, limit > 0 ? MIN_OF(limit, enough) : enough);
+	changes->trusts_unkept = true;
+	return replay_once(
+		loaded,
+		&(struct replay_request){ .changes = changes, .out = out, .disposable = true },
+		second, NULL);
+}
+
+/*
+ * A run that finds its inputs by listing a folder never asks for one that has gone. A second run,
+ * with an empty file in the place of each, shows which of them it would have read.
+ */
+static void check_gone_files(const struct loaded_record *loaded, const struct changes *requested,
+			     struct replay *replay)
+{
+	cleanup_strv struct strv gone = { 0 };
+
+	used_find_gone(&replay->record, &replay->used, &gone);
+	if (gone.count == 0)
+		return;
+	cleanup_changes struct changes changes = changes_copy(requested);
+	cleanup_replay struct replay second = { 0 };
+	cleanup_tree char *empty = record_path(&replay->record, ".refail-empty");
+
+	strv_foreach(path, &gone)
+		changes_set_file(&changes, path, empty);
+	bool has_looked = replay->record.duration < SHORT_REPLAY_SECONDS &&
+			  file_write(empty, "", 0, NULL) == 0 &&
+			  look_again(loaded, &changes, replay, &second) == 0;
+
+	strv_foreach(path, &gone) {
+		const struct entry *use = manifest_find(&second.used, path);
+		cleanup_free char *then =
+			entry_describe(manifest_find(&replay->record.manifest, path));
+
+		if (!has_looked || (use && use->needed))
+			drift_add(&replay->drift, SEVERITY_BLOCKING, "file", path, then, "missing");
+	}
+	strv_foreach(word, &requested->accepted)
 		drift_accept(&replay->drift, word);
 	verdict_decide(loaded, replay);
+}
 
+/*
+ * Watching is not quite invisible: a signal can interrupt a watched call, and the test cannot
+ * install a listener of its own. So a replay that fails in a new way is tried unwatched too.
+ */
+static int try_unwatched(const struct loaded_record *loaded, const struct replay_request *request,
+			 struct replay *replay, struct error *err)
+{
+	cleanup_changes struct changes probing = changes_copy(request->changes);
+	cleanup_changes struct changes changes = changes_copy(request->changes);
+	cleanup_replay struct replay second = { 0 };
+	struct replay_request unwatched = *request;
+
+	probing.unwatched = changes.unwatched = true;
+	if (look_again(loaded, &probing, replay, &second) < 0 || second.class != TRIAL_SAME)
+		return 0;
+	replay_release(replay);
+	unwatched.changes = &changes;
+	strv_push(&replay->notes,
+		  "A watched replay failed in another way, so this one ran with --no-trace.");
+	return replay_once(loaded, &unwatched, replay, err);
+}
+
+static int take_second_looks(const struct loaded_record *loaded,
+			     const struct replay_request *request, struct replay *replay,
+			     struct error *err)
+{
+	const struct changes *changes = request->changes;
+
+	if (!replay->was_watched || loaded->record.legacy || changes->trusts_unkept ||
+	    changes_alter_files(changes))
+		return 0;
+	if (replay->class == TRIAL_PASS || replay->class == TRIAL_OTHER)
+		check_gone_files(loaded, changes, replay);
+	if (replay->class != TRIAL_OTHER || !replay->analysis.failed || request->disposable ||
+	    changes_alter_run(changes) || replay->record.duration >= SHORT_REPLAY_SECONDS)
+		return 0;
+	return try_unwatched(loaded, request, replay, err);
+}
+
+static int publish_report(const struct loaded_record *loaded, const struct replay *replay,
+			  struct error *err)
+{
 	cleanup_free char *path = record_path(&replay->record, RECORD_REPORT);
 	cleanup_json json_t *report = replay_to_json(loaded, replay);
 
@@ -269,29 +232,17 @@ static int judge(const struct loaded_record *loaded, const struct replay_request
 int replay_run(const struct loaded_record *loaded, const struct replay_request *request,
 	       struct replay *ret, struct error *err)
 {
+	static const struct changes none = { 0 };
 	cleanup_replay struct replay replay = { 0 };
-	cleanup_plan struct plan plan = { 0 };
-	cleanup_free char *out = path_resolve(request->out);
-	int r = plan_make(loaded, request->changes, out, &plan, &replay, err);
+	struct replay_request whole = *request;
 
-	if (r == 0)
-		r = out_claim(loaded, request->out, err);
-	if (r == 0)
-		r = bring_along(loaded, request->changes, out, err);
-	if (r < 0)
-		return r;
+	whole.changes = request->changes ?: &none;
+	int r = replay_once(loaded, &whole, &replay, err);
 
-	cleanup_sandbox struct sandbox sandbox = {
-		.record = &plan.record,
-		.out = out,
-		.is_plain = loaded->record.legacy || json_get_bool(request->changes, "plain"),
-	};
-
-	r = run_somehow(&sandbox, &plan, request, &replay, err);
 	if (r == 0 && !request->interactive)
-		r = seal_replay(&plan, out, request->disposable, &replay, err);
+		r = take_second_looks(loaded, &whole, &replay, err);
 	if (r == 0 && !request->interactive)
-		r = judge(loaded, request, &sandbox, &replay, err);
+		r = publish_report(loaded, &replay, err);
 	if (r < 0)
 		return r;
 	*ret = replay;
@@ -305,6 +256,7 @@ void replay_release(struct replay *replay)
 	strv_release(&replay->pinned_seeds);
 	strv_release(&replay->notes);
 	drift_release(&replay->drift);
+	manifest_release(&replay->used);
 	comparison_release(&replay->comparison);
 	analysis_release(&replay->analysis);
 	record_release(&replay->record);

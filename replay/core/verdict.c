@@ -12,6 +12,25 @@ static const char *const verdict_names[] = {
 	[VERDICT_INCONCLUSIVE] = "inconclusive",
 };
 
+static const struct class_row {
+	const char *name;
+	enum verdict verdict;
+} classes[] = {
+	[TRIAL_UNFAITHFUL] = { "unfaithful", VERDICT_INCONCLUSIVE },
+	[TRIAL_SAME] = { "same", VERDICT_REPRODUCED },
+	[TRIAL_PASS] = { "pass", VERDICT_PASSED },
+	[TRIAL_SKIP] = { "skip", VERDICT_INCONCLUSIVE },
+	[TRIAL_OTHER] = { "other", VERDICT_DIFFERENT },
+};
+
+enum trial_class trial_class_from_name(const char *name)
+{
+	array_foreach(row, classes)
+		if (str_equal(name, row->name))
+			return (enum trial_class)(row - classes);
+	return TRIAL_UNFAITHFUL;
+}
+
 const char *verdict_name(enum verdict verdict)
 {
 	return verdict_names[verdict];
@@ -46,39 +65,60 @@ static char *doubt_about(const struct replay *replay)
 	return NULL;
 }
 
-/* A run that lacks its program or an input is apt to exit 1 in silence, for a reason of its own. */
+/*
+ * Why a replay that looks the same proves nothing, or NULL. A run that lacks an input is apt to
+ * fail for that reason, in silence or with its wrapper's usual words. Only a stack rules that out.
+ */
 static char *doubt_about_likeness(const struct replay *replay)
 {
 	static const char *const vital[] = { "program",	   "library",  "file", "stdin",
-					     "descriptor", "terminal", NULL };
+					     "descriptor", "terminal", "log",  NULL };
+	const struct finding *finding = replay->comparison.finding_b;
 
-	if (replay->comparison.basis != BASIS_STATUS || !replay->analysis.failed)
+	if (!replay->analysis.failed || (finding && finding->stacks.count > 0))
 		return NULL;
-	vec_foreach(item, &replay->drift)
-		if (item->severity == SEVERITY_BLOCKING && str_in(item->what, vital))
+	vec_foreach(item, &replay->drift) {
+		if (item->severity != SEVERITY_BLOCKING)
+			continue;
+		if (item->was_lacking)
+			return xasprintf(
+				"it failed alike, but without %s, which the recorded run had",
+				item->name);
+		if (replay->comparison.basis == BASIS_STATUS && str_in(item->what, vital))
 			return xasprintf(
 				"only the way the runs ended agrees, and %s %s could not be restored",
 				item->what, item->name);
+	}
 	return NULL;
+}
+
+static enum trial_class class_of(const struct loaded_record *loaded, const struct replay *replay,
+				 char **ret_reason)
+{
+	bool is_same = replay->comparison.same;
+
+	if (!loaded->record.legacy)
+		*ret_reason = is_same ? doubt_about_likeness(replay) : doubt_about(replay);
+	if (*ret_reason)
+		return TRIAL_UNFAITHFUL;
+	if (is_same)
+		return TRIAL_SAME;
+	if (replay->analysis.skipped && !replay->analysis.failed) {
+		*ret_reason = xstrdup("the test was skipped, which says nothing about the failure");
+		return TRIAL_SKIP;
+	}
+	return loaded->analysis.failed && !replay->analysis.failed ? TRIAL_PASS : TRIAL_OTHER;
 }
 
 void verdict_decide(const struct loaded_record *loaded, struct replay *replay)
 {
+	char *reason = NULL;
+
 	drift_sort(&replay->drift);
 	replay->faithful = !drift_blocks(&replay->drift);
-	char *doubt = loaded->record.legacy	? NULL
-		      : replay->comparison.same ? doubt_about_likeness(replay)
-						: doubt_about(replay);
-
-	if (doubt)
-		replay->verdict = VERDICT_INCONCLUSIVE;
-	else if (replay->comparison.same)
-		replay->verdict = VERDICT_REPRODUCED;
-	else if (loaded->analysis.failed && !replay->analysis.failed)
-		replay->verdict = VERDICT_PASSED;
-	else
-		replay->verdict = VERDICT_DIFFERENT;
-	str_replace(&replay->reason, doubt ? doubt : xstrdup(replay->comparison.reason));
+	replay->class = class_of(loaded, replay, &reason);
+	replay->verdict = classes[replay->class].verdict;
+	str_replace(&replay->reason, reason ?: xstrdup(replay->comparison.reason));
 }
 
 json_t *replay_to_json(const struct loaded_record *loaded, const struct replay *replay)
@@ -95,7 +135,9 @@ json_t *replay_to_json(const struct loaded_record *loaded, const struct replay *
 	json_set(json, "namespace", json_boolean(replay->in_namespace));
 	json_set(json, "duration", json_real(replay->record.duration));
 	json_set(json, "drift", drift_to_json(&replay->drift));
-	json_set(json, "unsettled", json_boolean(replay->is_unsettled));
+	json_set(json, "class", json_string(classes[replay->class].name));
+	json_set(json, "watched", json_boolean(replay->was_watched));
+	json_set(json, "unsettled", json_boolean(!replay->was_watched && !replay->faithful));
 	json_set(json, "pinned_seeds", json_texts(&replay->pinned_seeds));
 	json_set(json, "notes", json_texts(&replay->notes));
 	json_set(json, "recorded", analysis_to_json(&loaded->analysis));

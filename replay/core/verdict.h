@@ -3,5 +3,5 @@
 
 #include "replay/core/replay.h"
 
-/* Sets `verdict`, `reason` and `faithful` from the comparison and the drift. */
+/* Sets `class`, `verdict`, `reason` and `faithful` from the comparison and the drift. */
 void verdict_decide(const struct loaded_record *loaded, struct replay *replay);

@@ -179,12 +179,7 @@ void sandbox_release(struct sandbox *sandbox)
 	str_replace(&sandbox->library_path, NULL);
 	map_release(&sandbox->needs_host);
 	drift_release(&sandbox->drift);
-	vec_foreach(doubt, &sandbox->doubts) {
-		free(doubt->path);
-		free(doubt->recorded);
-		free(doubt->replayed);
-	}
-	vec_release(&sandbox->doubts);
+
 	vec_foreach(alias, &sandbox->aliases) {
 		free(alias->name);
 		free(alias->path);

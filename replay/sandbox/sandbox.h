@@ -12,18 +12,6 @@
 #include "capture/record/drift.h"
 #include "capture/record/record.h"
 
-/* An unkept file that is not as it was. Only tracing tells whether that matters. */
-struct doubt {
-	char *path;
-	char *recorded;
-	char *replayed;
-	bool needed;
-};
-
-struct doubts {
-	VEC_OF(struct doubt);
-};
-
 /* A name that a plain sandbox rewrites, and the covered path that it stands for. */
 struct alias {
 	char *name;
@@ -49,7 +37,6 @@ struct sandbox {
 		VEC_OF(struct alias);
 	} aliases;
 	struct drift drift;
-	struct doubts doubts;
 };
 
 #define cleanup_sandbox cleanup(sandbox_release)

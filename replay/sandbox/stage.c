@@ -7,7 +7,6 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "capture/keep/digest_cache.h"
 #include "replay/sandbox/layout.h"
 
 static void set_mtime(const char *path, int64_t mtime_ns)
@@ -69,7 +68,8 @@ static int stage_file(struct sandbox *sandbox, const struct entry *entry, const 
 	if (r == -EBADMSG)
 		r = copy_checked(host, staged, entry, err);
 	if (r == -EBADMSG) {
-		drift_add(&sandbox->drift, SEVERITY_BLOCKING, what_is(sandbox, entry), entry->path,
+		/* It becomes blocking if the replay looks for the file. */
+		drift_add(&sandbox->drift, SEVERITY_SUSPECT, what_is(sandbox, entry), entry->path,
 			  "kept",
 			  access(kept, R_OK) == 0 ? "the kept copy is damaged"
 			  : errno == EACCES	  ? "the kept copy is private"
@@ -104,75 +104,6 @@ static int stage_entry(struct sandbox *sandbox, const struct entry *entry, struc
 	return symlink(target, staged) < 0 ? error_set(err, errno, "cannot create %s", staged) : 0;
 }
 
-static char *describe_file(uint64_t size, int64_t mtime_ns)
-{
-	cleanup_free char *bytes = format_size(size);
-	cleanup_free char *time = format_utc(mtime_ns);
-
-	return xasprintf("%s, %s", bytes, time);
-}
-
-/* When the unkept files were as the manifest describes them. */
-static int64_t identified_ns(const struct record *record)
-{
-	return MAX_OF(record->started_ns, record->identified_ns);
-}
-
-/* How today's file differs from an unkept one, or NULL. */
-static char *describe_change(const struct sandbox *sandbox, const struct entry *entry)
-{
-	cleanup_free char *host = layout_host(sandbox->record, entry->path);
-	cleanup_fd int fd = digest_known(&entry->digest) ? file_open_regular(host, NULL) : -1;
-	struct digest digest;
-	struct stat status;
-
-	if (stat(host, &status) < 0)
-		return xstrdup("missing");
-	bool same = (uint64_t)status.st_size == entry->size;
-
-	if (same && fd >= 0 && digest_cached(fd, &status, &digest) == 0)
-		same = digest_equal(&digest, &entry->digest);
-	else if (same)
-		/* A build can restore a file's size and date, but never its ctime. */
-		same = timespec_to_ns(status.st_mtim) == entry->mtime_ns &&
-		       (entry->system ||
-			timespec_to_ns(status.st_ctim) <= identified_ns(sandbox->record));
-	return same ? NULL
-		    : describe_file((uint64_t)status.st_size, timespec_to_ns(status.st_mtim));
-}
-
-static void check_unkept(struct sandbox *sandbox, const struct entry *entry)
-{
-	bool is_unknown = entry->role == ROLE_UNKNOWN;
-	cleanup_free char *today = is_unknown ? xstrdup(entry->reason ? entry->reason : "unknown")
-					      : describe_change(sandbox, entry);
-
-	/* A traced run has said what it needs. */
-	if (!today || (sandbox->record->traced && !entry->needed))
-		return;
-	cleanup_free char *recorded =
-		is_unknown ? xstrdup("not kept") : describe_file(entry->size, entry->mtime_ns);
-	bool blocks = entry->needed && !entry->system && !is_unknown;
-
-	drift_add(&sandbox->drift, blocks ? SEVERITY_BLOCKING : SEVERITY_SUSPECT,
-		  what_is(sandbox, entry), entry->path, recorded, today);
-	if (!blocks && !entry->system)
-		vec_push(&sandbox->doubts, (struct doubt){ xstrdup(entry->path), take_ptr(recorded),
-							   take_ptr(today), entry->needed });
-}
-
-/* What no copy can bring back: a folder's lost names, and the other end of a FIFO or a socket. */
-static void check_uncopied(struct sandbox *sandbox, const struct entry *entry)
-{
-	const char *loss = entry->type == ENTRY_OTHER ? "not a regular file" : entry->reason;
-
-	if (!loss || entry->system || str_equal(loss, "today's"))
-		return;
-	drift_add(&sandbox->drift, SEVERITY_SUSPECT, "file", entry->path, "not kept", loss);
-	vec_push(&sandbox->doubts,
-		 (struct doubt){ xstrdup(entry->path), xstrdup("not kept"), xstrdup(loss), false });
-}
-
 static bool is_to_stage(const struct sandbox *sandbox, const struct entry *entry)
 {
 	if ((entry->role != ROLE_INPUT && !entry_is_kept_file(entry)) ||
@@ -187,18 +118,9 @@ int stage_entries(struct sandbox *sandbox, struct error *err)
 
 	strv_foreach(area, &sandbox->areas)
 		r = r < 0 ? r : stage_folder(sandbox, area, err);
-	vec_foreach(entry, &sandbox->record->manifest) {
-		bool is_staged = r == 0 && is_to_stage(sandbox, entry);
-
-		if (is_staged)
+	vec_foreach(entry, &sandbox->record->manifest)
+		if (r == 0 && is_to_stage(sandbox, entry))
 			r = stage_entry(sandbox, entry, err);
-		if (entry->role == ROLE_UNKNOWN ||
-		    (entry->type == ENTRY_FILE && entry_existed(entry) && !is_staged))
-			check_unkept(sandbox, entry);
-		else if (entry_existed(entry) &&
-			 (entry->type == ENTRY_DIRECTORY || entry->type == ENTRY_OTHER))
-			check_uncopied(sandbox, entry);
-	}
 	return r;
 }
 

@@ -39,6 +39,7 @@ int job_serve(const char *file, struct error *err)
 {
 	cleanup_loaded_record struct loaded_record loaded = { 0 };
 	cleanup_load struct load load = { 0 };
+	cleanup_changes struct changes changes = { 0 };
 	cleanup_json json_t *json = NULL;
 	int r = json_read_file(file, REPORT_LIMIT, &json, err);
 	cleanup_free char *record = json_get_bytes(json, "record");
@@ -51,10 +52,11 @@ int job_serve(const char *file, struct error *err)
 		r = loaded_record_open(record, &loaded, err);
 	if (r < 0)
 		return r;
+	fields_from_json(&changes_type, json_object_get(json, "changes"), &changes);
 	if (json_get_bool(json, "load"))
 		load_start(&load);
 	return answer(&loaded,
-		      &(struct replay_request){ .changes = json_object_get(json, "changes"),
+		      &(struct replay_request){ .changes = &changes,
 						.out = out,
 						.disposable = json_get_bool(json, "disposable") },
 		      file, err);
@@ -64,10 +66,10 @@ static int write_request(const struct replay_pool *pool, const struct job *job, 
 {
 	const struct trial *trial = job->trial;
 	cleanup_free char *record = path_resolve(trial->loaded->path);
-	cleanup_json json_t *json =
-		json_pack("{s:o, s:o, s:O*, s:b, s:b}", "record", json_bytes(record), "out",
-			  json_bytes(trial->dir), "changes", trial->changes, "disposable",
-			  !trial->out, "load", pool->options.load);
+	cleanup_json json_t *json = json_pack(
+		"{s:o, s:o, s:o, s:b, s:b}", "record", json_bytes(record), "out",
+		json_bytes(trial->dir), "changes", fields_to_json(&changes_type, &trial->changes),
+		"disposable", !trial->out, "load", pool->options.load);
 
 	return json_publish_file(job->file, json, err);
 }
@@ -104,7 +106,7 @@ static _Noreturn void run_child(const struct replay_pool *pool, const struct job
 	if (pool->launcher.count > 0)
 		run_launcher(pool, job);
 	_exit(answer(trial->loaded,
-		     &(struct replay_request){ .changes = trial->changes,
+		     &(struct replay_request){ .changes = &trial->changes,
 					       .out = trial->dir,
 					       .disposable = !trial->out },
 		     job->file, &err) < 0);
@@ -148,6 +150,7 @@ static bool read_answer(struct job *job)
 	if (json_read_file(report, REPORT_LIMIT, &trial->report, NULL) < 0)
 		return false;
 	trial->done = verdict_from_name(json_get_string(trial->report, "verdict"), &trial->verdict);
+	trial->class = trial_class_from_name(json_get_string(trial->report, "class"));
 	trial->failed = json_get_bool(json_object_get(trial->report, "replayed"), "failed");
 	return true;
 }

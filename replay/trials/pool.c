@@ -202,7 +202,7 @@ void trial_release(struct trial *trial)
 		tree_discard(&trial->dir);
 	free(trial->dir);
 	free(trial->trouble);
-	json_decref(trial->changes);
+	changes_release(&trial->changes);
 	json_decref(trial->report);
 	*trial = (struct trial){ 0 };
 }

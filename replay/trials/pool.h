@@ -15,12 +15,13 @@ struct pool_options {
 struct trial {
 	/* Set by the caller. */
 	const struct loaded_record *loaded;
-	json_t *changes; /* owned; may be NULL */
+	struct changes changes;
 	const char *out; /* keep the replay here, as a whole record; NULL makes it disposable */
 	bool discard;	 /* remove a disposable replay at once: only its report is wanted */
 
 	/* Set by pool_run. */
 	bool done;
+	enum trial_class class; /* TRIAL_UNFAITHFUL unless it is done */
 	enum verdict verdict;
 	bool failed;	/* the replayed run failed, in whatever way */
 	json_t *report; /* see replay_to_json */

@@ -63,7 +63,7 @@ struct plan {
 	char *repository;
 	char *good;
 	char *bad;
-	json_t *changes;
+	struct changes changes;
 	int64_t failed_ns; /* when the failure that is searched for happened */
 };
 
@@ -72,7 +72,7 @@ static void plan_release(struct plan *plan)
 	free(plan->repository);
 	free(plan->good);
 	free(plan->bad);
-	json_decref(plan->changes);
+	changes_release(&plan->changes);
 }
 
 /* Takes "95" or "95%", and also "0.95", which nobody means as a percentage. */
@@ -158,13 +158,11 @@ static int make_plan(const struct options *options, const struct loaded_record *
 	plan->failed_ns = loaded->record.started_ns;
 	plan->request.maps = &options->maps;
 	plan->request.on_step = options->json ? NULL : view_bisect_step;
-	plan->request.changes = plan->changes = json_object();
+	plan->request.changes = &plan->changes;
 	if (options->timeout > 0)
-		changes_set_timeout(plan->changes, options->timeout);
-	if (options->no_namespace)
-		changes_refuse_namespace(plan->changes);
-	strv_foreach(word, &options->accepted_drift)
-		changes_accept_drift(plan->changes, word);
+		changes_set_timeout(&plan->changes, options->timeout);
+	plan->changes.no_namespace = options->no_namespace;
+	strv_extend(&plan->changes.accepted, &options->accepted_drift);
 
 	if (!loaded->analysis.failed)
 		return error_say(err, EINVAL,

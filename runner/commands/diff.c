@@ -1,4 +1,4 @@
-#include "analyze/compare/run/setup.h"
+#include "capture/aspects/diff.h"
 #include "base/text.h"
 #include "runner/cli/command.h"
 #include "runner/cli/evidence.h"
@@ -80,7 +80,7 @@ static int run(const void *values, const struct strv *operands, struct error *er
 	if ((r = compare_runs(&a, &b, &how, &result.comparison, err)) < 0)
 		return r;
 	if (a.record && b.record)
-		setup_compare(a.record, b.record, &result.differences);
+		record_diff_of_needs(a.record, b.record, &result.differences);
 	if (options->json)
 		print_json(&result);
 	else

@@ -12,18 +12,17 @@
 #define NO_TIMEOUT_GIVEN (-1)
 
 struct options {
+	struct changes changes; /* those that an option sets by itself */
 	const char *out;
 	const char *expect;
 	const char *under;
 	struct strv maps;
 	struct strv env;
 	struct strv unset;
-	struct strv accepted;
+
 	struct strv inject;
 	double timeout;
-	bool current;
-	bool strict;
-	bool plain;
+
 	bool trace;
 	bool shell;
 	bool gdb;
@@ -35,16 +34,19 @@ struct options {
 
 static const struct option_spec specs[] = {
 	ROW(STRING, out, 'o', "output", "OUT", "replay into OUT (default: a new RUN/replays/N)"),
-	ROW(FLAG, current, 0, "current", NULL, "use today's files, not the kept ones"),
+	ROW(FLAG, changes.current, 0, "current", NULL, "use today's files, not the kept ones"),
 	ROW(LIST, maps, 0, "map", "OLD=NEW", "use the files of NEW at the recorded path OLD"),
 	ROW(STRING, expect, 0, "expect", "reproduced|passed|different", "the verdict that exits 0"),
 	ROW(LIST, env, 0, "env", "NAME=VALUE", "set a variable"),
 	ROW(LIST, unset, 0, "unset", "NAME", "remove a variable"),
-	ROW(LIST, accepted, 0, "accept-drift", "WHAT", "count this drift as requested"),
-	ROW(FLAG, strict, 0, "strict", NULL, "demand an equal console too"),
+	ROW(LIST, changes.accepted, 0, "accept-drift", "WHAT", "count this drift as requested"),
+	ROW(FLAG, changes.strict, 0, "strict", NULL, "demand an equal console too"),
 	ROW(SECONDS, timeout, 0, "timeout", "TIME", "end the replay after TIME; 0 never does"),
-	ROW(FLAG, plain, 0, "no-namespace", NULL, "use a plain directory, at another path"),
-	ROW(FLAG, trace, 0, "trace", NULL, "learn which files the run uses"),
+	ROW(FLAG, changes.no_namespace, 0, "no-namespace", NULL,
+	    "use a plain directory, at another path"),
+	ROW(FLAG, trace, 0, "trace", NULL, "watch which files the run uses (the default)"),
+	ROW(FLAG, changes.unwatched, 0, "no-trace", NULL,
+	    "do not watch; any changed file is then drift"),
 	ROW(LIST, inject, 0, "inject", "SPEC", "fail CALL[:error=E][:when=N][:path=GLOB]"),
 	ROW(FLAG, shell, 0, "shell", NULL, "open a shell where the test would run"),
 	ROW(FLAG, gdb, 0, "gdb", NULL, "open gdb on the test there"),
@@ -55,7 +57,7 @@ static const struct option_spec specs[] = {
 	{ 0 },
 };
 
-static int add_prefix(json_t *changes, const char *command, struct error *err)
+static int add_prefix(struct changes *changes, const char *command, struct error *err)
 {
 	cleanup_strv struct strv words = { 0 };
 	cleanup_free char *cwd = path_resolve(".");
@@ -68,11 +70,12 @@ static int add_prefix(json_t *changes, const char *command, struct error *err)
 	if (!program || access(program, X_OK) < 0)
 		return error_say(err, ENOENT, "--under cannot run '%s': no such command", command);
 	str_replace(&words.items[0], take_ptr(program));
-	changes_run_under(changes, &words);
+	strv_extend(&changes->under, &words);
 	return 0;
 }
 
-static int add_assignments(json_t *changes, const struct options *options, struct error *err)
+static int add_assignments(struct changes *changes, const struct options *options,
+			   struct error *err)
 {
 	strv_foreach(entry, &options->env) {
 		cleanup_free char *name = env_entry_name(entry);
@@ -94,20 +97,11 @@ static int add_assignments(json_t *changes, const struct options *options, struc
 	return 0;
 }
 
-static int gather_changes(json_t *changes, const struct options *options, struct error *err)
+static int gather_changes(struct changes *changes, const struct options *options, struct error *err)
 {
 	strv_foreach(name, &options->unset)
 		changes_set_env(changes, name, NULL);
-	strv_foreach(word, &options->accepted)
-		changes_accept_drift(changes, word);
-	if (options->current)
-		changes_use_current(changes);
-	if (options->strict)
-		changes_set_strict(changes);
-	if (options->plain)
-		changes_refuse_namespace(changes);
-	if (options->trace)
-		changes_set_trace(changes);
+
 	if (options->timeout >= 0)
 		changes_set_timeout(changes, options->timeout);
 	if (options->inject.count > 0)
@@ -148,7 +142,7 @@ static int report(const struct options *options, const struct loaded_record *loa
 static int run(const void *values, const struct strv *operands, struct error *err)
 {
 	const struct options *options = values;
-	cleanup_json json_t *changes = json_object();
+	cleanup_changes struct changes changes = changes_copy(&options->changes);
 	cleanup_loaded_record struct loaded_record loaded = { 0 };
 	cleanup_replay struct replay replay = { 0 };
 	cleanup_free char *out = xstrdup_or_null(options->out);
@@ -159,7 +153,7 @@ static int run(const void *values, const struct strv *operands, struct error *er
 	if (options->shell + options->gdb + (options->under != NULL) > 1)
 		return error_say(err, EINVAL, "give only one of --shell, --gdb and --under");
 	interrupt_catch();
-	int r = gather_changes(changes, options, err);
+	int r = gather_changes(&changes, options, err);
 
 	if (r == 0)
 		r = loaded_record_open(operands->items[0], &loaded, err);
@@ -171,9 +165,9 @@ static int run(const void *values, const struct strv *operands, struct error *er
 		terminal_note(
 			"a shell in the recorded conditions; eval \"$REFAIL_COMMAND\" runs the test");
 	r = replay_run(&loaded,
-		       &(struct replay_request){ .changes = changes,
+		       &(struct replay_request){ .changes = &changes,
 						 .out = out,
-						 .thorough = true,
+
 						 .interactive = interactive,
 						 .echo = options->echo || options->under },
 		       &replay, err);

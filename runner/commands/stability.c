@@ -12,11 +12,8 @@
 
 struct options {
 	struct pool_options pool;
-	struct strv accepted;
+	struct changes changes;
 	long times;
-	bool current;
-	bool strict;
-	bool plain;
 	bool json;
 };
 
@@ -26,10 +23,11 @@ static const struct option_spec specs[] = {
 	ROW(COUNT, times, 'n', "replays", "N", "replay each record N times (default 5)"),
 	ROW(FLAG, pool.load, 0, "load", NULL, "keep the CPUs busy meanwhile"),
 	OPTION_INCLUDE(struct options, pool, pool_option_specs),
-	ROW(FLAG, current, 0, "current", NULL, "use today's files, not the kept ones"),
-	ROW(LIST, accepted, 0, "accept-drift", "WHAT", "count this drift as requested"),
-	ROW(FLAG, strict, 0, "strict", NULL, "demand equal consoles too"),
-	ROW(FLAG, plain, 0, "no-namespace", NULL, "use plain directories, at other paths"),
+	ROW(FLAG, changes.current, 0, "current", NULL, "use today's files, not the kept ones"),
+	ROW(LIST, changes.accepted, 0, "accept-drift", "WHAT", "count this drift as requested"),
+	ROW(FLAG, changes.strict, 0, "strict", NULL, "demand equal consoles too"),
+	ROW(FLAG, changes.no_namespace, 0, "no-namespace", NULL,
+	    "use plain directories, at other paths"),
 	OPTION_JSON(struct options),
 	{ 0 },
 };
@@ -77,27 +75,12 @@ static int choose_records(const struct strv *operands, struct strv *paths, struc
 	return 0;
 }
 
-static json_t *gather_changes(const struct options *options)
-{
-	json_t *changes = json_object();
-
-	strv_foreach(word, &options->accepted)
-		changes_accept_drift(changes, word);
-	if (options->current)
-		changes_use_current(changes);
-	if (options->strict)
-		changes_set_strict(changes);
-	if (options->plain)
-		changes_refuse_namespace(changes);
-	return changes;
-}
-
 /* Among several records, one that cannot be replayed is reported, and the rest go on. */
 static int measure_some(struct replay_pool *pool, const struct options *options, char *const *paths,
 			size_t count, bool is_alone, struct stabilities *results, struct error *err)
 {
 	cleanup_free struct loaded_record *records = xcalloc(count, sizeof(*records));
-	cleanup_json json_t *changes = gather_changes(options);
+
 	size_t opened = 0;
 	int r = 0;
 
@@ -111,8 +94,8 @@ static int measure_some(struct replay_pool *pool, const struct options *options,
 							      .doubt = xstrdup(err->message) });
 	}
 	if (opened > 0)
-		r = stability_measure(pool, records, opened, (size_t)options->times, changes,
-				      results, err);
+		r = stability_measure(pool, records, opened, (size_t)options->times,
+				      &options->changes, results, err);
 	while (opened > 0)
 		loaded_record_release(&records[--opened]);
 	return is_alone && !(r == -EIO && options->pool.via) ? r : 0;

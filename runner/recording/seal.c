@@ -94,6 +94,7 @@ static int seal(struct record *record, const struct snapshot *snapshot, bool is_
 	if (r < 0)
 		record_warn(record, "its files could not be kept: %s", strerror(-r));
 	record->state = RECORD_SEALED;
+	record_note_sizes(record);
 	int published = record_publish(record, r < 0 ? NULL : err);
 
 	if (published == 0 && snapshot->held.count > 0)

@@ -31,7 +31,7 @@ static char *cpus_state(const char *list)
 	return xasprintf("%zu CPU%s, number%s %s", count, plural(count), plural(count), list);
 }
 
-static char *condition_state(const struct factor *factor, const char *value)
+static char *condition_state(const struct difference *factor, const char *value)
 {
 	uint64_t bytes;
 
@@ -41,15 +41,15 @@ static char *condition_state(const struct factor *factor, const char *value)
 		return cpus_state(value);
 	if (str_equal(factor->what, "aslr"))
 		return xasprintf("address randomization %s", value);
-	if (str_starts(factor->condition, "streams."))
+	if (str_starts(factor->path, "streams."))
 		return xasprintf("%s: %s", factor->name, value ?: "none");
-	if (!str_starts(factor->condition, "limits."))
-		return xasprintf("%s %s", factor->condition, value ?: "unset");
+	if (!str_starts(factor->path, "limits."))
+		return xasprintf("%s %s", factor->path, value ?: "unset");
 
 	bool is_round = numbers_are_bytes(factor) && parse_size(value, &bytes) && bytes > 0 &&
 			bytes % KIB == 0;
 	bool in_mib = is_round && bytes % MIB == 0;
-	const char *kind = str_ends(factor->condition, ".hard") ? "hard limit" : "limit";
+	const char *kind = str_ends(factor->path, ".hard") ? "hard limit" : "limit";
 
 	if (!is_round)
 		return xasprintf("%s %s %s", factor->name, kind, value);
@@ -58,13 +58,14 @@ static char *condition_state(const struct factor *factor, const char *value)
 }
 
 /* A bare number says little, so it is shown after the option that it follows: "-j 8". */
-static char *argument_state(const struct strv *argv, const struct factor *factor, const char *value)
+static char *argument_state(const struct strv *argv, const struct difference *factor,
+			    const char *value)
 {
 	const char *before = factor->position > 0 ? argv->items[factor->position - 1] : "";
 	cleanup_strv struct strv words = { 0 };
 	long number;
 
-	if (factor->failing && factor->passing && *before == '-' && parse_long(value, &number))
+	if (factor->a && factor->b && *before == '-' && parse_long(value, &number))
 		strv_push(&words, before);
 	strv_push(&words, value ?: factor->name);
 	cleanup_free char *quoted = shell_join(&words);
@@ -72,17 +73,17 @@ static char *argument_state(const struct strv *argv, const struct factor *factor
 	return xasprintf("%sargument %s", value ? "" : "no ", quoted);
 }
 
-static char *full_state(const struct view *view, const struct factor *factor, const char *value)
+static char *full_state(const struct view *view, const struct difference *factor, const char *value)
 {
-	if (factor->type == FACTOR_ENV)
+	if (factor->aspect == ASPECT_ENV)
 		return variable_state(factor->name, value);
-	if (factor->type == FACTOR_CONDITION)
+	if (factor->aspect == ASPECT_CONDITION)
 		return condition_state(factor, value);
-	if (factor->type == FACTOR_STDIN)
+	if (factor->aspect == ASPECT_STDIN)
 		return xasprintf("standard input (%s)", value);
-	if (factor->type == FACTOR_INJECT)
+	if (factor->aspect == ASPECT_INJECT)
 		return xasprintf("%s--inject %s", value ? "" : "no ", factor->name);
-	if (factor->type == FACTOR_ARG)
+	if (factor->aspect == ASPECT_ARGV)
 		return argument_state(&view->experiment->loaded->record.argv, factor, value);
 	const char *path = path_under(factor->name, view->experiment->loaded->record.cwd);
 
@@ -93,11 +94,10 @@ static char *full_state(const struct view *view, const struct factor *factor, co
 /* "LC_ALL=tr_TR.UTF-8", "nofile limit 256", "no file app.conf" */
 static char *state_of(const struct view *view, size_t index, bool failing)
 {
-	const struct factor *factor = &view->diagnosis->factors.items[index];
-	cleanup_free char *state =
-		full_state(view, factor, failing ? factor->failing : factor->passing);
+	const struct difference *factor = &view->diagnosis->factors.items[index];
+	cleanup_free char *state = full_state(view, factor, failing ? factor->a : factor->b);
 
-	if (factor->type == FACTOR_ARG && str_equal(factor->failing, factor->passing))
+	if (factor->aspect == ASPECT_ARGV && str_equal(factor->a, factor->b))
 		str_replace(&state, xasprintf("%s where the %s run has it", state,
 					      failing ? "failing" : "passing"));
 	return text_clipped(state, WIDEST_VALUE);
@@ -113,7 +113,7 @@ static void view_counterfactual(enum style style, const char *label, const char 
 	say(STYLE_DIM, "  (%s)\n", counts);
 }
 
-static char *number_text(const struct factor *factor, uint64_t number)
+static char *number_text(const struct difference *factor, uint64_t number)
 {
 	if (number == THRESHOLD_UNLIMITED)
 		return xstrdup("unlimited");
@@ -122,7 +122,7 @@ static char *number_text(const struct factor *factor, uint64_t number)
 	return xasprintf("%" PRIu64 "%s", number, numbers_are_bytes(factor) ? " bytes" : "");
 }
 
-static void view_threshold(const struct factor *factor, const struct threshold *threshold)
+static void view_threshold(const struct difference *factor, const struct threshold *threshold)
 {
 	cleanup_free char *fails = number_text(factor, threshold->fails);
 	cleanup_free char *passes = number_text(factor, threshold->passes);

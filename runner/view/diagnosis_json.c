@@ -7,11 +7,11 @@ static const char *const effect_names[] = {
 	[EFFECT_LOWERS] = "lowers",
 };
 
-static json_t *factor_to_json(const struct factor *factor)
+static json_t *factor_to_json(const struct difference *factor)
 {
 	return json_pack("{s:s, s:o, s:o, s:o}", "factor", factor->what, "name",
-			 json_text(factor->name), "failing", json_text(factor->failing), "passing",
-			 json_text(factor->passing));
+			 json_text(factor->name), "failing", json_text(factor->a), "passing",
+			 json_text(factor->b));
 }
 
 static json_t *number_to_json(uint64_t number)

@@ -1,5 +1,5 @@
 /* How `why` pairs the arguments of two runs. */
-#include "replay/experiments/why/words.h"
+#include "capture/aspects/words.h"
 #include "tests/unit/check.h"
 
 static char *edits_between(const char *first, const char *second)

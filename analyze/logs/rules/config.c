@@ -56,13 +56,15 @@ char *config_find(const struct record *record)
 
 		path = find_upward(record->cwd, nested ? record->workspace : record->cwd, true);
 	}
-	if (!path && (here = getcwd(NULL, 0)))
-		path = find_upward(here, "/", false);
+
 	if (!path && record && record->dir) {
 		path = record_path(record, CONFIG_NAME);
 		if (!file_is_regular(path))
 			str_replace(&path, NULL);
 	}
+	/* The caller may stand in another project, so its rules come last. */
+	if (!path && (here = getcwd(NULL, 0)))
+		path = find_upward(here, "/", false);
 	return path;
 }
 

@@ -1,10 +1,10 @@
 #include "analyze/reports/ranking/chain.h"
 
 #include "analyze/compare/run/compare.h"
-#include "analyze/compare/run/setup.h"
 #include "analyze/reports/ranking/localization.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "capture/aspects/diff.h"
 #include "capture/git/git.h"
 
 #define CONDITIONS_SHOWN 3
@@ -21,11 +21,11 @@ static char *difference_name(const struct difference *difference)
 {
 	static const char *const bookkeeping[] = { "_", "PWD", "OLDPWD", "SHLVL", NULL };
 
-	if (str_equal(difference->what, "arg"))
+	if (difference->aspect == ASPECT_ARGV)
 		return xasprintf("argument %s", difference->name);
-	if (str_equal(difference->what, "env"))
+	if (difference->aspect == ASPECT_ENV)
 		return str_in(difference->name, bookkeeping) ? NULL : xstrdup(difference->name);
-	return difference->restorable ? xstrdup(difference->path) : NULL;
+	return difference->restorable ? xstrdup_or_null(difference->path) : NULL;
 }
 
 static void add_conditions(const struct record *failing, const struct record *passing,
@@ -34,7 +34,7 @@ static void add_conditions(const struct record *failing, const struct record *pa
 	cleanup(differences_release) struct differences all = { 0 };
 	cleanup_strv struct strv differences = { 0 };
 
-	setup_compare(failing, passing, &all);
+	record_diff_of_needs(failing, passing, &all);
 	vec_foreach(difference, &all) {
 		cleanup_free char *name = difference_name(difference);
 		cleanup_free char *here = text_clipped(difference->a ?: "absent", VALUE_WIDTH);

@@ -1,7 +1,5 @@
 #include "replay/experiments/bisect/bisect.h"
 
-#include <ctype.h>
-
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/path.h"
@@ -13,18 +11,18 @@
 /* What a kill -9 can lose, in seconds of replays. */
 #define SAVE_INTERVAL 5
 
-/* One sitting's tools. */
-struct bench {
+/* What one run of the command works with. */
+struct worker {
 	struct bisection *bisection;
 	struct replay_pool *pool;
 	struct checkout checkout;
-	size_t built;	 /* the node whose build is in the checkout, or SIZE_MAX */
-	json_t *changes; /* for the replays of that build */
+	size_t built;		/* the node whose build is in the checkout, or SIZE_MAX */
+	struct changes changes; /* for the replays of that build */
 };
 
-static void bench_release(struct bench *bench)
+static void worker_release(struct worker *worker)
 {
-	json_decref(bench->changes);
+	changes_release(&worker->changes);
 }
 
 struct step *bisection_step(struct bisection *bisection, size_t node)
@@ -76,42 +74,32 @@ int bisection_open(const struct loaded_record *loaded, const struct bisect_reque
 	return bisection_resume(ret, err);
 }
 
-static json_t *changes_for(const struct bisection *bisection, const char *checkout)
+static struct changes changes_for(const struct bisection *bisection, const char *checkout)
 {
 	const char *workspace = bisection->loaded->record.workspace;
-	json_t *changes = json_deep_copy(bisection->request->changes);
+	struct changes changes = changes_copy(bisection->request->changes);
 	bool workspace_is_mapped = false;
 
-	changes_set_loose(changes);
+	changes.loose = true;
 	strv_foreach(map, bisection->request->maps) {
 		cleanup_free char *name = env_entry_name(map);
 		cleanup_free char *old = path_normalize(name);
 		cleanup_free char *joined = path_join(checkout, env_entry_value(map));
 		cleanup_free char *replacement = path_normalize(joined);
 
-		changes_map(changes, old, replacement);
+		changes_map(&changes, old, replacement);
 		workspace_is_mapped |= str_equal(old, workspace);
 	}
 	if (!workspace_is_mapped)
-		changes_map(changes, workspace, checkout);
+		changes_map(&changes, workspace, checkout);
 	return changes;
 }
 
-static bool continues_name(char c)
-{
-	return c && (isalnum((unsigned char)c) || strchr("._-", c));
-}
-
-/* "./run.sh --config=x" names neither the file "run" nor "config". */
 static bool is_named_in(const struct strv *argv, const char *path)
 {
-	const char *name = path_basename(path);
-
 	strv_foreach(word, argv)
-		for (const char *at = word; (at = strstr(at, name)); at++)
-			if ((at == word || !continues_name(at[-1])) &&
-			    !continues_name(at[strlen(name)]))
-				return true;
+		if (text_names_file(word, path_basename(path)))
+			return true;
 	return false;
 }
 
@@ -119,29 +107,29 @@ static bool is_named_in(const struct strv *argv, const char *path)
  * The record supplies the inputs that a checkout lacks. But adding a file can be the very change
  * that brought the failure, so one that git adds later stays away, unless the command names it.
  */
-static int hide_later_files(struct bench *bench, const char *commit, struct error *err)
+static int hide_later_files(struct worker *worker, const char *commit, struct error *err)
 {
-	const struct record *record = &bench->bisection->loaded->record;
-	const struct commits *commits = &bench->bisection->commits;
+	const struct record *record = &worker->bisection->loaded->record;
+	const struct commits *commits = &worker->bisection->commits;
 	cleanup_strv struct strv names = { 0 };
-	int r = commits_added_since(bench->checkout.repository, commits, commit, &names, err);
+	int r = commits_added_since(worker->checkout.repository, commits, commit, &names, err);
 
 	strv_foreach(name, &names) {
 		cleanup_free char *path = path_join(record->workspace, name);
-		cleanup_free char *built = path_join(bench->checkout.dir, name);
+		cleanup_free char *built = path_join(worker->checkout.dir, name);
 
 		if (manifest_find(&record->manifest, path) && !file_exists(built) &&
 		    !is_named_in(&record->argv, path))
-			changes_set_file(bench->changes, path, NULL);
+			changes_set_file(&worker->changes, path, NULL);
 	}
 	return r;
 }
 
-static void show_activity(struct bench *bench, const char *activity)
+static void show_activity(struct worker *worker, const char *activity)
 {
-	bench->pool->activity = activity;
-	if (bench->pool->options.progress)
-		bench->pool->options.progress(bench->bisection->builds, 0, activity);
+	worker->pool->activity = activity;
+	if (worker->pool->options.progress)
+		worker->pool->options.progress(worker->bisection->builds, 0, activity);
 }
 
 static char *last_lines(const struct buf *output, size_t count)
@@ -156,24 +144,24 @@ static char *last_lines(const struct buf *output, size_t count)
 }
 
 /* Marks the commit as skipped if it does not build. */
-static int build(struct bench *bench, size_t node, struct error *err)
+static int build(struct worker *worker, size_t node, struct error *err)
 {
-	struct bisection *bisection = bench->bisection;
+	struct bisection *bisection = worker->bisection;
 	cleanup_buf struct buf output = { 0 };
 	const char *commit = bisection->commits.names.items[node];
 	cleanup_free char *failure = NULL;
 
-	json_decref(bench->changes);
-	bench->changes = changes_for(bisection, bench->checkout.dir);
-	int r = checkout_switch(&bench->checkout, commit, err);
+	changes_release(&worker->changes);
+	worker->changes = changes_for(bisection, worker->checkout.dir);
+	int r = checkout_switch(&worker->checkout, commit, err);
 
 	if (r >= 0)
-		r = checkout_build(&bench->checkout, &failure, &output, err);
+		r = checkout_build(&worker->checkout, &failure, &output, err);
 	if (r >= 0)
-		r = hide_later_files(bench, commit, err);
+		r = hide_later_files(worker, commit, err);
 	if (r < 0)
 		return r;
-	bench->built = node;
+	worker->built = node;
 	bisection->builds++;
 	str_replace(&bisection->build_output,
 		    failure ? last_lines(&output, BUILD_OUTPUT_LINES) : NULL);
@@ -192,33 +180,33 @@ static void count_trial(struct bisection *bisection, size_t node, const struct t
 	const char *reason = json_get_string(trial->report, "reason");
 
 	bisection->replays++;
-	if (trial->verdict == VERDICT_REPRODUCED) {
+	if (trial->class == TRIAL_SAME) {
 		tally->reproduced++;
-	} else if (trial->verdict == VERDICT_PASSED) {
+	} else if (trial->class == TRIAL_PASS) {
 		tally->passed++;
 	} else {
 		tally->other++;
-		str_replace(&step->reason, trial->verdict == VERDICT_DIFFERENT
+		str_replace(&step->reason, trial->class == TRIAL_OTHER
 						   ? xasprintf("fails in another way: %s", title)
 						   : xasprintf(REASON_INCONCLUSIVE "%s", reason));
 	}
 }
 
 /* Replays as many at once as the pool runs. Returns how many were finished. */
-static int replay_batch(struct bench *bench, size_t node, struct error *err)
+static int replay_batch(struct worker *worker, size_t node, struct error *err)
 {
-	size_t count = (size_t)MAX_OF(bench->pool->options.jobs, 1);
+	size_t count = (size_t)MAX_OF(worker->pool->options.jobs, 1);
 	cleanup_free struct trial *trials = xcalloc(count, sizeof(*trials));
 	int finished = 0;
 
 	for (size_t i = 0; i < count; i++)
-		trials[i] = (struct trial){ .loaded = bench->bisection->loaded,
-					    .changes = json_incref(bench->changes) };
-	int r = pool_run(bench->pool, trials, count, err);
+		trials[i] = (struct trial){ .loaded = worker->bisection->loaded,
+					    .changes = changes_copy(&worker->changes) };
+	int r = pool_run(worker->pool, trials, count, err);
 
 	for (size_t i = 0; i < count; i++) {
 		if (trials[i].done) {
-			count_trial(bench->bisection, node, &trials[i]);
+			count_trial(worker->bisection, node, &trials[i]);
 			finished++;
 		}
 		trial_release(&trials[i]);
@@ -226,14 +214,14 @@ static int replay_batch(struct bench *bench, size_t node, struct error *err)
 	return r < 0 ? r : finished;
 }
 
-static int replay_until_judged(struct bench *bench, size_t node, struct error *err)
+static int replay_until_judged(struct worker *worker, size_t node, struct error *err)
 {
-	struct bisection *bisection = bench->bisection;
+	struct bisection *bisection = worker->bisection;
 	double saved = clock_seconds();
 	enum visit verdict = VISIT_GO_ON;
 
 	for (size_t replays = 0; verdict == VISIT_GO_ON;) {
-		int r = pool_is_over(bench->pool) ? -EINTR : replay_batch(bench, node, err);
+		int r = pool_is_over(worker->pool) ? -EINTR : replay_batch(worker, node, err);
 
 		if (r < 0)
 			return r;
@@ -249,9 +237,9 @@ static int replay_until_judged(struct bench *bench, size_t node, struct error *e
 	return 0;
 }
 
-static int visit(struct bench *bench, size_t node, size_t suspects, struct error *err)
+static int visit(struct worker *worker, size_t node, size_t suspects, struct error *err)
 {
-	struct bisection *bisection = bench->bisection;
+	struct bisection *bisection = worker->bisection;
 	const char *commit = bisection->commits.names.items[node];
 	cleanup_free char *place =
 		xasprintf("%.*s, with %zu suspect%s left", git_short_length(commit), commit,
@@ -259,13 +247,13 @@ static int visit(struct bench *bench, size_t node, size_t suspects, struct error
 	cleanup_free char *building = xasprintf("building %s", place);
 	cleanup_free char *replaying = xasprintf("replaying %s", place);
 
-	show_activity(bench, building);
-	int r = node == bench->built ? 0 : build(bench, node, err);
+	show_activity(worker, building);
+	int r = node == worker->built ? 0 : build(worker, node, err);
 
-	show_activity(bench, replaying);
+	show_activity(worker, replaying);
 	if (r >= 0 && !bisection->search.tallies[node].skipped)
-		r = replay_until_judged(bench, node, err);
-	bench->pool->activity = NULL;
+		r = replay_until_judged(worker, node, err);
+	worker->pool->activity = NULL;
 	if (r >= 0 && bisection->request->on_step) {
 		cleanup_json json_t *step =
 			step_to_json(bisection, bisection_step(bisection, node));
@@ -279,7 +267,7 @@ int bisection_run(struct bisection *bisection, struct replay_pool *pool, struct 
 {
 	const struct bisect_request *request = bisection->request;
 	cleanup_free char *dir = path_join(pool->scratch, "checkout");
-	cleanup(bench_release) struct bench bench = {
+	cleanup(worker_release) struct worker worker = {
 		.bisection = bisection,
 		.pool = pool,
 		.checkout = { request->repository, dir, request->build, request->build_timeout,
@@ -292,7 +280,7 @@ int bisection_run(struct bisection *bisection, struct replay_pool *pool, struct 
 
 		if (state.status != SEARCH_UNFINISHED)
 			break;
-		int r = visit(&bench, state.next, state.suspects.count, err);
+		int r = visit(&worker, state.next, state.suspects.count, err);
 
 		if (r < 0 && !pool_is_over(pool))
 			return r;

@@ -15,7 +15,7 @@ struct bisect_request {
 	bool incremental;
 	/* OLD=DIR: the checkout's folder DIR stands in for the recorded folder OLD. */
 	const struct strv *maps;
-	const json_t *changes; /* for every replay, beside the bisection's own */
+	const struct changes *changes; /* for every replay, beside the bisection's own */
 
 	double confidence; /* these three as in struct search */
 	double rate;

@@ -53,7 +53,7 @@ static struct digest setup_of(const struct bisection *bisection)
 	cleanup_json json_t *setup = json_pack(
 		"[o, f, b, o, o, o, o, o]", json_bytes(request->build ? request->build : ""),
 		request->build_timeout, request->incremental, json_from_strv(request->maps),
-		json_deep_copy(request->changes), json_from_strv(&record->argv),
+		fields_to_json(&changes_type, request->changes), json_from_strv(&record->argv),
 		json_from_strv(&record->env), json_text(bisection->loaded->analysis.group));
 	cleanup_free char *text = json_format(setup, JSON_COMPACT | JSON_SORT_KEYS);
 

@@ -8,7 +8,6 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "capture/preload/library.h"
-#include "replay/core/changes.h"
 #include "replay/experiments/coverage/preload/protocol.h"
 
 #define GCOV_FOLDER "gcov"
@@ -47,7 +46,7 @@ void counters_close(struct counters *counters)
 	release_strings(&counters->digests);
 }
 
-static void halt_when_hung(const struct record *record, json_t *changes)
+static void halt_when_hung(const struct record *record, struct changes *changes)
 {
 	double seconds = fmax(record->duration ?: record->settings.timeout, HANG_LEAST_SECONDS);
 	cleanup_free char *milliseconds = xasprintf("%.0f", seconds * 1000);
@@ -58,7 +57,7 @@ static void halt_when_hung(const struct record *record, json_t *changes)
 
 /* Of its workspace a replay may see only what is staged, so our folders there are staged too. */
 static void make_visible(const struct counters *counters, const struct record *record,
-			 const char *dir, json_t *changes)
+			 const char *dir, struct changes *changes)
 {
 	cleanup_free char *library = path_join(counters->library_dir, coverage_library.name);
 	cleanup_free char *placeholder = path_join(dir, coverage_library.name);
@@ -70,7 +69,7 @@ static void make_visible(const struct counters *counters, const struct record *r
 }
 
 void counters_redirect(const struct counters *counters, const struct record *record,
-		       const char *dir, json_t *changes)
+		       const char *dir, struct changes *changes)
 {
 	if (counters->tracefile)
 		return;

@@ -3,6 +3,7 @@
 
 #include "analyze/reports/coverage/gcov.h"
 #include "analyze/reports/coverage/llvm.h"
+#include "replay/core/changes.h"
 #include "replay/experiments/coverage/replay_files.h"
 
 /* Set `tracefile` if there is one, and zero the rest. */
@@ -25,7 +26,7 @@ void counters_close(struct counters *counters);
 
 /* Adds to `changes` what sends the counters of a replay of `record` to the new folder `dir`. */
 void counters_redirect(const struct counters *counters, const struct record *record,
-		       const char *dir, json_t *changes);
+		       const char *dir, struct changes *changes);
 /*
  * -ENODATA if the run left none. -ESTALE if they cannot be read with the files at hand, or come
  * from another build than those of an earlier call.

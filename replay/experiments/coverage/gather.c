@@ -35,8 +35,8 @@ static bool ended_as_recorded(const struct attempt *attempt, const struct trial 
 			      const struct record *replay)
 {
 	if (!attempt->run->failed)
-		return !trial->failed;
-	return trial->verdict == VERDICT_REPRODUCED ||
+		return !trial->failed && trial->class != TRIAL_SKIP;
+	return trial->class == TRIAL_SAME ||
 	       (outcome_was_cut_short(&trial->loaded->record.outcome) &&
 		outcome_was_cut_short(&replay->outcome));
 }
@@ -119,8 +119,8 @@ static int add_trial(struct gathering *gathering, const struct attempt *attempt,
 }
 
 /* Most trouble costs only the one run. The rest is returned. */
-static int settle(struct gathering *gathering, const struct attempt *attempt,
-		  const struct trial *trial, struct attempts *retries, struct error *err)
+static int take_result(struct gathering *gathering, const struct attempt *attempt,
+		       const struct trial *trial, struct attempts *retries, struct error *err)
 {
 	int r = add_trial(gathering, attempt, trial, err);
 
@@ -143,14 +143,11 @@ static int prepare(struct gathering *gathering, struct attempt *attempt, struct 
 		return r;
 	attempt->dir = xasprintf("%s/counters-%zu", gathering->pool->scratch, ++gathering->serial);
 	trial->loaded = attempt->run->loaded;
-	trial->changes = json_object();
-	changes_set_loose(trial->changes);
-	if (gathering->localization->current)
-		changes_use_current(trial->changes);
-	if (gathering->options->no_namespace)
-		changes_refuse_namespace(trial->changes);
+	trial->changes = (struct changes){ .loose = true,
+					   .current = gathering->localization->current,
+					   .no_namespace = gathering->options->no_namespace };
 	counters_redirect(&gathering->counters, &trial->loaded->record, attempt->dir,
-			  trial->changes);
+			  &trial->changes);
 	return dir_create(attempt->dir, err);
 }
 
@@ -167,7 +164,7 @@ static int run_batch(struct gathering *gathering, struct attempt *attempts, size
 		pool_run(gathering->pool, trials, count, NULL);
 	for (size_t i = 0; i < count; i++) {
 		if (r == 0)
-			r = settle(gathering, &attempts[i], &trials[i], retries, err);
+			r = take_result(gathering, &attempts[i], &trials[i], retries, err);
 		trial_release(&trials[i]);
 		tree_discard(&attempts[i].dir);
 		input_run_close(attempts[i].run);

@@ -61,18 +61,16 @@ static int replay_bug(const struct sweep_plan *plan, struct replay_pool *pool,
 
 	if (r < 0)
 		return r;
-	for (size_t i = 0; i < count; i++) {
-		trials[i] = (struct trial){ .loaded = &loaded, .changes = json_object() };
-		if (plan->no_namespace)
-			changes_refuse_namespace(trials[i].changes);
-	}
+	for (size_t i = 0; i < count; i++)
+		trials[i] = (struct trial){ .loaded = &loaded,
+					    .changes.no_namespace = plan->no_namespace };
 	r = pool_run(pool, trials, count, err);
 	for (size_t i = 0; i < count; i++) {
 		cleanup_reaction struct reaction again =
 			reaction_read(trials[i].report, probe->site, sweep->baseline);
 
 		bug->replays += trials[i].done;
-		bug->reproduced += trials[i].done && trials[i].verdict == VERDICT_REPRODUCED &&
+		bug->reproduced += trials[i].class == TRIAL_SAME &&
 				   str_equal(again.cause, probe->reaction.cause);
 		trial_release(&trials[i]);
 	}

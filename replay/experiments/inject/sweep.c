@@ -18,12 +18,10 @@ char *probe_rule(const struct probe *probe)
 
 struct trial sweep_trial(const struct sweep_plan *plan, struct strv *rules)
 {
-	struct trial trial = { .loaded = plan->loaded, .changes = json_object() };
+	struct trial trial = { .loaded = plan->loaded, .changes.no_namespace = plan->no_namespace };
 
 	strv_extend(rules, &plan->loaded->record.settings.inject);
-	changes_set_inject(trial.changes, rules);
-	if (plan->no_namespace)
-		changes_refuse_namespace(trial.changes);
+	changes_set_inject(&trial.changes, rules);
 	return trial;
 }
 
@@ -35,7 +33,7 @@ struct trial probe_trial(const struct sweep_plan *plan, const struct probe *prob
 	struct trial trial = sweep_trial(plan, &specs);
 
 	if (timeout > 0)
-		changes_set_timeout(trial.changes, timeout);
+		changes_set_timeout(&trial.changes, timeout);
 	return trial;
 }
 

@@ -45,7 +45,7 @@ static void words_left(const struct stage *stage, const struct strv *words, stru
 }
 
 static int describe_input(const struct stage *stage, const struct sample *input, struct cut cut,
-			  json_t *changes, struct error *err)
+			  struct changes *changes, struct error *err)
 {
 	cleanup_buf struct buf left = { 0 };
 
@@ -66,7 +66,7 @@ static int describe_input(const struct stage *stage, const struct sample *input,
 	return r;
 }
 
-static int describe_cut(const void *context, const void *question, json_t *changes,
+static int describe_cut(const void *context, const void *question, struct changes *changes,
 			struct error *err)
 {
 	const struct stage *stage = context;
@@ -224,7 +224,7 @@ int minimize(struct experiment *experiment, const struct minimize_request *reque
 		stage.repeats = reduce_repeats_for(&seen);
 		r = cut_and_confirm(&stage, request->whole_lines, err);
 	}
-	r = experiment_settle(experiment, r);
+	r = experiment_end_search(experiment, r);
 	return r < 0 ? r : experiment_publish_hit(experiment, &out->dir, err);
 }
 

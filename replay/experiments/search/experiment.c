@@ -40,41 +40,63 @@ const char *experiment_batch_file(struct experiment *experiment)
 	return new_scratch_name(experiment, &experiment->batch_files);
 }
 
-static json_t *batch_add(struct batch *batch, struct experiment *experiment)
+static struct changes *batch_add(struct batch *batch, struct experiment *experiment)
 {
-	struct trial trial = { .loaded = experiment->loaded, .changes = json_object() };
+	struct trial trial = { .loaded = experiment->loaded,
+			       .changes = changes_copy(&experiment->common) };
 
-	if (experiment->options->loose)
-		changes_set_loose(trial.changes);
-	if (experiment->options->no_namespace)
-		changes_refuse_namespace(trial.changes);
-	if (experiment->timeout > 0)
-		changes_set_timeout(trial.changes, experiment->timeout);
-	if (experiment->baseline.hits > 0)
-		changes_trust_unkept(trial.changes);
 	if (experiment->keep_hits)
 		trial.out = new_scratch_name(experiment, &batch->outs);
-	return vec_push(batch, trial)->changes;
+	return &vec_push(batch, trial)->changes;
+}
+
+static enum answer answer_of(const struct trial *trial)
+{
+	return trial->class == TRIAL_SAME   ? ANSWER_HIT
+	       : trial->class == TRIAL_PASS ? ANSWER_PASS
+					    : ANSWER_OTHER;
 }
 
 /*
- * A pass counts even if drift made it inconclusive: the unchanged record reproduces under that same
- * drift, or the experiment would not have begun.
+ * The unchanged record has reproduced under this drift, so it cannot be why a changed one does not.
+ * A seed that a trial's own changes leave to chance is requested too.
  */
-static enum answer answer_of(const struct trial *trial)
+static void accept_drift_of(const struct trial *hit, struct changes *common)
 {
-	if (!trial->done)
-		return ANSWER_OTHER;
-	if (trial->verdict == VERDICT_REPRODUCED)
-		return ANSWER_HIT;
-	return trial->failed ? ANSWER_OTHER : ANSWER_PASS;
+	const json_t *drift = json_object_get(hit->report, "drift");
+
+	common->trusts_unkept = true;
+	strv_push_unique(&common->accepted, "seed");
+	for (size_t i = 0; i < json_array_size(drift); i++) {
+		const json_t *item = json_array_get(drift, i);
+		cleanup_free char *word = xasprintf("%s:%s", json_get_string(item, "what"),
+						    json_get_string(item, "name"));
+
+		if (str_equal(json_get_string(item, "severity"), "blocking") ||
+		    str_starts(word, "secret:"))
+			strv_push_unique(&common->accepted, word);
+	}
+}
+
+/* Keeps the report that says most about the unchanged record: a hit's, or else a doubtful one. */
+static void note_baseline(struct experiment *experiment, const struct trial *trial)
+{
+	if (experiment->common.trusts_unkept)
+		return;
+	if (trial->class == TRIAL_SAME)
+		accept_drift_of(trial, &experiment->common);
+	if (!experiment->report || trial->class == TRIAL_SAME ||
+	    trial->verdict == VERDICT_INCONCLUSIVE) {
+		json_decref(experiment->report);
+		experiment->report = json_incref(trial->report);
+	}
 }
 
 static bool differs_only_in_numbers(const struct trial *trial)
 {
 	const char *group = json_get_string(json_object_get(trial->report, "recorded"), "group");
 
-	return trial->done && trial->verdict == VERDICT_DIFFERENT && group &&
+	return trial->class == TRIAL_OTHER && group &&
 	       str_equal(group,
 			 json_get_string(json_object_get(trial->report, "replayed"), "group"));
 }
@@ -122,11 +144,8 @@ static int batch_run(struct batch *batch, struct experiment *experiment, struct 
 			experiment_note(
 				experiment,
 				"some trials had the same cause with other numbers, such as a line or a cycle; --loose counts those too");
-		if (trial->done && experiment->baseline.hits == 0 &&
-		    (!experiment->report || answer_of(trial) == ANSWER_HIT)) {
-			json_decref(experiment->report);
-			experiment->report = json_incref(trial->report);
-		}
+		if (trial->done)
+			note_baseline(experiment, trial);
 	}
 	keep_first_hit(batch, experiment);
 	return 0;
@@ -141,7 +160,7 @@ static int ask_by_replay(struct oracle *self, const void *const *questions, size
 	int r = 0;
 
 	for (size_t i = 0; r == 0 && i < count; i++) {
-		json_t *changes = batch_add(&batch, experiment);
+		struct changes *changes = batch_add(&batch, experiment);
 
 		if (replayer->describe)
 			r = replayer->describe(replayer->context, questions[i], changes, err);
@@ -157,7 +176,8 @@ static int ask_by_replay(struct oracle *self, const void *const *questions, size
 }
 
 struct replayer replayer_for(struct experiment *experiment,
-			     int (*describe)(const void *, const void *, json_t *, struct error *),
+			     int (*describe)(const void *, const void *, struct changes *,
+					     struct error *),
 			     const void *context)
 {
 	size_t width = (size_t)MAX_OF(experiment->pool->options.jobs, 1);
@@ -189,13 +209,16 @@ int experiment_begin(struct experiment *experiment, struct error *err)
 
 	if (r < 0)
 		return r;
+	experiment->common.loose = experiment->options->loose;
+	experiment->common.no_namespace = experiment->options->no_namespace;
 	experiment->pool->activity = "reproducing the failure";
 	r = oracle_top_up(&unchanged.oracle, NULL, MIN_OF(tries, BASELINE_TRIALS), baseline, err);
 
 	if (record->settings.timeout == 0 && !outcome_was_cut_short(&record->outcome))
-		experiment->timeout =
-			TIMEOUT_MARGIN +
-			TIMEOUT_FACTOR * MAX_OF(record->duration, clock_seconds() - started);
+		changes_set_timeout(&experiment->common,
+				    TIMEOUT_MARGIN +
+					    TIMEOUT_FACTOR * MAX_OF(record->duration,
+								    clock_seconds() - started));
 	if (r == 0)
 		r = oracle_seek_hit(&unchanged.oracle, NULL, tries, baseline, err);
 	if (baseline->hits > 0)
@@ -205,10 +228,10 @@ int experiment_begin(struct experiment *experiment, struct error *err)
 	if (baseline->hits > 0 &&
 	    str_equal(json_get_string(experiment->report, "basis"), basis_name(BASIS_STATUS)))
 		experiment_note(experiment, "only the exit status tells this failure from another");
-	return experiment_settle(experiment, r);
+	return experiment_end_search(experiment, r);
 }
 
-int experiment_settle(struct experiment *experiment, int result)
+int experiment_end_search(struct experiment *experiment, int result)
 {
 	experiment->cut_short |= result == -ECANCELED;
 	return result == -ECANCELED ? 0 : result;
@@ -217,6 +240,7 @@ int experiment_settle(struct experiment *experiment, int result)
 void experiment_release(struct experiment *experiment)
 {
 	json_release(&experiment->report);
+	changes_release(&experiment->common);
 	strv_release(&experiment->notes);
 	tree_discard(&experiment->latest_hit);
 }

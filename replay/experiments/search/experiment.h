@@ -36,7 +36,7 @@ struct experiment {
 	bool cut_short;	       /* by Ctrl-C or the time budget */
 	struct strv notes;     /* what the user should know of the answer's limits */
 
-	double timeout;
+	struct changes common; /* what every trial starts from */
 	bool troubled;
 	char *latest_hit;
 	struct strv batch_files;
@@ -50,19 +50,20 @@ struct replayer {
 	struct oracle oracle;
 	struct experiment *experiment;
 	/* Adds the changes that a question stands for. */
-	int (*describe)(const void *context, const void *question, json_t *changes,
+	int (*describe)(const void *context, const void *question, struct changes *changes,
 			struct error *err);
 	const void *context;
 };
 
 struct replayer replayer_for(struct experiment *experiment,
-			     int (*describe)(const void *, const void *, json_t *, struct error *),
+			     int (*describe)(const void *, const void *, struct changes *,
+					     struct error *),
 			     const void *context);
 
 /* Replays the record unchanged, and sets `standing`. Refuses the record of a pass. */
 int experiment_begin(struct experiment *experiment, struct error *err);
 /* Takes a search's result, and turns "the time is up" into success with `cut_short` set. */
-int experiment_settle(struct experiment *experiment, int result);
+int experiment_end_search(struct experiment *experiment, int result);
 void experiment_release(struct experiment *experiment);
 
 /* Whether --hold covers a variable, an argument, a file or a condition. */

@@ -17,8 +17,9 @@ const char *stability_verdict_name(enum stability_verdict verdict)
 static void count_outcome(struct stability *stability, const struct trial *trial)
 {
 	const json_t *replayed = json_object_get(trial->report, "replayed");
-	bool is_settled = trial->verdict == VERDICT_REPRODUCED || trial->verdict == VERDICT_PASSED;
-	const char *signature = is_settled ? NULL : json_get_string(replayed, "signature");
+	const char *signature = trial->class == TRIAL_SAME || trial->class == TRIAL_PASS
+					? NULL
+					: json_get_string(replayed, "signature");
 
 	vec_foreach(seen, &stability->outcomes) {
 		if (seen->verdict == trial->verdict && str_equal(seen->signature, signature)) {
@@ -50,7 +51,7 @@ static void count_trial(struct stability *stability, const struct trial *trial)
 		return;
 	}
 	stability->replays++;
-	stability->reproduced += trial->verdict == VERDICT_REPRODUCED;
+	stability->reproduced += trial->class == TRIAL_SAME;
 	stability->unfaithful += json_is_false(json_object_get(trial->report, "faithful"));
 	count_outcome(stability, trial);
 	if (!stability->drift)
@@ -59,24 +60,7 @@ static void count_trial(struct stability *stability, const struct trial *trial)
 		note_doubt(stability, trial);
 }
 
-/* "Never" is worth nothing if the run reads a file that has changed; one traced replay tells. */
-static void settle(struct replay_pool *pool, const struct trial *unsettled,
-		   struct stability *stability)
-{
-	struct trial traced = { .loaded = unsettled->loaded,
-				.changes = unsettled->changes ? json_deep_copy(unsettled->changes)
-							      : json_object() };
-
-	changes_set_trace(traced.changes);
-	pool->activity = "tracing which files it reads";
-	if (pool_run(pool, &traced, 1, NULL) == 0 && traced.done &&
-	    traced.verdict == VERDICT_INCONCLUSIVE)
-		note_doubt(stability, &traced);
-	trial_release(&traced);
-}
-
-static struct stability summarize(struct replay_pool *pool, const struct trial *trials,
-				  size_t times)
+static struct stability summarize(const struct trial *trials, size_t times)
 {
 	const struct loaded_record *loaded = trials[0].loaded;
 	struct stability stability = { .path = xstrdup(loaded->path),
@@ -88,9 +72,7 @@ static struct stability summarize(struct replay_pool *pool, const struct trial *
 		count_trial(&stability, &trials[i]);
 		trouble = trouble ? trouble : trials[i].trouble;
 	}
-	if (stability.reproduced == 0 && !stability.doubt &&
-	    json_get_bool(trials[0].report, "unsettled"))
-		settle(pool, &trials[0], &stability);
+
 	if (stability.replays == 0)
 		stability.doubt = xstrdup(trouble ? trouble : "no replay was run");
 
@@ -112,19 +94,25 @@ static void store_with_record(const struct stability *stability)
 }
 
 int stability_measure(struct replay_pool *pool, const struct loaded_record *records, size_t count,
-		      size_t times, const json_t *changes, struct stabilities *out,
+		      size_t times, const struct changes *changes, struct stabilities *out,
 		      struct error *err)
 {
 	cleanup_free struct trial *trials = xcalloc(count * times, sizeof(*trials));
 
 	for (size_t i = 0; i < count * times; i++)
 		trials[i] = (struct trial){ .loaded = &records[i / times],
-					    .changes = json_deep_copy(changes),
+					    .changes = changes_copy(changes),
 					    .discard = true };
 	int r = pool_run(pool, trials, count * times, err);
 
-	for (size_t i = 0; i < count; i++)
-		store_with_record(vec_push(out, summarize(pool, &trials[i * times], times)));
+	for (size_t i = 0; i < count; i++) {
+		const struct stability *result =
+			vec_push(out, summarize(&trials[i * times], times));
+
+		/* What a changed run does, such as today's build, says nothing about the record. */
+		if (!changes_alter_run(changes))
+			store_with_record(result);
+	}
 	for (size_t i = 0; i < count * times; i++)
 		trial_release(&trials[i]);
 	return r;

@@ -39,9 +39,9 @@ struct stabilities {
 	VEC_OF(struct stability);
 };
 
-/* Replays each subject `times` times, and appends one result for each. */
+/* Replays each record `times` times, and appends one result for each. */
 int stability_measure(struct replay_pool *pool, const struct loaded_record *records, size_t count,
-		      size_t times, const json_t *changes, struct stabilities *out,
+		      size_t times, const struct changes *changes, struct stabilities *out,
 		      struct error *err);
 void stabilities_release(struct stabilities *stabilities);
 

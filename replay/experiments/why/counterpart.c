@@ -49,8 +49,8 @@ void counterpart_release(struct counterpart *counterpart)
 }
 
 /* Two checkouts of one project differ in every path. That alone is no difference. */
-void counterpart_translate(const struct counterpart *counterpart, const struct strv *words,
-			   struct strv *out)
+static void translate_words(const struct counterpart *counterpart, const struct strv *words,
+			    struct strv *out)
 {
 	size_t length = strlen(counterpart->theirs);
 
@@ -73,4 +73,15 @@ void counterpart_translate(const struct counterpart *counterpart, const struct s
 		}
 		strv_push(out, buf_str(&translated));
 	}
+}
+
+void counterpart_translate(const struct counterpart *counterpart, struct record *ret)
+{
+	struct record bare = counterpart->loaded.record;
+
+	bare.argv = bare.env = (struct strv){ 0 };
+	bare.manifest = (struct manifest){ 0 };
+	record_copy(ret, &bare);
+	translate_words(counterpart, &counterpart->loaded.record.argv, &ret->argv);
+	translate_words(counterpart, &counterpart->loaded.record.env, &ret->env);
 }

@@ -20,6 +20,5 @@ int counterpart_of_record(const struct record *failing, const char *path, struct
 			  struct error *err);
 void counterpart_release(struct counterpart *counterpart);
 
-/* Appends its arguments or variables, with its own workspace exchanged for the failing run's. */
-void counterpart_translate(const struct counterpart *counterpart, const struct strv *words,
-			   struct strv *out);
+/* Its record without a manifest, and with its own workspace exchanged for the failing run's. */
+void counterpart_translate(const struct counterpart *counterpart, struct record *ret);

@@ -18,7 +18,7 @@ struct loader {
 	struct replayer replayer;
 };
 
-static int describe_setting(const void *context, const void *question, json_t *changes,
+static int describe_setting(const void *context, const void *question, struct changes *changes,
 			    struct error *err)
 {
 	const struct setting *setting = question;
@@ -31,9 +31,9 @@ static int describe_setting(const void *context, const void *question, json_t *c
 
 static char *setting_text(const struct experiment *experiment, const struct setting *setting)
 {
-	cleanup_json json_t *unused = json_object();
+	cleanup_changes struct changes unused = { 0 };
 
-	return setting->source->vary(&experiment->loaded->record, setting->value, unused);
+	return setting->source->vary(&experiment->loaded->record, setting->value, &unused);
 }
 
 /* A screening asks one question at a time, so the first speaks for its batch. */

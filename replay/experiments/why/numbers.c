@@ -3,7 +3,8 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "replay/experiments/why/words.h"
+#include "capture/aspects/words.h"
+#include "replay/core/vary.h"
 
 /* A run's use of memory varies a little from one time to the next, so finer steps mean nothing. */
 static const struct byte_limit {
@@ -16,18 +17,18 @@ static const struct byte_limit {
 
 struct sweep {
 	const struct record *failing;
-	const struct factors *factors;
+	const struct differences *factors;
 	const bool *as_failing;
 	size_t factor;
 	struct number_pair number;
 };
 
-static bool is_limit(const struct factor *factor)
+static bool is_limit(const struct difference *factor)
 {
-	return factor->type == FACTOR_CONDITION && str_starts(factor->condition, "limits.");
+	return factor->aspect == ASPECT_CONDITION && str_starts(factor->path, "limits.");
 }
 
-static const struct byte_limit *byte_limit_of(const struct factor *factor)
+static const struct byte_limit *byte_limit_of(const struct difference *factor)
 {
 	array_foreach(limit, byte_limits)
 		if (is_limit(factor) && str_equal(factor->name, limit->name))
@@ -35,12 +36,12 @@ static const struct byte_limit *byte_limit_of(const struct factor *factor)
 	return NULL;
 }
 
-bool numbers_are_bytes(const struct factor *factor)
+bool numbers_are_bytes(const struct difference *factor)
 {
 	return byte_limit_of(factor) != NULL;
 }
 
-uint64_t numbers_step(const struct factor *factor)
+uint64_t numbers_step(const struct difference *factor)
 {
 	return numbers_are_bytes(factor) ? byte_limit_of(factor)->step : 1;
 }
@@ -51,41 +52,40 @@ static bool parse_limit(const char *text, uint64_t *ret)
 	return str_equal(text, "unlimited") || parse_size(text, ret);
 }
 
-static bool read_numbers(const struct factor *factor, struct number_pair *number)
+static bool read_numbers(const struct difference *factor, struct number_pair *number)
 {
-	if (!factor->failing || !factor->passing)
+	if (!factor->a || !factor->b)
 		return false;
 	if (is_limit(factor))
-		return parse_limit(factor->failing, &number->a) &&
-		       parse_limit(factor->passing, &number->b);
-	return factor->type == FACTOR_ARG && !strcasestr(factor->name, "seed") &&
-	       words_differ_in_number(factor->failing, factor->passing, number);
+		return parse_limit(factor->a, &number->a) && parse_limit(factor->b, &number->b);
+	return factor->aspect == ASPECT_ARGV && !strcasestr(factor->name, "seed") &&
+	       words_differ_in_number(factor->a, factor->b, number);
 }
 
 /* The number to try takes the place of the factor's passing value. */
-static int describe_number(const void *context, const void *question, json_t *changes,
+static int describe_number(const void *context, const void *question, struct changes *changes,
 			   struct error *err)
 {
 	const struct sweep *sweep = context;
 	uint64_t value = *(const uint64_t *)question;
-	const char *word = sweep->factors->items[sweep->factor].failing;
+	const char *word = sweep->factors->items[sweep->factor].a;
 	cleanup_free char *setting =
 		value == THRESHOLD_UNLIMITED
 			? xstrdup("unlimited")
 			: xasprintf("%.*s%" PRIu64 "%s", (int)sweep->number.prefix, word, value,
 				    word + strlen(word) - sweep->number.suffix);
 	size_t count = sweep->factors->count;
-	cleanup_free struct factor *items = xcalloc(count, sizeof(*items));
+	cleanup_free struct difference *items = xcalloc(count, sizeof(*items));
 
 	(void)err;
 	memcpy(items, sweep->factors->items, count * sizeof(*items));
 	items[sweep->factor].setting = setting;
-	factors_apply(&(struct factors){ .items = items, .count = count }, sweep->failing,
-		      sweep->as_failing, changes);
+	changes_vary(changes, sweep->failing,
+		     &(struct differences){ .items = items, .count = count }, sweep->as_failing);
 	return 0;
 }
 
-int numbers_find_threshold(struct experiment *experiment, const struct factors *factors,
+int numbers_find_threshold(struct experiment *experiment, const struct differences *factors,
 			   const struct rates *rates, const struct explanation *explanation,
 			   size_t factor, struct threshold *ret, struct error *err)
 {

@@ -17,7 +17,7 @@
 #define PID_STRIDE 7919
 #define PID_RANGE 30000
 
-static char *vary_load(const struct record *record, unsigned value, json_t *changes)
+static char *vary_load(const struct record *record, unsigned value, struct changes *changes)
 {
 	(void)record, (void)value, (void)changes;
 	return xstrdup("a busy machine");
@@ -30,7 +30,7 @@ static const char *cpus_obstacle(const struct experiment *experiment)
 	return strpbrk(conditions_get(given, "cpus"), ",-") ? NULL : "it has one CPU already";
 }
 
-static char *vary_cpus(const struct record *record, unsigned value, json_t *changes)
+static char *vary_cpus(const struct record *record, unsigned value, struct changes *changes)
 {
 	cleanup_json json_t *given = conditions_fit(record->conditions);
 	const char *list = conditions_get(given, "cpus");
@@ -60,7 +60,7 @@ static const char *aslr_obstacle(const struct experiment *experiment)
 }
 
 /* With fixed addresses, the size of the environment still moves the stack. */
-static char *vary_aslr(const struct record *record, unsigned value, json_t *changes)
+static char *vary_aslr(const struct record *record, unsigned value, struct changes *changes)
 {
 	unsigned long other = other_personality(record);
 	cleanup_free char *personality = xasprintf("0x%lx", other);
@@ -75,7 +75,7 @@ static char *vary_aslr(const struct record *record, unsigned value, json_t *chan
 	return xstrdup("address randomization off, stack moved");
 }
 
-static char *vary_malloc(const struct record *record, unsigned value, json_t *changes)
+static char *vary_malloc(const struct record *record, unsigned value, struct changes *changes)
 {
 	/* glibc fills new memory with the complement: these give 0x5a, all zeros and nearly all
 	 * ones. */
@@ -103,7 +103,7 @@ static const char *pid_obstacle(const struct experiment *experiment)
 	return pin_obstacle(experiment, (struct pins){ .pid = pid });
 }
 
-static char *vary_pid(const struct record *record, unsigned value, json_t *changes)
+static char *vary_pid(const struct record *record, unsigned value, struct changes *changes)
 {
 	cleanup_free char *pid = xasprintf("%u", FIRST_PID + value * PID_STRIDE % PID_RANGE);
 
@@ -120,7 +120,7 @@ static const char *hostname_obstacle(const struct experiment *experiment)
 }
 
 /* The name under which it failed comes first, unless that is this host's anyway. */
-static char *vary_hostname(const struct record *record, unsigned value, json_t *changes)
+static char *vary_hostname(const struct record *record, unsigned value, struct changes *changes)
 {
 	const char *recorded = conditions_get(record->conditions, "host.name");
 	struct utsname here = { 0 };
@@ -134,7 +134,7 @@ static char *vary_hostname(const struct record *record, unsigned value, json_t *
 	return xasprintf("host name %s", name);
 }
 
-static char *vary_getrandom(const struct record *record, unsigned value, json_t *changes)
+static char *vary_getrandom(const struct record *record, unsigned value, struct changes *changes)
 {
 	cleanup_strv struct strv rules = { 0 };
 
@@ -169,7 +169,7 @@ static const char *clock_obstacle(const struct experiment *experiment)
 }
 
 /* The clock keeps running, since a test that waits for a frozen one never ends. */
-static char *vary_clock(const struct record *record, unsigned value, json_t *changes)
+static char *vary_clock(const struct record *record, unsigned value, struct changes *changes)
 {
 	int64_t seconds = record->started_ns / NS_PER_SECOND + value;
 	const char *preloaded = env_get(&record->env, "LD_PRELOAD");

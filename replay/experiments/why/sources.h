@@ -9,7 +9,7 @@ struct chance_source {
 	/* Why it cannot be varied for this record on this machine, or NULL. May itself be NULL. */
 	const char *(*obstacle)(const struct experiment *experiment);
 	/* Adds the changes, and says what they are. */
-	char *(*vary)(const struct record *record, unsigned value, json_t *changes);
+	char *(*vary)(const struct record *record, unsigned value, struct changes *changes);
 	/* It is held at one of many values, and another `value` gives another run. */
 	bool has_values;
 	/* Its first value is the one that the recorded run had, which a replay does not restore. */

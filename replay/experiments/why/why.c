@@ -1,17 +1,18 @@
 #include "replay/experiments/why/why.h"
+#include "replay/core/vary.h"
 
 struct comparison_context {
 	const struct record *failing;
-	const struct factors *factors;
+	const struct differences *factors;
 };
 
-static int describe_mixture(const void *context, const void *question, json_t *changes,
+static int describe_mixture(const void *context, const void *question, struct changes *changes,
 			    struct error *err)
 {
 	const struct comparison_context *runs = context;
 
 	(void)err;
-	factors_apply(runs->factors, runs->failing, question, changes);
+	changes_vary(changes, runs->failing, runs->factors, question);
 	return 0;
 }
 
@@ -57,7 +58,7 @@ int why_diagnose(struct experiment *experiment, const struct counterpart *counte
 	int r = experiment_begin(experiment, err);
 
 	if (r == 0 && experiment->standing == STANDING_NOT_REPRODUCED)
-		return experiment_settle(experiment, try_to_revive(experiment, diagnosis, err));
+		return experiment_end_search(experiment, try_to_revive(experiment, diagnosis, err));
 	if (r < 0 || experiment->standing != STANDING_REPRODUCED)
 		return r;
 	factors_collect(experiment, counterpart, &diagnosis->factors);
@@ -70,12 +71,12 @@ int why_diagnose(struct experiment *experiment, const struct counterpart *counte
 			r = find_edges(experiment, diagnosis, explanation, err);
 	if (r == 0 && isolation->rates.flaky)
 		r = chance_find(experiment, &isolation->rates.failing, &diagnosis->chance, err);
-	return experiment_settle(experiment, r);
+	return experiment_end_search(experiment, r);
 }
 
 void diagnosis_release(struct diagnosis *diagnosis)
 {
-	factors_release(&diagnosis->factors);
+	differences_release(&diagnosis->factors);
 	isolation_release(&diagnosis->isolation);
 	vec_release(&diagnosis->edges);
 	chance_release(&diagnosis->chance);

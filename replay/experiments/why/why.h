@@ -15,7 +15,7 @@ struct edges {
 };
 
 struct diagnosis {
-	struct factors factors;
+	struct differences factors;
 	struct isolation isolation; /* its differences are indexes of `factors` */
 	bool has_suspects; /* the time ran out with the differences narrowed, but none confirmed */
 	struct edges edges;

@@ -1,4 +1,4 @@
-#include "replay/experiments/why/words.h"
+#include "capture/aspects/words.h"
 
 #include <ctype.h>
 
