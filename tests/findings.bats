@@ -56,24 +56,31 @@ findings_of() {
     assert_output_has 'ERROR: bad\x08\x9b value'
 }
 
-@test "zstd, joined gzip members, big-endian UTF-16 and standard input are read" {
+@test "each kind of compression, joined gzip members, big-endian UTF-16 and standard input are read" {
     printf 'ERROR: caf\xc3\xa9 \xf0\x9f\x90\x9b is closed\n' >plain.log
     zstd -q plain.log -o a.log
     { echo start | gzip && gzip <plain.log; } >b.log
     iconv -f utf-8 -t utf-16be plain.log | gzip >c.log
-    for log in a.log b.log c.log; do
+    bzip2 -1 <plain.log >d.log
+    pzstd -q plain.log -o e.log
+    xz <plain.log >f.log
+    printf 'no newline' >first.log
+    zip -q - first.log plain.log >g.log
+    # Half of a surrogate pair is passed over.
+    { printf '\xff\xfe\x00\xdc' && iconv -f utf-8 -t utf-16le plain.log; } >h.log
+    for log in {a..h}.log; do
         run -0 refail findings --json - <"$log"
         assert_json '.findings[0].message == "ERROR: caf\u00e9 \ud83d\udc1b is closed"'
     done
 }
 
 @test "a compressed log that ends early is read as far as it goes, with a warning" {
-    { echo 'ERROR: early' && seq 100000; } | gzip | head -c 30000 >test.log
+    { echo 'ERROR: early' && seq 100000; } | gzip | head -c 100000 >test.log
     run -0 --separate-stderr refail findings --json test.log
     assert_json '.findings[0].message == "ERROR: early" and (.warnings[0] | test("ends early"))'
 }
 
-@test "a missing log, a folder that is no record and an xz file get one line and exit 2" {
+@test "a missing log, a folder that is no record and a broken xz file get one line and exit 2" {
     mkdir empty
     printf '\xfd7zXZ\0' >log.xz
     for operand in missing.log empty log.xz; do

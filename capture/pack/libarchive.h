@@ -17,6 +17,10 @@
 	F(archive_read_data) F(archive_read_free) \
 	F(archive_read_new) F(archive_read_next_header) \
 	F(archive_read_open_fd) F(archive_read_support_filter_zstd) \
+	F(archive_read_open) F(archive_read_support_filter_bzip2) \
+	F(archive_read_support_filter_gzip) F(archive_read_support_filter_lz4) \
+	F(archive_read_support_filter_xz) F(archive_read_support_format_empty) \
+	F(archive_read_support_format_raw) F(archive_read_support_format_zip_streamable) \
 	F(archive_read_support_format_tar) F(archive_write_add_filter_zstd) \
 	F(archive_write_close) F(archive_write_data) \
 	F(archive_write_free) F(archive_write_header) \

@@ -59,7 +59,7 @@ const struct command command_findings = {
 	.description =
 		"Reads the reports of sanitizers, kernels, assertions, languages, test frameworks\n"
 		"and simulators. Each site stands once, with a count. The log may be coloured,\n"
-		"compressed (gzip, zstd), UTF-16, or prefixed by a CI system.\n"
+		"compressed, UTF-16, or prefixed by a CI system.\n"
 		"\n"
 		"Exits 0 whether or not there are findings, and 2 on an error.",
 	.example = "refail findings nightly.log.gz\n"

@@ -1,5 +1,4 @@
-/* The bytes of a log, whatever it is wrapped in: gzip and zstd are unpacked, UTF-16 becomes UTF-8.
- */
+/* The bytes of a log: a compressed one is unpacked, and UTF-16 becomes UTF-8. */
 #pragma once
 
 #include <sys/types.h>
