@@ -34,7 +34,7 @@ TEST(it_finds_what_memmem_finds_at_any_offset_tuned_or_not)
 		if (round >= 10000 && round % 1000 == 0)
 			prefilter_tune(&filter, text, text + sizeof(text));
 		wanted = owners_by_memmem(start, length);
-		CHECK(prefilter_owners(&filter, start, start + length) == wanted);
+		CHECK(prefilter_owners(&filter, start, start + length).bits[0] == wanted);
 		CHECK(!prefilter_find(&filter, start, start + length) == !wanted);
 	}
 	prefilter_release(&filter);

@@ -199,7 +199,8 @@ static int add_unpacker(struct input **top, struct error *err)
 	libarchive.archive_read_support_format_zip_streamable(archive);
 	libarchive.archive_read_support_format_raw(archive);
 	libarchive.archive_read_support_format_empty(archive);
-	if (libarchive.archive_read_open(archive, layer, NULL, supply_archive, NULL) < ARCHIVE_WARN ||
+	if (libarchive.archive_read_open(archive, layer, NULL, supply_archive, NULL) <
+		    ARCHIVE_WARN ||
 	    (r = libarchive.archive_read_next_header(archive, &entry)) < ARCHIVE_WARN)
 		return error_say(err, EINVAL, "cannot unpack %s: %s", layer->path,
 				 archive_trouble(archive));

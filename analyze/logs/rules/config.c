@@ -9,6 +9,7 @@
 
 #define CONFIG_SIZE_LIMIT MIB
 #define CONFIG_LIST_LIMIT 1000
+#define CONFIG_REPORT_LIMIT 50
 
 static const char *const meaning_names[] = {
 	[MEANS_FAILURE] = "failure",	 [MEANS_PASS] = "pass",
@@ -151,6 +152,57 @@ static int read_pattern(struct config *config, json_t *object, struct error *err
 	return rule->pattern ? 0 : error_say(err, EINVAL, "this pattern lacks \"match\"");
 }
 
+static int read_report_text(struct config *config, struct own_format *own, const char *key,
+			    const json_t *value, struct error *err)
+{
+	const char *text = NULL;
+	int r = read_string(config, value, key, &text, err);
+
+	return r < 0 ? r : own_format_set_text(own, key, text, err);
+}
+
+static int read_report_key(struct config *config, struct own_format *own, const char *key,
+			   json_t *value, struct error *err)
+{
+	json_t *item;
+	size_t index;
+
+	if (json_is_integer(value))
+		return own_format_set_number(own, key, json_integer_value(value), err);
+	if (!json_is_array(value))
+		return read_report_text(config, own, key, value, err);
+	json_array_foreach(value, index, item) {
+		int r = read_report_text(config, own, key, item, err);
+
+		if (r < 0)
+			return r;
+	}
+	return 0;
+}
+
+static int read_report(struct config *config, json_t *object, struct error *err)
+{
+	struct own_format *own = vec_push(&config->rules->formats, (struct own_format){ 0 });
+	const char *key;
+	json_t *value;
+
+	if (config->rules->formats.count > CONFIG_REPORT_LIMIT)
+		return error_say(err, EINVAL, "there are more than %d reports",
+				 CONFIG_REPORT_LIMIT);
+	if (!json_is_object(object))
+		return error_say(err, EINVAL,
+				 "each of \"reports\" is an object, with a name and a start");
+	json_object_foreach(object, key, value) {
+		pass_string(config);
+
+		int r = read_report_key(config, own, key, value, err);
+
+		if (r < 0)
+			return r;
+	}
+	return own_format_finish(own, err);
+}
+
 static int read_expression(struct config *config, const json_t *value, const char *key,
 			   struct patterns *patterns, struct error *err)
 {
@@ -186,12 +238,14 @@ static int read_item(struct config *config, const char *key, json_t *item, struc
 		return read_text(config, item, key, &config->rules->keeps, err);
 	if (str_equal(key, "exclude"))
 		return read_text(config, item, key, &config->rules->excludes, err);
+	if (str_equal(key, "reports"))
+		return read_report(config, item, err);
 	return read_pattern(config, item, err);
 }
 
 static int read_list(struct config *config, const char *key, json_t *list, struct error *err)
 {
-	static const char *const keys[] = { "patterns", "noise",   "ignore_frames",
+	static const char *const keys[] = { "patterns", "reports", "noise", "ignore_frames",
 					    "keep",	"exclude", NULL };
 	json_t *item;
 	size_t index;
@@ -199,7 +253,7 @@ static int read_list(struct config *config, const char *key, json_t *list, struc
 	if (!str_in(key, keys))
 		return error_say(
 			err, EINVAL,
-			"unknown key \"%.40s\"; the keys are patterns, noise, ignore_frames, keep and exclude",
+			"unknown key \"%.40s\"; the keys are patterns, reports, noise, ignore_frames, keep and exclude",
 			key);
 	if (!json_is_array(list) || json_array_size(list) > CONFIG_LIST_LIMIT)
 		return error_say(err, EINVAL, "\"%s\" takes a list in [ ], of at most %d items",

@@ -10,7 +10,8 @@
 	F(pcre2_jit_compile_8)                                                                     \
 	F(pcre2_code_free_8)                                                                       \
 	F(pcre2_match_8)                                                                           \
-	F(pcre2_match_data_create_8)                                                               \
+	F(pcre2_match_data_create_from_pattern_8)                                                  \
+	F(pcre2_pattern_info_8)                                                                    \
 	F(pcre2_match_data_free_8)                                                                 \
 	F(pcre2_get_ovector_pointer_8)                                                             \
 	F(pcre2_match_context_create_8)                                                            \
@@ -23,12 +24,15 @@ DYNLIB_DEFINE(pcre, PCRE_FUNCTIONS, "libpcre2-8.so.0", "libpcre2-8-0")
 /* Steps for one line; and the number of lines that may use them up before a pattern is dropped. */
 #define MATCH_LIMIT 1000000
 #define GIVE_UP_LIMIT 100
+/* Machine code takes as long to make as this many lines take to interpret. */
+#define JIT_AFTER_USES 100
 
 struct pattern {
 	char *expression;
 	pcre2_code *code;
 	pcre2_match_data *match;
 	pcre2_match_context *context;
+	uint64_t uses;
 	unsigned times_given_up;
 };
 
@@ -43,8 +47,8 @@ int pattern_compile(const char *expression, struct pattern **ret, struct error *
 		return error_say(err, EINVAL, "an empty pattern would match every line");
 	if ((r = pcre_load(err)) < 0)
 		return r;
-	code = pcre.pcre2_compile_8((PCRE2_SPTR)expression, PCRE2_ZERO_TERMINATED, 0, &r, &offset,
-				    NULL);
+	code = pcre.pcre2_compile_8((PCRE2_SPTR)expression, PCRE2_ZERO_TERMINATED, PCRE2_DUPNAMES,
+				    &r, &offset, NULL);
 	if (!code) {
 		PCRE2_UCHAR why[200];
 
@@ -53,13 +57,10 @@ int pattern_compile(const char *expression, struct pattern **ret, struct error *
 				 "'%.200s' is not a regular expression: %s at offset %zu",
 				 expression, (const char *)why, (size_t)offset);
 	}
-	/* Where this fails, matching is merely slower. */
-	pcre.pcre2_jit_compile_8(code, PCRE2_JIT_COMPLETE);
-
 	pattern = xcalloc(1, sizeof(*pattern));
 	pattern->expression = xstrdup(expression);
 	pattern->code = code;
-	pattern->match = pcre.pcre2_match_data_create_8(1, NULL);
+	pattern->match = pcre.pcre2_match_data_create_from_pattern_8(code, NULL);
 	pattern->context = pcre.pcre2_match_context_create_8(NULL);
 	if (!pattern->match || !pattern->context)
 		alloc_fail();
@@ -92,8 +93,15 @@ bool pattern_find(struct pattern *pattern, const char *text, size_t length, size
 
 	if (pattern->times_given_up >= GIVE_UP_LIMIT)
 		return false;
+	/* Where this fails, matching is merely slower. */
+	if (++pattern->uses == JIT_AFTER_USES)
+		pcre.pcre2_jit_compile_8(pattern->code, PCRE2_JIT_COMPLETE);
 	r = pcre.pcre2_match_8(pattern->code, (PCRE2_SPTR)text, length, from, 0, pattern->match,
 			       pattern->context);
+	/* Machine code has a small stack, which a repeated group can fill on a long line. */
+	if (r == PCRE2_ERROR_JIT_STACKLIMIT)
+		r = pcre.pcre2_match_8(pattern->code, (PCRE2_SPTR)text, length, from, PCRE2_NO_JIT,
+				       pattern->match, pattern->context);
 	if (r < 0) {
 		pattern->times_given_up += r != PCRE2_ERROR_NOMATCH;
 		return false;
@@ -109,6 +117,29 @@ bool pattern_matches(struct pattern *pattern, const char *text, size_t length)
 	size_t start, end;
 
 	return pattern_find(pattern, text, length, 0, &start, &end);
+}
+
+bool pattern_capture(struct pattern *pattern, const char *text, size_t length,
+		     struct captures *captures)
+{
+	uint32_t count, entry_size;
+	PCRE2_SPTR entry;
+
+	if (!pattern_matches(pattern, text, length))
+		return false;
+	pcre.pcre2_pattern_info_8(pattern->code, PCRE2_INFO_NAMECOUNT, &count);
+	pcre.pcre2_pattern_info_8(pattern->code, PCRE2_INFO_NAMEENTRYSIZE, &entry_size);
+	pcre.pcre2_pattern_info_8(pattern->code, PCRE2_INFO_NAMETABLE, &entry);
+	/* An entry is a group's number in two bytes, and then its name. */
+	for (; count; count--, entry += entry_size) {
+		const PCRE2_SIZE *span = pcre.pcre2_get_ovector_pointer_8(pattern->match) +
+					 2 * (size_t)(entry[0] << 8 | entry[1]);
+
+		if (span[0] != PCRE2_UNSET && span[0] <= span[1])
+			vec_push(captures, (struct capture){ (const char *)entry + 2,
+							     text + span[0], span[1] - span[0] });
+	}
+	return true;
 }
 
 bool pattern_gave_up(const struct pattern *pattern)

@@ -1,4 +1,4 @@
-/* Users' regular expressions, in PCRE2's syntax. The library is loaded with the first of them. */
+/* Regular expressions, in PCRE2's syntax. The library is loaded with the first of them. */
 #pragma once
 
 #include "base/error.h"
@@ -18,6 +18,21 @@ const char *pattern_expression(const struct pattern *pattern);
 bool pattern_find(struct pattern *pattern, const char *text, size_t length, size_t from,
 		  size_t *ret_start, size_t *ret_end);
 bool pattern_matches(struct pattern *pattern, const char *text, size_t length);
+
+/* What a named group matched. The name lasts as long as the pattern. */
+struct capture {
+	const char *name;
+	const char *start;
+	size_t length;
+};
+
+struct captures {
+	VEC_OF(struct capture);
+};
+
+/* Appends the named groups that took part in the first match. Several may have one name. */
+bool pattern_capture(struct pattern *pattern, const char *text, size_t length,
+		     struct captures *captures);
 bool pattern_gave_up(const struct pattern *pattern);
 
 struct patterns {

@@ -47,6 +47,7 @@ void rules_release(struct rules *rules)
 		free(rule->advice);
 	}
 	vec_release(&rules->lines);
+	own_formats_release(&rules->formats);
 	patterns_release(&rules->ignored_frames);
 	strv_release(&rules->keeps);
 	strv_release(&rules->excludes);

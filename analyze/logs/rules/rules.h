@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyze/logs/reader/line.h"
+#include "analyze/logs/rules/own_format.h"
 #include "analyze/logs/rules/pattern.h"
 #include "capture/record/record.h"
 
@@ -30,6 +31,7 @@ struct line_rules {
 
 struct rules {
 	struct line_rules lines;
+	struct own_formats formats;
 	struct patterns ignored_frames;
 	struct patterns noise; /* text that differs between two runs of one failure */
 	struct strv keeps;     /* globs, as they are written */

@@ -9,19 +9,34 @@
 /* A report whose source has been silent for so many lines of other sources is over. */
 #define SILENCE_LIMIT 5000
 
-static const struct parser *const parsers[] = {
-#define PARSER(name) &parser_##name,
+static const struct listed {
+	const struct parser *parser;
+	const struct format *format;
+} parsers[] = {
+#define PARSER(name) { &parser_##name, NULL },
+#define FORMAT(name) { &parser_of_tables, &format_##name },
 #include "analyze/logs/scan/parser_list.h"
 #undef PARSER
+#undef FORMAT
 };
 
 _Static_assert(ARRAY_SIZE(parsers) <= OWNER_DIAGNOSES, "each parser needs a bit of its own");
 
+static void add_words(struct prefilter *filter, const char *const *words, unsigned owner)
+{
+	for (; words && *words; words++)
+		prefilter_add(filter, *words, owner);
+}
+
 void dispatch_add_triggers(struct prefilter *filter)
 {
-	for (unsigned i = 0; i < ARRAY_SIZE(parsers); i++)
-		for (const char *const *trigger = parsers[i]->triggers; *trigger; trigger++)
-			prefilter_add(filter, *trigger, i);
+	for (unsigned i = 0; i < ARRAY_SIZE(parsers); i++) {
+		const struct format *format = parsers[i].format;
+
+		add_words(filter, parsers[i].parser->triggers, i);
+		for (size_t rule = 0; format && rule < format->rule_count; rule++)
+			add_words(filter, format->rules[rule].words, i);
+	}
 }
 
 static void sessions_remove(struct sessions *sessions, const struct session *session)
@@ -63,14 +78,16 @@ static bool hears(const struct session *session, const struct log_line *line)
 	return session->parser->all_sources || str_equal(session->source, line->source);
 }
 
-static struct session *session_for(struct scan *scan, const struct parser *parser,
+static struct session *session_for(struct scan *scan, struct listed listed,
 				   const struct log_line *line)
 {
+	const struct parser *parser = listed.parser;
 	struct session *session, *idlest = NULL;
 
 	vec_foreach(known, &scan->sessions) {
 		session = *known;
-		if (session->parser == parser && hears(session, line))
+		if (session->parser == parser && session->format == listed.format &&
+		    hears(session, line))
 			return session;
 		if (!session->parser->all_sources &&
 		    (!idlest || session->asked_at < idlest->asked_at))
@@ -81,6 +98,9 @@ static struct session *session_for(struct scan *scan, const struct parser *parse
 	session = xcalloc(1, sizeof(*session));
 	session->parser = parser;
 	session->state = xcalloc(1, MAX_OF(parser->state_size, 1));
+	session->format = listed.format;
+	if (listed.format)
+		parser->set_format(session->state, listed.format);
 	snprintf(session->source, sizeof(session->source), "%s", line->source);
 	return *vec_push(&scan->sessions, session);
 }
@@ -97,25 +117,34 @@ static bool ask(struct scan *scan, struct session *session, const struct log_lin
 	result = session->parser->feed(session->state, line, scan);
 	scan->current = NULL;
 
-	if (result == PARSE_OPEN || result == PARSE_DONE) {
+	bool taken = result == PARSE_OPEN || result == PARSE_DONE;
+
+	if (taken) {
 		session->last_line = line->number;
 		session->ignored = 0;
-		if (result == PARSE_DONE)
-			close_session(scan, session, false);
-		else if (!session->open)
-			(*vec_push(&scan->open, session))->open = true;
-		return true;
 	}
-	if (!session->open)
-		return false;
-	if (result == PARSE_ENDED)
+	if (result == PARSE_LEFT)
+		session->left_at = scan->turn;
+	if (result == PARSE_OPEN || result == PARSE_WATCHING) {
+		if (!session->open)
+			(*vec_push(&scan->open, session))->open = true;
+	} else if (result == PARSE_DONE || (session->open && result != PARSE_IGNORED)) {
 		close_session(scan, session, false);
-	else if (++session->ignored > (session->parser->patience ?: DEFAULT_PATIENCE))
+	} else if (session->open &&
+		   ++session->ignored > (session->parser->patience ?: DEFAULT_PATIENCE)) {
 		close_session(scan, session, true);
-	return false;
+	}
+	return taken;
 }
 
-void dispatch_line(struct scan *scan, const struct log_line *line, uint64_t owners)
+static bool wake(struct scan *scan, struct listed listed, const struct log_line *line)
+{
+	struct session *session = session_for(scan, listed, line);
+
+	return !session->open && session->left_at != scan->turn && ask(scan, session, line);
+}
+
+void dispatch_line(struct scan *scan, const struct log_line *line, struct owners owners)
 {
 	scan->turn++;
 	for (size_t i = scan->open.count; i-- > 0;) {
@@ -128,12 +157,13 @@ void dispatch_line(struct scan *scan, const struct log_line *line, uint64_t owne
 			close_session(scan, session, true);
 		}
 	}
-	for (owners &= OWNER_BIT(ARRAY_SIZE(parsers)) - 1; owners; owners &= owners - 1) {
-		struct session *session = session_for(scan, parsers[__builtin_ctzll(owners)], line);
-
-		if (!session->open && ask(scan, session, line))
+	/* A project's own formats have no triggers, and go before ours. */
+	vec_foreach(own, &scan->rules->formats)
+		if (wake(scan, (struct listed){ &parser_of_tables, &own->format }, line))
 			return;
-	}
+	for (unsigned owner; (owner = owners_take_first(&owners)) < ARRAY_SIZE(parsers);)
+		if (wake(scan, parsers[owner], line))
+			return;
 }
 
 void dispatch_finish(struct scan *scan)

@@ -7,18 +7,19 @@
 #include "base/map.h"
 
 /* Owners of triggers: a parser's index, or one of these. */
-#define OWNER_DIAGNOSES 62
-#define OWNER_SEEDS 63
-#define OWNER_BIT(owner) (UINT64_C(1) << (owner))
+#define OWNER_DIAGNOSES (OWNER_LIMIT - 2)
+#define OWNER_SEEDS (OWNER_LIMIT - 1)
 
 /* A parser at work on one source of lines. */
 struct session {
 	const struct parser *parser;
+	const struct format *format; /* for parser_of_tables */
 	void *state;
 	char source[LINE_SOURCE_SIZE];
 	bool open;
 	unsigned ignored;  /* lines of its source, since it last took one */
 	uint64_t asked_at; /* the turn in which it last saw a line */
+	uint64_t left_at;  /* the turn in which it last answered PARSE_LEFT */
 	uint64_t first_line;
 	uint64_t last_line;
 };
@@ -30,6 +31,11 @@ struct sessions {
 struct scan {
 	struct rules *rules;
 	struct scan_result *result;
+
+	/* scan.c */
+	struct block before; /* what the present block holds before the present line */
+	struct log_line previous;
+	char *previous_text;
 
 	/* dispatch.c */
 	struct sessions sessions;
@@ -49,14 +55,14 @@ struct scan {
 
 void dispatch_add_triggers(struct prefilter *filter);
 /* `owners` are those whose triggers the line holds. */
-void dispatch_line(struct scan *scan, const struct log_line *line, uint64_t owners);
+void dispatch_line(struct scan *scan, const struct log_line *line, struct owners owners);
 /* Closes and frees every session. */
 void dispatch_finish(struct scan *scan);
 
 /* The user's patterns, diagnoses and seeds. They leave the line to the parsers, unless it is false.
  */
 void watch_add_triggers(struct prefilter *filter);
-bool watch_line(struct scan *scan, const struct log_line *line, uint64_t owners);
+bool watch_line(struct scan *scan, const struct log_line *line, struct owners owners);
 
 /* Gives a finding that is being emitted to the case in whose lines it begins, if any. */
 void cases_take_finding(struct scan *scan, struct finding *finding);

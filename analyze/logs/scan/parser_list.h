@@ -1,4 +1,5 @@
-/* Every parser. Where two are triggered by one line, the earlier is asked first. */
+/* Every parser, and every format that is a table. Where two are triggered by one line, the earlier
+ * is asked first. */
 
 /* What refail itself saw */
 PARSER(refail_log)
@@ -17,10 +18,11 @@ PARSER(valgrind)
 
 /* Assertions and languages */
 PARSER(glib)
-PARSER(assertion)
-PARSER(glibc)
+FORMAT(assertion)
+FORMAT(glibc)
 PARSER(glibcxx_debug)
-PARSER(terminate)
+FORMAT(terminate)
+FORMAT(signal_handler)
 PARSER(cocotb)
 PARSER(python)
 PARSER(go)
@@ -29,22 +31,34 @@ PARSER(java)
 PARSER(node)
 
 /* Test frameworks and simulators */
+FORMAT(catch2)
+FORMAT(doctest)
+FORMAT(boost)
+FORMAT(cppunit)
+FORMAT(cpputest)
+FORMAT(qtest)
+FORMAT(unity)
+FORMAT(cmocka)
+FORMAT(check)
+FORMAT(criterion)
 PARSER(gtest)
 PARSER(pytest)
 PARSER(unittest)
 PARSER(tap)
-PARSER(ctest)
-PARSER(meson)
+FORMAT(ctest)
+FORMAT(meson)
+FORMAT(lit)
+FORMAT(automake)
 PARSER(go_test)
-PARSER(cargo_test)
+FORMAT(cargo)
 PARSER(uvm)
-PARSER(icarus)
-PARSER(verilator)
+FORMAT(icarus)
+FORMAT(verilator)
 PARSER(vcs)
 PARSER(vcs_crash)
 PARSER(questa)
 PARSER(xcelium)
-PARSER(ghdl)
+FORMAT(ghdl)
 
 /* Last, whatever only looks like a failure */
 PARSER(generic)

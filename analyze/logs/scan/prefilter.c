@@ -73,26 +73,29 @@ void prefilter_release(struct prefilter *filter)
 	free(filter->sieve);
 }
 
-/* The owners of the words that have one of their runs at `at`. */
-static inline uint64_t owners_at(const struct prefilter *filter, const char *start, const char *at,
-				 const char *end)
+/* Adds the owners of the words that have one of their runs at `at`. Returns whether any has. */
+static inline bool add_owners_at(const struct prefilter *filter, const char *start, const char *at,
+				 const char *end, struct owners *owners)
 {
 	uint32_t hash = hash_run(at);
-	uint64_t owners = 0;
+	bool found = false;
 
 	if (filter->sieve && !filter->sieve[hash])
-		return 0;
+		return false;
 	for (size_t link = filter->buckets[hash % PREFILTER_BUCKETS]; link;) {
 		const struct prefilter_word *word = &filter->items[(link - 1) / 2];
 		size_t run = (link - 1) % 2;
 		ptrdiff_t before = word->window + (ptrdiff_t)run;
 
 		if (at - start >= before && end - at >= word->length - before &&
-		    at[-before] == word->text[0] && !memcmp(at - before, word->text, word->length))
-			owners |= UINT64_C(1) << word->owner;
+		    at[-before] == word->text[0] &&
+		    !memcmp(at - before, word->text, word->length)) {
+			owners->bits[word->owner / 64] |= UINT64_C(1) << word->owner % 64;
+			found = true;
+		}
 		link = word->next[run];
 	}
-	return owners;
+	return found;
 }
 
 /* The first step in which the sieve knows a run, or a position at or past `end`. */
@@ -116,17 +119,17 @@ const char *prefilter_find(const struct prefilter *filter, const char *start, co
 {
 	for (const char *at = start; (at = skip_quiet_steps(filter, at, end)) < end; at += STEP)
 		for (size_t i = 0; i < STEP; i += 2)
-			if (owners_at(filter, start, at + i, end))
+			if (add_owners_at(filter, start, at + i, end, &(struct owners){ 0 }))
 				return at + i;
 	return NULL;
 }
 
-uint64_t prefilter_owners(const struct prefilter *filter, const char *start, const char *end)
+struct owners prefilter_owners(const struct prefilter *filter, const char *start, const char *end)
 {
-	uint64_t owners = 0;
+	struct owners owners = { 0 };
 
 	for (const char *at = start; (at = skip_quiet_steps(filter, at, end)) < end; at += STEP)
 		for (size_t i = 0; i < STEP; i += 2)
-			owners |= owners_at(filter, start, at + i, end);
+			add_owners_at(filter, start, at + i, end, &owners);
 	return owners;
 }

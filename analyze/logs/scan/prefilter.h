@@ -11,6 +11,32 @@
 
 #define PREFILTER_BUCKETS 4096
 
+#define OWNER_LIMIT 128
+
+/* A set of the numbers below OWNER_LIMIT. */
+struct owners {
+	uint64_t bits[OWNER_LIMIT / 64];
+};
+
+static inline bool owners_have(struct owners owners, unsigned owner)
+{
+	return owners.bits[owner / 64] >> (owner % 64) & 1;
+}
+
+/* Removes the lowest and returns it; OWNER_LIMIT if there is none. */
+static inline unsigned owners_take_first(struct owners *owners)
+{
+	for (unsigned i = 0; i < ARRAY_SIZE(owners->bits); i++) {
+		uint64_t bits = owners->bits[i];
+
+		if (bits) {
+			owners->bits[i] &= bits - 1;
+			return 64 * i + (unsigned)__builtin_ctzll(bits);
+		}
+	}
+	return OWNER_LIMIT;
+}
+
 struct prefilter_word {
 	const char *text;
 	uint16_t length;
@@ -26,7 +52,7 @@ struct prefilter {
 			 */
 };
 
-/* `text` has at least five bytes and outlives the filter. `owner` is below 64. */
+/* `text` has at least five bytes and outlives the filter. `owner` is below OWNER_LIMIT. */
 void prefilter_add(struct prefilter *filter, const char *text, unsigned owner);
 void prefilter_tune(struct prefilter *filter, const char *start, const char *end);
 void prefilter_release(struct prefilter *filter);
@@ -35,5 +61,5 @@ void prefilter_release(struct prefilter *filter);
 
 /* A position inside the first word, give or take its length; or NULL. */
 const char *prefilter_find(const struct prefilter *filter, const char *start, const char *end);
-/* One bit for the owner of each word in the text. */
-uint64_t prefilter_owners(const struct prefilter *filter, const char *start, const char *end);
+/* The owner of each word in the text. */
+struct owners prefilter_owners(const struct prefilter *filter, const char *start, const char *end);

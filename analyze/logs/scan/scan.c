@@ -21,7 +21,7 @@ struct pass {
 
 static void read_part(struct pass *pass, const char *start, const char *end)
 {
-	uint64_t owners = prefilter_owners(&pass->filter, start, end);
+	struct owners owners = prefilter_owners(&pass->filter, start, end);
 	struct log_line line;
 
 	line_parse(&line, pass->text, start, (size_t)(end - start));
@@ -72,7 +72,7 @@ static void read_block(struct pass *pass, const struct block *block)
 	for (const char *at = block->start; at < block->end;) {
 		const char *newline;
 
-		if (!scan->open.count && !scan->rules->lines.count) {
+		if (!scan->open.count && !scan->rules->lines.count && !scan->rules->formats.count) {
 			const char *hit = prefilter_find(&pass->filter, at, block->end);
 
 			newline = memrchr(at, '\n', (size_t)((hit ?: block->end) - at));
@@ -84,12 +84,33 @@ static void read_block(struct pass *pass, const struct block *block)
 				return;
 		}
 		newline = memchr(at, '\n', (size_t)(block->end - at));
+		scan->before = (struct block){ block->start, at };
 		read_line(pass, at, newline ?: block->end);
 		if (!newline)
 			return;
 		at = newline + 1;
 		scan->line_number++;
 	}
+}
+
+const struct log_line *scan_previous_line(struct scan *scan)
+{
+	const char *start = scan->before.start, *end = scan->before.end;
+
+	if (start == end) {
+		start = buf_str(&scan->result->tail);
+		end = start + scan->result->tail.length;
+	}
+	end -= end > start;
+	while (end > start && end[-1] == '\r')
+		end--;
+
+	const char *newline = memrchr(start, '\n', (size_t)(end - start));
+
+	start = newline ? newline + 1 : start;
+	scan->previous_text = scan->previous_text ?: xmalloc(LINE_LIMIT + 1 + BLOCK_PADDING);
+	line_parse(&scan->previous, scan->previous_text, start, (size_t)(end - start));
+	return &scan->previous;
 }
 
 static void keep_tail(struct buf *tail, const struct block *block)
@@ -136,6 +157,7 @@ int scan_reader(struct reader *reader, struct rules *rules, struct scan_result *
 	dispatch_finish(&pass->scan);
 	emit_finish(&pass->scan);
 	prefilter_release(&pass->filter);
+	free(pass->scan.previous_text);
 	if (input_ended_early(reader->input))
 		scan_warn(&pass->scan, "cut: the compressed log is damaged or ends early");
 	return r;

@@ -57,7 +57,7 @@ static void apply_rule(struct scan *scan, const struct line_rule *rule, const st
 	}
 }
 
-bool watch_line(struct scan *scan, const struct log_line *line, uint64_t owners)
+bool watch_line(struct scan *scan, const struct log_line *line, struct owners owners)
 {
 	const struct diagnosis *known;
 	bool failed = false;
@@ -73,9 +73,9 @@ bool watch_line(struct scan *scan, const struct log_line *line, uint64_t owners)
 		failed |= rule->meaning == MEANS_FAILURE;
 		apply_rule(scan, rule, line);
 	}
-	if (owners & OWNER_BIT(OWNER_DIAGNOSES) && (known = diagnosis_of_line(line->text)))
+	if (owners_have(owners, OWNER_DIAGNOSES) && (known = diagnosis_of_line(line->text)))
 		emit_diagnosis(scan, known, line);
-	if (owners & OWNER_BIT(OWNER_SEEDS) && scan->result->seeds.count < SEED_LIMIT) {
+	if (owners_have(owners, OWNER_SEEDS) && scan->result->seeds.count < SEED_LIMIT) {
 		cleanup_free char *seed = seed_chosen_in(line->text);
 
 		if (seed)

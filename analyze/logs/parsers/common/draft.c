@@ -99,3 +99,11 @@ void emitted_excuse(struct scan *scan, const char *kind, uint64_t after_line)
 		    str_equal(finding->kind, kind))
 			finding->weight = WEIGHT_CONTEXT;
 }
+
+void emitted_mark_expected(struct scan *scan, const char *kind, uint64_t after_line)
+{
+	vec_foreach(finding, scan_findings(scan))
+		if (finding->first_line > after_line && finding_fails(finding) &&
+		    str_equal(finding->kind, kind))
+			finding_mark_expected(finding);
+}

@@ -33,3 +33,5 @@ void draft_close(void *state, bool cut, struct scan *scan);
 bool emitted_any(struct scan *scan, const char *kind, const char *function);
 /* Makes context of the findings of a kind, after a line, that did not end the program. */
 void emitted_excuse(struct scan *scan, const char *kind, uint64_t after_line);
+/* Marks the findings of a kind, after a line, as what a harness expected. */
+void emitted_mark_expected(struct scan *scan, const char *kind, uint64_t after_line);

@@ -2,7 +2,7 @@
  * cocotb: its regression manager's verdicts, and its final table. A traceback follows its verdict
  * in version 1. In version 2 it comes first, and also for a failure that was expected.
  */
-#include "analyze/logs/parsers/harnesses/verdict.h"
+#include "analyze/logs/parsers/common/verdict.h"
 #include "analyze/logs/parsers/languages/traceback.h"
 
 struct state {

@@ -1,5 +1,5 @@
 /* go test. A test's messages follow its verdict, or under -v come before it. */
-#include "analyze/logs/parsers/harnesses/verdict.h"
+#include "analyze/logs/parsers/common/verdict.h"
 #include "base/map.h"
 
 #define REMEMBERED_LIMIT 1000

@@ -1,13 +1,14 @@
 /* GoogleTest: one finding for each failed test, at its first failed expectation. */
 #include "analyze/logs/parsers/common/values.h"
-#include "analyze/logs/parsers/harnesses/verdict.h"
+#include "analyze/logs/parsers/common/verdict.h"
 #include "analyze/logs/reader/shape.h"
 
 #define MESSAGE_LINES 12
 
 struct state {
 	struct finding finding;
-	char *running;
+	char *running; /* a test, or the suite that is being set up */
+	bool in_test;
 	unsigned failures;
 	unsigned message_lines; /* how many more may belong to the first failure */
 	bool explanation_follows;
@@ -116,17 +117,27 @@ static void begin(struct state *state, const struct fields *fields)
 	state->message_lines = MESSAGE_LINES;
 }
 
+/* The closing lists name tests again, after the last has ended. */
+static void end_test(struct state *state, enum case_result result, struct scan *scan)
+{
+	if (state->in_test)
+		scan_case_end(scan, "gtest", NULL, result);
+	state->in_test = false;
+	str_replace(&state->running, NULL);
+}
+
 static enum parse_result feed_closed(struct state *state, const struct log_line *line,
 				     struct scan *scan)
 {
 	const char *text = line_body(line);
 	struct fields fields;
 
-	/* A suite's set-up can fail before any of its tests runs. */
-	if (form_match_any(
-		    text,
-		    LIST_OF("{*}[ RUN      ] {scope}", "[----------] {number} {word} from {scope}"),
-		    &fields)) {
+	if (form_match(text, "{*}[ RUN      ] {scope}", &fields)) {
+		str_replace(&state->running, span_copy(fields.function));
+		scan_case_begin(scan, "gtest", state->running);
+		state->in_test = true;
+	} else if (form_match(text, "[----------] {number} {word} from {scope}", &fields)) {
+		/* A suite's set-up can fail before any of its tests runs. */
 		str_replace(&state->running, span_copy(fields.function));
 	} else if (match_failure(text, &fields) ||
 		   (state->running && form_match(text, "{path}({line}): error: {text}", &fields))) {
@@ -134,8 +145,14 @@ static enum parse_result feed_closed(struct state *state, const struct log_line 
 		return PARSE_OPEN;
 	} else if (match_failed(text, &fields)) {
 		verdict_emit(scan, line, "gtest", &fields, !fields.number.length);
-	} else if (strstr(text, "[       OK ] ") || strstr(text, "[  SKIPPED ] ")) {
-		str_replace(&state->running, NULL);
+		end_test(state, CASE_FAILED, scan);
+	} else if (strstr(text, "[       OK ] ")) {
+		end_test(state, CASE_PASSED, scan);
+	} else if (strstr(text, "[  SKIPPED ] ")) {
+		end_test(state, CASE_SKIPPED, scan);
+	} else if (form_match(text, "[  PASSED  ] {number} test{*}", &fields)) {
+		/* Without a passed test, the failed ones show that something ran. */
+		scan_cases_counted(scan, (uint64_t)span_number(fields.number));
 	} else if (!strstr(text, "[  FAILED  ] ") && !str_starts(text, "[  DEATH   ]")) {
 		return PARSE_IGNORED;
 	}
@@ -153,8 +170,9 @@ static enum parse_result feed(void *opaque, const struct log_line *line, struct 
 		return feed_closed(state, line, scan);
 	if (strstr(text, "[  FAILED  ] ") && match_failed(text, &fields)) {
 		str_replace(&finding->function, span_copy(fields.function));
+		str_replace(&finding->test, span_copy(fields.function));
 		draft_set_text(finding, "parameter", fields.id);
-		str_replace(&state->running, NULL);
+		end_test(state, CASE_FAILED, scan);
 		return PARSE_DONE;
 	}
 	if (strstr(text, "[ RUN      ] ") || str_starts(text, "[==========]") ||
@@ -195,8 +213,9 @@ static void finish(void *state, struct scan *scan)
 }
 
 const struct parser parser_gtest = {
-	.triggers = TRIGGERS("[ RUN      ]", "[       OK ]", "[  SKIPPED ]", "[  FAILED  ]",
-			     "[  DEATH   ]", "[----------]", ": Failure", "): error: "),
+	.triggers =
+		TRIGGERS("[ RUN      ]", "[       OK ]", "[  SKIPPED ]", "[  FAILED  ]",
+			 "[  PASSED  ]", "[  DEATH   ]", "[----------]", ": Failure", "): error: "),
 	.state_size = sizeof(struct state),
 	.patience = 100000,
 	.feed = feed,

@@ -2,7 +2,7 @@
  * pytest tells of a failure up to three times: as it happens, in a section with its traceback, and
  * in the short summary. The fullest of them becomes the finding.
  */
-#include "analyze/logs/parsers/harnesses/verdict.h"
+#include "analyze/logs/parsers/common/verdict.h"
 #include "analyze/logs/parsers/languages/traceback.h"
 #include "base/map.h"
 

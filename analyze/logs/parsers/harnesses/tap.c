@@ -1,6 +1,6 @@
 /* The Test Anything Protocol, with the diagnostics of bats, Test::More, Node and GLib. */
 #include "analyze/logs/parsers/common/values.h"
-#include "analyze/logs/parsers/harnesses/verdict.h"
+#include "analyze/logs/parsers/common/verdict.h"
 
 struct state {
 	struct finding finding;

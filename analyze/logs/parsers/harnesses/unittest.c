@@ -1,5 +1,5 @@
 /* Python's unittest: a heading that names the test, a rule, and a traceback. */
-#include "analyze/logs/parsers/harnesses/verdict.h"
+#include "analyze/logs/parsers/common/verdict.h"
 #include "analyze/logs/parsers/languages/traceback.h"
 
 struct state {

@@ -206,7 +206,7 @@ static bool begin_slab(struct report *report, const char *rest)
 		opener, kind, type, "stalled", NULL, TRAIT_STALL | (traits), 0                     \
 	}
 
-static const struct format formats[] = {
+static const struct report_form formats[] = {
 	{ "FAULT_INJECTION: forcing a failure", KIND_INJECTION, NULL, "injection", NULL,
 	  TRAIT_STACK_OPTIONAL, 0 },
 	{ "------------[ cut here ]", NULL, NULL, "none", NULL, 0, 4 },
@@ -280,7 +280,7 @@ static const struct format formats[] = {
 };
 
 /* At console level 5 a fault's stack is printed without its header. fault.c tells if it is one. */
-static const struct format headless = {
+static const struct report_form headless = {
 	"", KIND_INJECTION, NULL, "injection", NULL, TRAIT_HEADLESS | TRAIT_UNANNOUNCED, 0,
 };
 
@@ -311,8 +311,8 @@ static const char *skip_subsystem(const char *text)
 	return str_starts(text, "CPU") && strstr(text, ": Watchdog ") ? strchr(text, 'W') : text;
 }
 
-static bool try_format(const struct format *format, const struct dump_line *line, const char *rest,
-		       struct report *ret)
+static bool try_format(const struct report_form *format, const struct dump_line *line,
+		       const char *rest, struct report *ret)
 {
 	*ret = (struct report){
 		.format = format,

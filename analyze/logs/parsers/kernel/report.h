@@ -21,7 +21,7 @@ enum trait {
 
 struct report;
 
-struct format {
+struct report_form {
 	const char *opener; /* what its first line begins with; "*" skips any text, once */
 	const char *kind;   /* NULL for the lines that only lead up to a report */
 	const char *type;
@@ -34,7 +34,7 @@ struct format {
 };
 
 struct report {
-	const struct format *format;
+	const struct report_form *format;
 	struct finding finding; /* its first stack is the main one */
 	struct frame named;	/* the function that its first line names */
 	char source[LINE_SOURCE_SIZE];

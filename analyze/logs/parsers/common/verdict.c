@@ -1,4 +1,4 @@
-#include "analyze/logs/parsers/harnesses/verdict.h"
+#include "analyze/logs/parsers/common/verdict.h"
 
 #include "analyze/logs/scan/scan.h"
 
@@ -8,6 +8,14 @@ void test_begin(struct finding *finding, const char *harness, struct span name)
 	str_replace(&finding->function, span_copy(name));
 	str_replace(&finding->test, span_copy(name));
 	draft_set_text(finding, "harness", span_of(harness));
+}
+
+void verdict_set_title(struct finding *finding)
+{
+	if (finding->test && finding->type)
+		finding->title = strncasecmp(finding->type, "fail", strlen("fail"))
+					 ? xasprintf("%s failed: %s", finding->test, finding->type)
+					 : xasprintf("%s failed", finding->test);
 }
 
 void verdict_emit(struct scan *scan, const struct log_line *line, const char *harness,
@@ -21,10 +29,7 @@ void verdict_emit(struct scan *scan, const struct log_line *line, const char *ha
 	    emitted_any(scan, KIND_TEST, finding.function))
 		return;
 	draft_fill(&finding, fields);
-	if (finding.function && finding.type)
-		finding.title = strncasecmp(finding.type, "fail", strlen("fail"))
-					? xasprintf("%s failed: %s", finding.function, finding.type)
-					: xasprintf("%s failed", finding.function);
+	verdict_set_title(&finding);
 	finding.first_line = finding.last_line = line->number;
 	draft_emit(scan, &finding);
 }

@@ -11,5 +11,8 @@
 void verdict_emit(struct scan *scan, const struct log_line *line, const char *harness,
 		  const struct fields *fields, bool repeats);
 
+/* "NAME failed: Timeout", if the verdict has a test and a type. */
+void verdict_set_title(struct finding *finding);
+
 /* Makes `finding` one about a test. */
 void test_begin(struct finding *finding, const char *harness, struct span name);
