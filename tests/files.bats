@@ -49,6 +49,7 @@ role_of() { jq -r --arg path "$2" '.entries[] | select(.path == $path) | .reason
     need_namespaces as_nobody
     make_reader
     run -1 refail record -o "$T/rec" ./t
+    rm -rf "$T/home/.cache" # the two users share a home folder
     run -0 as_nobody "$REFAIL" replay "$T/rec" --json
     assert_json '.namespace and (.out | contains("/.cache/refail/")) and any(.drift[]; .what == "user")'
     chmod 700 "$T/project"

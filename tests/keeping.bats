@@ -126,6 +126,16 @@ END
     assert_json "any(.entries[]; .path == \"$T/home\" and .listed != true)" "$T/rec/manifest.json"
 }
 
+@test "the names in the temporary folder are noted, and none of their contents" {
+    echo canary >"$T/tmp/server.lock"
+    mkfifo "$T/tmp/pipe"
+    record_failure sh -c 'echo >"$TMPDIR/own"; exit 1'
+    assert_role 'outside the workspace' "$T/tmp/server.lock"
+    assert_json "any(.entries[]; .path == \"$T/tmp/pipe\" and .fifo)" "$T/rec/manifest.json"
+    assert_role '' "$T/tmp/own"
+    run -1 grep -r canary "$T/rec"
+}
+
 @test "--input keeps a system file, a hidden folder and an excluded file" {
     make_files .ssh/known_hosts big.fst
     record_failure --input /etc/passwd --input .ssh --input big.fst --exclude '*.fst' false
@@ -202,6 +212,9 @@ END
     done
     run refail triage "$T/rec" --json
     assert_json '.groups[0].left_out | length == 1'
+    record_failure --exclude '*.bin' sh -c 'exit 1' image.bin
+    run refail triage "$T/rec"
+    assert_output_has 'MiB, excluded)'
 }
 
 @test "uncommitted changes and a shallow clone are noted" {

@@ -1,7 +1,7 @@
 /*
- * The state of collect_files, shared by its parts: collect.c has the rules, find.c finds the paths
- * for each rule, walk.c lists folders, visit.c describes and keeps one path, and budget.c chooses
- * among the files that nothing names.
+ * The state of collect_files, shared by its parts: collect.c has the rules, find.c and
+ * surroundings.c find the paths for each rule, walk.c lists folders, visit.c describes and keeps
+ * one path, and budget.c chooses among the files that nothing names.
  */
 #pragma once
 

@@ -20,17 +20,21 @@ void file_systems_note(struct manifest *manifest)
 {
 	cleanup_free char *known_folder = NULL;
 	struct statvfs status = { 0 };
+	bool is_disk_full = false;
 
 	vec_foreach(entry, manifest) {
 		if (entry->system)
 			continue;
 		cleanup_free char *folder = entry_folder(entry);
 
-		if (!str_equal(folder, known_folder) && statvfs(folder, &status) < 0)
-			status = (struct statvfs){ 0 };
+		if (!str_equal(folder, known_folder)) {
+			if (statvfs(folder, &status) < 0)
+				status = (struct statvfs){ 0 };
+			is_disk_full = is_full(&status);
+		}
 		str_replace(&known_folder, take_ptr(folder));
 		entry->read_only = status.f_flag & ST_RDONLY;
 		entry->no_exec = status.f_flag & ST_NOEXEC;
-		entry->disk_full = !entry->read_only && is_full(&status);
+		entry->disk_full = !entry->read_only && is_disk_full;
 	}
 }

@@ -11,7 +11,6 @@
 
 #define MOST_WORDS_SOUGHT_IN_PATH 100
 #define MOST_MODULES 500
-#define MOST_SURROUNDING_NAMES 500
 
 /* For a path that does not exist: the first name on the way to it that does not. */
 static char *first_missing(const char *path)
@@ -226,60 +225,5 @@ void find_fixed_paths(const struct collection *collection, struct strv *paths)
 		    (str_starts(buf_str(&text), "#!") || str_ends(entry->path, ".sh")))
 			fixed_paths_find(buf_str(&text), collection->record->workspace,
 					 &collection->timeline, paths);
-	}
-}
-
-/* The folder that a variable names, without links; NULL if it names none. */
-static char *folder_in_variable(const struct record *record, const char *name)
-{
-	const char *path = env_get(&record->env, name);
-
-	return path && path[0] == '/' && file_is_directory(path) ? path_resolve(path) : NULL;
-}
-
-void find_job_folders(const struct collection *collection, struct strv *paths)
-{
-	static const char *const names[] = { "TMPDIR", "TMP", "TEMP", "HOME", "XDG_RUNTIME_DIR" };
-
-	array_foreach(name, names) {
-		cleanup_free char *folder = folder_in_variable(collection->record, *name);
-
-		if (folder && access(folder, W_OK) == 0)
-			strv_push(paths, folder);
-	}
-}
-
-void find_surroundings(const struct collection *collection, struct strv *paths)
-{
-	static const struct place {
-		const char *variable; /* NULL for the workspace, or for an absolute folder */
-		const char *folder;
-		const char *prefix;
-	} places[] = {
-		{ "HOME", "", "." },
-		{ "HOME", ".config", "" },
-		{ "HOME", ".config/git", "" },
-	};
-	const struct record *record = collection->record;
-	struct stat status;
-
-	array_foreach(place, places) {
-		cleanup_free char *top = place->variable
-						 ? folder_in_variable(record, place->variable)
-						 : xstrdup(record->workspace);
-		cleanup_free char *joined = top ? path_join(top, place->folder) : NULL;
-		cleanup_free char *folder = joined ? realpath(joined, NULL) : NULL;
-		cleanup_strv struct strv names = { 0 };
-
-		if (folder)
-			dir_list(folder, MOST_SURROUNDING_NAMES, &names, NULL);
-		strv_foreach(name, &names) {
-			cleanup_free char *path = path_join(folder, name);
-
-			if (str_starts(name, place->prefix) && !path_under(record->dir, path) &&
-			    !path_under(record->cwd, path) &&
-			    predates_run(collection, path, &status))
-				strv_push(paths, path);
-		}
 	}
 }

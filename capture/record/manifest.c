@@ -1,11 +1,12 @@
 #include "capture/record/manifest.h"
 
+#include <inttypes.h>
+
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
 
-#define ENTRY_TEXT_GUESS 512
 #define MANIFEST_LIMIT (256 * MIB)
 
 static const char *const type_names[] = {
@@ -30,6 +31,8 @@ static const struct flag {
 	{ "system", offsetof(struct entry, system) },
 	{ "listed", offsetof(struct entry, listed) },
 	{ "written", offsetof(struct entry, written) },
+	{ "fifo", offsetof(struct entry, fifo) },
+	{ "name_only", offsetof(struct entry, name_only) },
 	{ "read_only", offsetof(struct entry, read_only) },
 	{ "no_exec", offsetof(struct entry, no_exec) },
 	{ "disk_full", offsetof(struct entry, disk_full) },
@@ -99,6 +102,7 @@ void entry_set_status(struct entry *entry, const struct stat *status)
 		      : S_ISDIR(status->st_mode) ? ENTRY_DIRECTORY
 		      : S_ISLNK(status->st_mode) ? ENTRY_LINK
 						 : ENTRY_OTHER;
+	entry->fifo = S_ISFIFO(status->st_mode);
 	entry->mode = status->st_mode & 07777;
 	entry->size = entry->type == ENTRY_FILE ? (uint64_t)status->st_size : 0;
 	entry->mtime_ns = timespec_to_ns(status->st_mtim);
@@ -118,6 +122,12 @@ bool entry_had_no_room(const struct entry *entry)
 	       str_equal(entry->reason, REASON_OVER_QUOTA);
 }
 
+bool entry_is_left_out(const struct entry *entry)
+{
+	return entry->needed && !entry->system && entry->type == ENTRY_FILE &&
+	       entry_existed(entry) && !entry_is_kept_file(entry);
+}
+
 char *entry_describe_left_out(const struct entry *entry)
 {
 	cleanup_free char *size = format_size(entry->size);
@@ -125,44 +135,67 @@ char *entry_describe_left_out(const struct entry *entry)
 	return xasprintf("%s (%s, %s)", entry->path, size, entry->reason ?: "not kept");
 }
 
-json_t *entry_to_json(const struct entry *entry)
+static bool needs_no_escape(const char *text)
 {
-	json_t *json = json_object();
-
-	json_set_bytes(json, "path", entry->path);
-	json_set(json, "role", json_string(role_names[entry->role]));
-	if (entry->role != ROLE_ABSENT) {
-		json_set(json, "type", json_string(type_names[entry->type]));
-		json_set(json, "mode", json_sprintf("%04o", entry->mode));
-		json_set_count(json, "size", entry->size);
-		json_set(json, "mtime_ns", json_integer(entry->mtime_ns));
-		json_set(json, "inode", json_integer((json_int_t)entry->inode));
-	}
-	json_set_bytes(json, "sha256", digest_known(&entry->digest) ? entry->digest.hex : NULL);
-	json_set_bytes(json, "target", entry->target);
-	json_set_bytes(json, "reason", entry->reason);
-	array_foreach(flag, flags)
-		if (*(const bool *)((const char *)entry + flag->offset))
-			json_set(json, flag->key, json_true());
-	return json;
+	for (const unsigned char *at = (const unsigned char *)text; *at; at++)
+		if (*at < ' ' || *at > '~' || *at == '"' || *at == '\\')
+			return false;
+	return true;
 }
 
-/* One entry a line. A traced run has too many to build them all first. */
+/* `start` is the punctuation and the key before the value. */
+static void format_bytes(const char *start, const char *bytes, struct buf *out)
+{
+	if (!bytes)
+		return;
+	buf_add_str(out, start);
+	if (needs_no_escape(bytes)) {
+		buf_add_char(out, '"');
+		buf_add_str(out, bytes);
+		buf_add_char(out, '"');
+		return;
+	}
+	cleanup_json json_t *json = json_bytes(bytes);
+	cleanup_free char *text = json_format(json, JSON_COMPACT);
+
+	buf_add_str(out, text);
+}
+
+/* Without jansson's objects, which would cost every failure more than describing its files. */
+static void format_entry(const struct entry *entry, struct buf *out)
+{
+	format_bytes("{\"path\":", entry->path, out);
+	format_bytes(",\"role\":", role_names[entry->role], out);
+	if (entry->role != ROLE_ABSENT)
+		buf_printf(out,
+			   ",\"type\":\"%s\",\"mode\":\"%04o\",\"size\":%" PRId64
+			   ",\"mtime_ns\":%" PRId64 ",\"inode\":%" PRId64,
+			   type_names[entry->type], entry->mode, (int64_t)entry->size,
+			   entry->mtime_ns, (int64_t)entry->inode);
+	format_bytes(",\"sha256\":", digest_known(&entry->digest) ? entry->digest.hex : NULL, out);
+	format_bytes(",\"target\":", entry->target, out);
+	format_bytes(",\"reason\":", entry->reason, out);
+	array_foreach(flag, flags)
+		if (*(const bool *)((const char *)entry + flag->offset))
+			buf_printf(out, ",\"%s\":true", flag->key);
+	buf_add_char(out, '}');
+}
+
+json_t *entry_to_json(const struct entry *entry)
+{
+	cleanup_buf struct buf text = { 0 };
+
+	format_entry(entry, &text);
+	return json_loadb(text.data, text.length, 0, NULL);
+}
+
+/* One entry a line. */
 static void format(const struct manifest *manifest, struct buf *out)
 {
 	buf_add_str(out, "{\"entries\": [");
 	vec_foreach(entry, manifest) {
-		cleanup_json json_t *json = entry_to_json(entry);
-		size_t room = ENTRY_TEXT_GUESS;
-
 		buf_add_str(out, entry == manifest->items ? "\n" : ",\n");
-		for (size_t length;; room = length) {
-			length = json_dumpb(json, buf_reserve(out, room), room, JSON_COMPACT);
-			if (length <= room) {
-				buf_set_length(out, out->length + length);
-				break;
-			}
-		}
+		format_entry(entry, out);
 	}
 	buf_add_str(out, "\n]}\n");
 }

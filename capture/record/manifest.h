@@ -42,6 +42,10 @@ struct entry {
 	bool system;  /* part of the operating system */
 	bool listed;  /* a folder all of whose children are entries too */
 	bool written; /* the run created, changed or deleted it */
+	bool fifo;    /* of ENTRY_OTHER: a named pipe, which a replay can make anew */
+
+	/* An unkept file of which the run saw the name and the status, but never the contents. */
+	bool name_only;
 
 	/* What the file system that holds it was like when the run had failed. */
 	bool read_only;
@@ -82,6 +86,8 @@ static inline bool entry_existed(const struct entry *entry)
 }
 
 bool entry_had_no_room(const struct entry *entry);
+/* Whether the run is known to need this file, and a replay must take it from the machine. */
+bool entry_is_left_out(const struct entry *entry);
 /* "PATH (SIZE, REASON)" */
 ALLOCATES char *entry_describe_left_out(const struct entry *entry);
 

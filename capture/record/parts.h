@@ -81,7 +81,7 @@ struct manifest_totals {
 	uint64_t entries;
 	uint64_t kept_files;
 	uint64_t kept_bytes;
-	struct strv left_out; /* "PATH (SIZE, REASON)": needed files for which there was no room */
+	struct strv left_out; /* "PATH (SIZE, REASON)": for each that entry_is_left_out */
 };
 
 /* The run was under refail's seccomp filter. */

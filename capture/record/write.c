@@ -41,8 +41,7 @@ int record_write_manifest(struct record *record, struct error *err)
 	vec_foreach(entry, &record->manifest) {
 		totals->kept_files += entry_is_kept_file(entry);
 		totals->kept_bytes += entry_is_kept_file(entry) ? entry->size : 0;
-		if (entry->needed && entry_had_no_room(entry) &&
-		    totals->left_out.count < MOST_LEFT_OUT)
+		if (entry_is_left_out(entry) && totals->left_out.count < MOST_LEFT_OUT)
 			strv_push_owned(&totals->left_out, entry_describe_left_out(entry));
 	}
 	record->has_manifest = true;

@@ -113,8 +113,7 @@ static void print_left_out(const struct record *record)
 		lacked_room |= entry_had_no_room(entry) && entry->needed;
 		others += entry_had_no_room(entry) && !entry->needed &&
 			  path_under(entry->path, record->workspace);
-		if (!entry->needed || entry->system || entry->type != ENTRY_FILE ||
-		    !entry_existed(entry) || entry_is_kept_file(entry))
+		if (!entry_is_left_out(entry))
 			continue;
 		cleanup_free char *description = entry_describe_left_out(entry);
 

@@ -1,4 +1,4 @@
-/* The files that a cause's record needs and had no room for. */
+/* The files that a cause's record needs and does not hold. */
 #pragma once
 
 #include "analyze/reports/triage/triage.h"
