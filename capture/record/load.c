@@ -73,24 +73,12 @@ static void date_from_log(struct record *record, const struct stat *log)
 		record->outcome = (struct outcome){ .ending = ENDING_KILLED, .status = 128 + 9 };
 }
 
-/* The failure may stand in one of these logs, so a record is not judged without them. */
-static int check_logs(const struct record *record, struct error *err)
-{
-	cleanup_free char *folder = record_path(record, RECORD_LOGS);
-	cleanup_strv struct strv names = { 0 };
-
-	if (record->legacy || !file_exists(folder))
-		return 0;
-	if (access(folder, X_OK) < 0)
-		return error_set(err, errno, "cannot enter %s", folder);
-	return dir_list(folder, SIZE_MAX, &names, err);
-}
-
 static int load_parts(struct record *record, struct error *err)
 {
 	cleanup_free char *json_path = record_path(record, RECORD_JSON);
 	cleanup_free char *log_path = record_path(record, RECORD_LOG);
 	cleanup_json json_t *json = NULL;
+	cleanup_strv struct strv logs = { 0 };
 	struct stat log;
 	int r = json_read_file(json_path, RUN_JSON_LIMIT, &json, err);
 
@@ -102,8 +90,9 @@ static int load_parts(struct record *record, struct error *err)
 		r = load_lines(record, RECORD_ARGS, &record->argv, &record->argv_note, err);
 	if (r == 0 && !record->legacy)
 		r = load_lines(record, RECORD_ENV, &record->env, &record->env_note, err);
+	/* The failure may stand in one of these logs, so a record is not judged without them. */
 	if (r == 0)
-		r = check_logs(record, err);
+		r = record_list_further_logs(record, &logs, err);
 	if (r < 0)
 		return r;
 	if (record->argv.count == 0 || (!*record->argv.items[0] && record->legacy))

@@ -110,16 +110,26 @@ char *record_kept_path(const struct record *record, const struct entry *entry)
 	return xasprintf("%s/" RECORD_FILES "/%s", record->dir, entry->digest.hex);
 }
 
-void record_list_logs(const struct record *record, struct strv *paths)
+int record_list_further_logs(const struct record *record, struct strv *paths, struct error *err)
 {
 	cleanup_free char *folder = record_path(record, RECORD_LOGS);
 	cleanup_strv struct strv names = { 0 };
 
-	strv_push_owned(paths, record_path(record, RECORD_LOG));
-	if (!record->legacy)
-		dir_list(folder, SIZE_MAX, &names, NULL);
+	if (record->legacy || !file_exists(folder))
+		return 0;
+	if (access(folder, X_OK) < 0)
+		return error_set(err, errno, "cannot enter %s", folder);
+	int r = dir_list(folder, SIZE_MAX, &names, err);
+
 	strv_foreach(name, &names)
 		strv_push_owned(paths, path_join(folder, name));
+	return r;
+}
+
+void record_list_logs(const struct record *record, struct strv *paths)
+{
+	strv_push_owned(paths, record_path(record, RECORD_LOG));
+	record_list_further_logs(record, paths, NULL);
 }
 
 void record_read_console_end(const struct record *record, size_t size, struct buf *out)

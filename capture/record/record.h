@@ -128,6 +128,8 @@ bool stamp_predates_run(struct timespec stamp, const struct record *record);
 ALLOCATES char *record_path(const struct record *record, const char *name);
 /* Where the contents of a kept file are. */
 ALLOCATES char *record_kept_path(const struct record *record, const struct entry *entry);
+/* The paths in logs/. A record for which this fails does not load. */
+int record_list_further_logs(const struct record *record, struct strv *paths, struct error *err);
 /* The paths of run.log and of the further logs. */
 void record_list_logs(const struct record *record, struct strv *paths);
 /* Appends the last `size` bytes of run.log, or nothing if that cannot be read. */
