@@ -9,7 +9,7 @@ setup() {
     mkdir runner replay analyze capture base
 }
 
-check_layers() { "$PROJECT/scripts/check-layers" --circles "$WORK"; }
+check_layers() { "$PROJECT/scripts/check-layers" "$WORK"; }
 
 # include FILE HEADER
 include() { mkdir -p "${1%/*}" && echo "#include \"$2\"" >>"$1"; }

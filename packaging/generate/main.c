@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "packaging/generate/generate.h"
+#include "runner/commands/table.h"
 
 static const struct format {
 	const char *name;

@@ -5,13 +5,6 @@
 
 #define EXIT_WRAPPER_TROUBLE 125
 
-const struct command *const commands[] = {
-#define COMMAND(name) &command_##name,
-#include "runner/commands/list.h"
-#undef COMMAND
-	NULL,
-};
-
 static int check_operands(const struct command *command, const struct strv *operands,
 			  struct error *err)
 {

@@ -32,12 +32,5 @@ struct command {
 	int (*run)(const void *options, const struct strv *operands, struct error *err);
 };
 
-#define COMMAND(name) extern const struct command command_##name;
-#include "runner/commands/list.h"
-#undef COMMAND
-
-/* Every command, in the order of the help, and then NULL. */
-extern const struct command *const commands[];
-
 /* Parses the arguments after the command's name, runs it, and returns the exit code. */
 int command_execute(const struct command *command, char **arguments);

@@ -4,7 +4,7 @@
 
 #define HELP_COLUMN 28
 
-void help_print_overview(FILE *out)
+void help_print_overview(const struct command *const *commands, FILE *out)
 {
 	fputs("refail makes a failed test fail again, and says truthfully whether it did.\n\n"
 	      "usage: refail COMMAND [OPTION...] [ARGUMENT...]\n\n",

@@ -5,5 +5,5 @@
 
 #include "runner/cli/command.h"
 
-void help_print_overview(FILE *out);
+void help_print_overview(const struct command *const *commands, FILE *out);
 void help_print_command(const struct command *command, const struct option_list *options);
