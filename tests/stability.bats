@@ -77,3 +77,17 @@ END
     run -2 refail stability "$T/rec" --via no-such-launcher
     assert_output_has no-such-launcher
 }
+
+@test "--via takes odd paths through a launcher that splits words again, and one that does not" {
+    local launcher odd="$T/it's \$a (b)"
+    # shellcheck disable=SC2016 # as ssh does
+    script "$T/like-ssh" <<<'cd / && exec sh -c "$*"'
+    mkdir "$odd"
+    cp "$REFAIL" "$odd/refail"
+    script fails <<<'echo "ERROR: no luck"; exit 1'
+    run -1 refail record -o "$odd/rec" -- ./fails
+    for launcher in "$T/like-ssh" env; do
+        run -0 clean "$odd/refail" stability "$odd/rec" -n 2 --via "$launcher" --json
+        assert_json '.records[0] | .verdict == "stable" and .replays == 2 and .lost == 0'
+    done
+}

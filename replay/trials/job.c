@@ -74,6 +74,30 @@ static int write_request(const struct replay_pool *pool, const struct job *job, 
 	return json_publish_file(job->file, json, err);
 }
 
+/*
+ * srun runs its words as they are, while ssh joins them and has a shell split them again. Words
+ * that need no quotes survive both. Others go into `sh -c ':; exec WORDS'`, which a second shell
+ * reads as `sh -c :` and then the same `exec WORDS`.
+ */
+static void add_job_command(const char *file, struct strv *argv)
+{
+	cleanup_strv struct strv words = { 0 };
+
+	strv_push_owned(&words, path_resolve("/proc/self/exe"));
+	strv_push(&words, "job");
+	strv_push_owned(&words, path_resolve(file));
+	cleanup_free char *plain = strv_join(&words, " ");
+	cleanup_free char *quoted = shell_join(&words);
+
+	if (str_equal(plain, quoted)) {
+		strv_extend(argv, &words);
+		return;
+	}
+	strv_push(argv, "/bin/sh");
+	strv_push(argv, "-c");
+	strv_push_owned(argv, xasprintf(":; exec %s", quoted));
+}
+
 static _Noreturn void run_launcher(const struct replay_pool *pool, const struct job *job)
 {
 	cleanup_free char *log = beside(job->file, "log");
@@ -81,9 +105,7 @@ static _Noreturn void run_launcher(const struct replay_pool *pool, const struct 
 	int fd = open(log, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
 
 	strv_extend(&argv, &pool->launcher);
-	strv_push_owned(&argv, path_resolve("/proc/self/exe"));
-	strv_push(&argv, "job");
-	strv_push(&argv, job->file);
+	add_job_command(job->file, &argv);
 	dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
 	dup2(fd, STDOUT_FILENO);
 	dup2(fd, STDERR_FILENO);
