@@ -11,6 +11,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <linux/seccomp.h>
 #include <signal.h>
 #include <stdint.h>
@@ -89,6 +90,11 @@ struct mount_attr {
 };
 #define mount_setattr(dir, path, flags, attributes, size)                                          \
 	((int)syscall(SYS_mount_setattr, dir, path, flags, attributes, (size_t)(size)))
+
+/* In <linux/magic.h> from Linux 5.17. */
+#ifndef FUSE_SUPER_MAGIC
+#define FUSE_SUPER_MAGIC 0x65735546
+#endif
 
 /* The argument of openat2, from Linux 5.6. */
 #if __has_include(<linux/openat2.h>)

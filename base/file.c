@@ -69,6 +69,13 @@ int fd_copy(int from, int to)
 	return (int)got;
 }
 
+void fd_make_null(int fd)
+{
+	cleanup_fd int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+	dup2(null, fd);
+}
+
 int file_open_regular(const char *path, struct error *err)
 {
 	cleanup_fd int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);

@@ -14,6 +14,9 @@ int fd_read_all(int fd, size_t limit, struct buf *out);
 /* Copies from one offset to the other until the end, sharing blocks where the disk can. */
 int fd_copy(int from, int to);
 
+/* Lets go of what a standard stream leads to. Its number stays taken, by /dev/null. */
+void fd_make_null(int fd);
+
 /* Opens a regular file for reading, without ever waiting on a FIFO. Returns the descriptor. */
 int file_open_regular(const char *path, struct error *err);
 int file_read(const char *path, size_t limit, struct buf *out, struct error *err);

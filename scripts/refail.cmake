@@ -16,6 +16,18 @@ find_program(REFAIL_PROGRAM refail REQUIRED
 set(REFAIL_OPTIONS "" CACHE STRING "Further options for refail record")
 
 file(CONFIGURE OUTPUT "${CMAKE_BINARY_DIR}/refail-ctest.cmake" @ONLY CONTENT [===[
+# A memory checker would check refail in place of the test, so those runs are left alone. CTest
+# tells these files nothing of its mode, but by now it has opened the log for it.
+file(GLOB refail_descriptors /proc/self/fd/*)
+foreach(refail_descriptor IN LISTS refail_descriptors)
+  if(IS_SYMLINK "${refail_descriptor}")
+    file(READ_SYMLINK "${refail_descriptor}" refail_open_file)
+    if(refail_open_file MATCHES "/Temporary/LastDynamicAnalysis[^/]*$")
+      return()
+    endif()
+  endif()
+endforeach()
+
 function(add_test name program)
   set(root [=[@CMAKE_BINARY_DIR@/refail-runs]=])
   set(options [=[@REFAIL_OPTIONS@]=])
@@ -28,6 +40,22 @@ function(add_test name program)
     return()
   endif()
 
+  # Where CTest looks for a program that is not at the path given. This is CTest's own PATH, not the
+  # one that a test's ENVIRONMENT sets.
+  set(configurations Release Debug MinSizeRel RelWithDebInfo Deployment Development)
+  if(CTEST_CONFIGURATION_TYPE)
+    set(configurations "${CTEST_CONFIGURATION_TYPE}")
+  endif()
+  get_filename_component(folder "${program}" DIRECTORY)
+  if(folder STREQUAL "")
+    set(folder .)
+  endif()
+  set(path "")
+  foreach(configuration IN LISTS configurations)
+    string(APPEND path "${folder}/${configuration}:")
+  endforeach()
+  string(APPEND path "$ENV{PATH}")
+
   # ${ARGN} would drop the arguments that are empty and split those that hold a semicolon.
   set(command "")
   math(EXPR last "${ARGC} - 1")
@@ -35,7 +63,8 @@ function(add_test name program)
     string(APPEND command " \"\${ARGV${index}}\"")
   endforeach()
   cmake_language(EVAL CODE "_add_test(\"\${name}\" [=[@REFAIL_PROGRAM@]=]
-    record --in \"\${root}\" --name \"\${name}\" \${options} -- ${command})")
+    record --in \"\${root}\" --name \"\${name}\" --ctest-path \"\${path}\" \${options}
+    -- ${command})")
 endfunction()
 ]===])
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${CMAKE_BINARY_DIR}/refail-ctest.cmake")

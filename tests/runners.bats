@@ -66,6 +66,62 @@ EOF
     assert_json '[.groups[].tests[]] | sort == ["ctest.aborts", "ctest.fails", "ctest.xpasses"]'
 }
 
+@test "CTest finds, or fails to start, the same programs with and without the hook" {
+    local folder
+    for folder in bare build; do
+        script "$folder/beside" <<<"[ \"\$0\" = \"$PWD/$folder/beside\" ]"
+        script "$folder/Debug/configured" <<<'exit 0'
+    done
+    script tools/only_there <<<'exit 0'
+    script bad_interpreter </dev/null
+    sed -i 1s/sh/none/ bad_interpreter
+    cat >CMakeLists.txt <<'END'
+cmake_minimum_required(VERSION 3.18)
+project(sample NONE)
+enable_testing()
+set(top ${CMAKE_SOURCE_DIR})
+add_test(beside beside)
+add_test(configured configured)
+add_test(NAME relative COMMAND ./passes WORKING_DIRECTORY ${top})
+add_test(on_ctests_path true)
+add_test(on_its_own_path only_there)
+set_tests_properties(on_ctests_path on_its_own_path PROPERTIES ENVIRONMENT PATH=${top}/tools)
+add_test(made_by_fixture made_late)
+add_test(fixture cp ${top}/passes made_late)
+set_tests_properties(fixture PROPERTIES FIXTURES_SETUP late)
+set_tests_properties(made_by_fixture PROPERTIES FIXTURES_REQUIRED late)
+add_test(unbuilt ${CMAKE_BINARY_DIR}/unbuilt)
+add_test(bad_interpreter ${top}/bad_interpreter)
+set_tests_properties(unbuilt bad_interpreter PROPERTIES WILL_FAIL TRUE)
+END
+    clean cmake -B bare
+    clean cmake -B build "-DCMAKE_PROJECT_INCLUDE=$PROJECT/scripts/refail.cmake" \
+        "-DREFAIL_PROGRAM=$REFAIL"
+    for folder in bare build; do
+        run -8 clean ctest --test-dir "$folder"
+        assert_output_has 'out of 9'
+        assert_equal "$(ctest_verdicts <<<"$output" | sed -n 's/ Passed//p' | xargs)" \
+            'beside configured fixture made_by_fixture on_ctests_path relative'
+    done
+    assert_equal "$(names_under build/refail-runs | wc -w)" 9
+}
+
+@test "CTest's memory checker gets the test itself" {
+    script checker <<<'echo "$@" >checked'
+    cat >CMakeLists.txt <<'END'
+cmake_minimum_required(VERSION 3.18)
+project(sample NONE)
+include(CTest)
+add_test(unit ${CMAKE_SOURCE_DIR}/passes)
+END
+    clean cmake -B build "-DCMAKE_PROJECT_INCLUDE=$PROJECT/scripts/refail.cmake" \
+        "-DREFAIL_PROGRAM=$REFAIL" "-DMEMORYCHECK_COMMAND=$PWD/checker" -DMEMORYCHECK_TYPE=Valgrind
+    run clean ctest --test-dir build -T memcheck
+    [[ $(<build/checked) == *" $PWD/passes" && $(<build/checked) != *" record "* ]]
+    clean ctest --test-dir build -T test
+    assert_equal "$(names_under build/refail-runs)" unit
+}
+
 @test "a test that CTest kills for its time limit is a failure that triage lists" {
     script hangs <<<'echo waiting; exec sleep 600'
     cat >CMakeLists.txt <<'EOF'

@@ -66,6 +66,13 @@ void descriptors_note(struct record *record)
 	}
 }
 
+void descriptors_hand_over(const struct record *record)
+{
+	vec_foreach(descriptor, &record->descriptors)
+		if (descriptor->kind == DESCRIPTOR_PIPE || descriptor->kind == DESCRIPTOR_SOCKET)
+			close(descriptor->fd);
+}
+
 void descriptors_note_use(struct record *record)
 {
 	vec_foreach(file, &record->descriptors)

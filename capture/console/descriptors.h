@@ -6,6 +6,9 @@
 
 #include "capture/record/record.h"
 
+/* Once the test has them: closes our own pipes and sockets, whose peers must see it close them. */
+void descriptors_hand_over(const struct record *record);
+
 /* Call these before and after a recorded run. */
 void descriptors_note(struct record *record);
 void descriptors_note_use(struct record *record);

@@ -260,13 +260,28 @@ static bool copy_unread(struct input *input)
 	return true;
 }
 
+bool input_was_closed(const struct input *input)
+{
+	return !input->is_replay && input->source >= 0 && input->feed < 0 && !input->ended &&
+	       !input->is_let_go;
+}
+
+void input_pass_on_close(struct input *input)
+{
+	if (!input_was_closed(input))
+		return;
+	input->is_let_go = true;
+	copy_unread(input);
+	fd_make_null(input->source);
+}
+
 void input_finish(struct input *input, struct record *record)
 {
 	if (input->is_replay || input->source < 0)
 		return;
 	take_what_was_read(input);
 	bool was_used = input->copy.written > 0 || input->truncated;
-	bool waiting = !input->ended && !copy_unread(input) && !input->ended;
+	bool waiting = !input->is_let_go && !input->ended && !copy_unread(input) && !input->ended;
 	bool whole = sink_close(&input->copy) == 0 && !input->truncated;
 
 	record->input = (struct stdin_note){ .is_present = true,

@@ -20,6 +20,7 @@ struct input {
 	bool is_socket;
 	bool stays_open; /* the recorded run was still waiting for input */
 	bool ended;
+	bool is_let_go; /* the test closed its input, and so have we */
 
 	size_t in_flight; /* shown to the test, but not yet taken from `source` */
 	struct sink copy;
@@ -42,6 +43,11 @@ void input_hand_over(struct input *input);
 
 struct pollfd input_wants(const struct input *input);
 void input_serve(struct input *input, short events);
+
+/* Whether the test has closed a piped input that this process still holds open for its writer. */
+bool input_was_closed(const struct input *input);
+/* If so, closes it too, so that the writer gets its SIGPIPE. */
+void input_pass_on_close(struct input *input);
 
 /* Completes the copy and the record's note of it. */
 void input_finish(struct input *input, struct record *record);

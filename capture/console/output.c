@@ -35,6 +35,7 @@ static int channel_open(struct channel *channel, const char *kind, const json_t 
 	int ends[2];
 
 	channel->is_terminal = str_equal(kind, "terminal");
+	channel->has_reader = str_equal(kind, "pipe") || str_equal(kind, "socket");
 	channel->file_room = str_equal(kind, "file")
 				     ? room_in_file(conditions, channel->destination)
 				     : UINT64_MAX;
@@ -69,6 +70,7 @@ int output_open(struct output *output, const json_t *conditions, const int desti
 
 		if (r < 0)
 			return r;
+		output->is_shared = shares;
 		output->child_fds[i] = output->channels[shares ? 0 : i].child_end;
 	}
 	return 0;
@@ -179,6 +181,29 @@ void channel_serve(struct output *output, struct channel *channel)
 		take_in(output, channel);
 	if (channel->sent < channel->filled)
 		pass_on(output, channel);
+}
+
+static bool was_closed(const struct channel *channel)
+{
+	return channel->has_reader && channel->destination >= 0 && channel_wants(channel).fd < 0;
+}
+
+bool output_was_closed(const struct output *output)
+{
+	return !output->is_echo &&
+	       (was_closed(&output->channels[0]) || was_closed(&output->channels[1]));
+}
+
+void output_pass_on_close(struct output *output)
+{
+	array_foreach(channel, output->channels) {
+		if (!was_closed(channel))
+			continue;
+		fd_close(&channel->own_destination);
+		fd_make_null(take_fd(&channel->destination));
+		if (output->is_shared)
+			fd_make_null(STDERR_FILENO);
+	}
 }
 
 void output_resize(const struct output *output)

@@ -14,6 +14,7 @@ struct channel {
 	int destination;     /* where the bytes go on to, or -1 */
 	int own_destination; /* the same pipe, opened anew so that it can be non-blocking; or -1 */
 	bool is_terminal;
+	bool has_reader; /* the destination is a pipe or socket, whose reader sees it close */
 	bool is_flowing;
 	unsigned failed_reads; /* in a row */
 	uint64_t
@@ -27,6 +28,7 @@ struct channel {
 struct output {
 	struct channel channels[2];
 	int child_fds[2]; /* for descriptors 1 and 2; -1 is closed */
+	bool is_shared;	  /* the first channel serves both descriptors */
 	bool is_echo;	  /* the destinations only watch, so the test never learns of their end */
 	bool file_limit_met;
 	int failure; /* the errno for which a channel was given up */
@@ -54,6 +56,11 @@ void output_close(struct output *output);
 /* What a channel waits for; its `fd` is -1 when it is done. Then call channel_serve. */
 struct pollfd channel_wants(const struct channel *channel);
 void channel_serve(struct output *output, struct channel *channel);
+
+/* Whether the test has closed an output that this process still holds open for a reader. */
+bool output_was_closed(const struct output *output);
+/* Closes those outputs too, so that their readers see the end. */
+void output_pass_on_close(struct output *output);
 
 /* Passes a change of the real terminal's size on. */
 void output_resize(const struct output *output);

@@ -3,9 +3,12 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <linux/magic.h>
 #include <stdio.h>
+#include <sys/vfs.h>
 
 #include "base/clock.h"
+#include "base/compat.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -20,6 +23,8 @@
 #define MOST_HELD_BYTES (4 * MIB)
 #define MOST_HELD_FILES 256
 #define MOST_HELD_OPEN 8
+/* A file is held open only where there is room for this many more like it. */
+#define LEAST_SPARE_COPIES 100
 
 /* One read of the folder: a listing that needs a second is too long to be worth its time. */
 static void list_folder(struct snapshot *snapshot, const char *path, struct strv *queue)
@@ -66,6 +71,33 @@ static bool may_hold(const struct record *record, const char *path, enum priorit
 	       (!path_is_system_for(record, path) && !path_is_excluded(record, path));
 }
 
+/* The "mnt_id:" line tells apart two mounts of one file system, which st_dev does not. */
+static long mount_of(int fd)
+{
+	cleanup_free char *path = xasprintf("/proc/self/fdinfo/%d", fd);
+	cleanup_buf struct buf info = { 0 };
+
+	file_read(path, 64 * KIB, &info, NULL);
+	const char *line = strstr(buf_str(&info), "mnt_id:");
+
+	return line ? strtol(line + strlen("mnt_id:"), NULL, 10) : -1;
+}
+
+/*
+ * An open file keeps its blocks after rm, and its mount busy. On NFS and FUSE it even keeps a name,
+ * so that its folder cannot be removed. The mount that the test starts in is busy anyway.
+ */
+static bool can_stay_open_unnoticed(int fd, size_t size)
+{
+	cleanup_fd int cwd = open(".", O_PATH | O_CLOEXEC);
+	struct statfs disk;
+
+	return fstatfs(fd, &disk) == 0 && disk.f_type != NFS_SUPER_MAGIC &&
+	       disk.f_type != FUSE_SUPER_MAGIC &&
+	       (uint64_t)disk.f_bavail * (uint64_t)disk.f_bsize / LEAST_SPARE_COPIES >= size &&
+	       mount_of(fd) == mount_of(cwd);
+}
+
 static void hold(struct snapshot *snapshot, const char *named, enum priority priority)
 {
 	struct held_file file = { .fd = -1 };
@@ -100,7 +132,8 @@ static void hold(struct snapshot *snapshot, const char *named, enum priority pri
 		file.bytes = xmalloc(size);
 		if (fd_read(fd, file.bytes, size) != (ssize_t)size)
 			str_replace(&file.bytes, NULL);
-	} else if (open_files < MOST_HELD_OPEN) {
+	} else if (open_files < MOST_HELD_OPEN &&
+		   (is_binary || can_stay_open_unnoticed(fd, size))) {
 		file.fd = take_fd(&fd);
 	}
 	file.path = take_ptr(path);

@@ -15,25 +15,41 @@
 /* mkdir is the one claim that is atomic on NFS too. -EEXIST if the name is taken. */
 static int claim(const char *dir, char **ret_dir, struct error *err)
 {
-	int r = mkdir(dir, 0777);
-
-	if (r < 0 && errno == ENOENT) {
-		r = dir_create_parent(dir, err);
-		if (r < 0)
-			return r;
-		r = mkdir(dir, 0777);
-	}
-	if (r < 0)
+	if (mkdir(dir, 0777) < 0)
 		return error_set(err, errno, "cannot create %s", dir);
 	*ret_dir = path_resolve(dir);
 	return 0;
+}
+
+static int claim_with_parents(const char *dir, char **ret_dir, struct error *err)
+{
+	int r = claim(dir, ret_dir, err);
+
+	if (r == -ENOENT && (r = dir_create_parent(dir, err)) == 0)
+		r = claim(dir, ret_dir, err);
+	return r;
+}
+
+/*
+ * A root that we create holds nothing but records, so it may tell git to ignore it whole. Otherwise
+ * a test or a CI step that wants a clean `git status` would fail.
+ */
+static int create_root(const char *root, struct error *err)
+{
+	static const char ignore_all[] = "# refail's records\n*\n";
+	cleanup_free char *path = path_join(root, ".gitignore");
+	int r = dir_create(root, err);
+
+	if (r == 0)
+		file_write(path, ignore_all, strlen(ignore_all), NULL);
+	return r;
 }
 
 int claim_numbered(const char *prefix, char **ret_dir, struct error *err)
 {
 	for (unsigned number = 1;; number++) {
 		cleanup_free char *dir = xasprintf("%s%u", prefix, number);
-		int r = claim(dir, ret_dir, err);
+		int r = claim_with_parents(dir, ret_dir, err);
 
 		if (r != -EEXIST)
 			return r;
@@ -54,6 +70,8 @@ int claim_unique(const char *root, const char *name, char **ret_dir, struct erro
 			  time + 5, time + 8, time + 11, time + 14, time + 17, getpid());
 	int r = claim(dir, ret_dir, err);
 
+	if (r == -ENOENT && (r = create_root(root, err)) == 0)
+		r = claim(dir, ret_dir, err);
 	if (r != -EEXIST)
 		return r;
 	str_replace(&dir, xasprintf("%s.", dir));
@@ -108,7 +126,7 @@ static int clear_earlier_record(const char *dir, const struct strv *names, struc
 int claim_exact(const char *dir, char **ret_dir, struct error *err)
 {
 	cleanup_strv struct strv names = { 0 };
-	int r = claim(dir, ret_dir, err);
+	int r = claim_with_parents(dir, ret_dir, err);
 
 	if (r != -EEXIST)
 		return r;

@@ -29,13 +29,15 @@ struct run {
 	enum ending imposed; /* why we are ending it, or ENDING_UNKNOWN */
 	int interrupted_by;
 	bool was_terminated;
+	double cpu_for_log; /* the CPU seconds after which run.log is given up, or 0 */
 
 	/* Times on clock_seconds; 0 is never. */
 	double next_heartbeat;
 	double next_sample;
 	double timeout_at;
 	double kill_at;
-	double stop_by; /* a stop pattern was seen: end it once it is quiet, or else by then */
+	double close_at; /* the test has closed a stream, and we will if it still runs by then */
+	double stop_by;	 /* a stop pattern was seen: end it once it is quiet, or else by then */
 	double last_output;
 	struct buf console_line; /* the unfinished last lines, for stop patterns */
 	struct buf file_line;

@@ -251,6 +251,8 @@ int session_run(struct session *session, struct error *err)
 		return r;
 	session->pid = run.child.pid;
 	session->run = &run;
+	if (!session->is_replay)
+		descriptors_hand_over(session->record);
 	supervise(&run);
 	end_record(&run, cwd);
 	session->run = NULL;

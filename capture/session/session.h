@@ -27,6 +27,7 @@ struct session {
 
 	/* Taken and saved just before the test starts, and fed by tracing. NULL for neither. */
 	struct snapshot *snapshot;
+	double cpu_limit; /* the seconds of CPU time at which this process is killed, or 0 */
 	double timeout;
 	int timeout_signal; /* 0 for SIGTERM; SIGKILL follows in any case */
 	/* Asked about each line of output, and each unfinished one. NULL never stops. */

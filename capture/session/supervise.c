@@ -16,6 +16,13 @@
 /* After the test has ended, output of its stragglers is awaited this long. */
 #define DRAIN_QUIET_MS 20
 #define DRAIN_LATEST_SECONDS 0.25
+/*
+ * A test that exits closes its streams too, and our stderr must outlast that for the sake of
+ * warnings. So a close is passed on only when the test has survived it by this long.
+ */
+#define CLOSE_GRACE_SECONDS 0.25
+/* Of our own limit on CPU time. The rest is for passing the console on, which the test needs. */
+#define CPU_SHARE_OF_LOG 0.6
 #define LONG_CONSOLE (4 * MIB)
 #define MOST_WATCHERS 8
 
@@ -56,6 +63,9 @@ void supervise_hear(void *context, const char *bytes, size_t length)
 	struct run *run = context;
 	bool was_short = run->log.written < LONG_CONSOLE;
 
+	if (run->cpu_for_log > 0 && !run->log.failure &&
+	    (double)clock() / CLOCKS_PER_SEC > run->cpu_for_log)
+		run->log.failure = ETIME;
 	sink_write(&run->log, bytes, length);
 	if (was_short && run->log.written >= LONG_CONSOLE && run->session->on_long_console)
 		run->session->on_long_console(run->session->long_console_context);
@@ -205,6 +215,20 @@ static bool is_due(double deadline, double now, double *next)
 	return deadline > 0 && deadline <= now;
 }
 
+static void pass_on_closes(struct run *run, double now, double *next)
+{
+	if (!run->close_at && (output_was_closed(&run->output) || input_was_closed(&run->input)))
+		run->close_at = now + CLOSE_GRACE_SECONDS;
+	if (!is_due(run->close_at, now, next))
+		return;
+	run->close_at = 0;
+	reap(run);
+	if (run->has_ended)
+		return;
+	output_pass_on_close(&run->output);
+	input_pass_on_close(&run->input);
+}
+
 /* Does what is due, and returns the time until the next thing is. */
 static int keep_deadlines(struct run *run)
 {
@@ -233,6 +257,7 @@ static int keep_deadlines(struct run *run)
 		end_tree(run, ENDING_STOPPED, SIGTERM);
 	if (!run->imposed && !run->stop_by && is_due(run->timeout_at, now, &next))
 		time_out(run);
+	pass_on_closes(run, now, &next);
 	if (is_due(run->kill_at, now, &next)) {
 		tree_signal(SIGKILL);
 		run->kill_at = now + KILL_GRACE_SECONDS;
@@ -286,6 +311,7 @@ static void drain(struct run *run)
 void supervise(struct run *run)
 {
 	run->next_heartbeat = run->started + RECORD_HEARTBEAT_SECONDS;
+	run->cpu_for_log = CPU_SHARE_OF_LOG * run->session->cpu_limit;
 	run->timeout_at = run->session->timeout > 0 ? run->started + run->session->timeout : 0;
 	while (!run->has_ended)
 		serve(run, keep_deadlines(run));

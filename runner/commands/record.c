@@ -7,6 +7,7 @@
 #include "capture/record/settings.h"
 #include "runner/cli/command.h"
 #include "runner/recording/recorder.h"
+#include "runner/recording/runners.h"
 
 #define DEFAULT_ROOT "refail-runs"
 
@@ -16,6 +17,7 @@ struct options {
 	const char *name;
 	const char *keep;
 	const char *config;
+	const char *ctest_path;
 	struct strv workspaces;
 	struct strv labels;
 	struct strv limits;
@@ -60,6 +62,7 @@ static const struct option_spec specs[] = {
 	ROW(LIST, secret_variables, 0, "secret", "NAME", "withhold this variable's value"),
 	ROW(LIST, plain_variables, 0, "keep-env", "NAME",
 	    "record this one, though it looks secret"),
+	ROW(STRING, ctest_path, 0, "ctest-path", "PATH", "find and start COMMAND as CTest does"),
 	{ 0 },
 };
 
@@ -97,6 +100,7 @@ static int run(const void *values, const struct strv *operands, struct error *er
 	const struct options *options = values;
 	const char *default_root = getenv("REFAIL_DIR");
 	cleanup(settings_release) struct settings settings = { 0 };
+	cleanup_strv struct strv argv = { 0 };
 	int r = check(options, err);
 
 	settings_copy(&settings, &options->settings);
@@ -104,11 +108,17 @@ static int run(const void *values, const struct strv *operands, struct error *er
 		r = add_places(options, &settings, err);
 	if (r < 0)
 		return r;
+	strv_extend(&argv, operands);
+	if (options->ctest_path)
+		str_replace(&argv.items[0], ctest_find_program(argv.items[0], options->ctest_path));
+	/* A program that cannot be started is recorded, and so reported, as ever. */
+	if (!options->out && runner_lists_tests(&argv))
+		execvp(argv.items[0], argv.items);
 	if (!default_root || !*default_root)
 		default_root = DEFAULT_ROOT;
 	settings.keep = keep_policy_from_name(options->keep);
 	return recorder_run(
-		&(struct recording){ .argv = operands,
+		&(struct recording){ .argv = &argv,
 				     .out = options->out,
 				     .root = options->root ? options->root : default_root,
 				     .name = options->name,
@@ -116,7 +126,8 @@ static int run(const void *values, const struct strv *operands, struct error *er
 				     .limits = &options->limits,
 				     .plain_variables = &options->plain_variables,
 				     .secret_variables = &options->secret_variables,
-				     .settings = &settings },
+				     .settings = &settings,
+				     .is_under_ctest = options->ctest_path != NULL },
 		err);
 }
 

@@ -1,6 +1,7 @@
 #include "runner/recording/recorder.h"
 
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include "analyze/logs/rules/stop.h"
@@ -54,6 +55,14 @@ static int end_as(const struct outcome *outcome)
 	return outcome->status;
 }
 
+/* CTest fails a test that it cannot start, WILL_FAIL or not. From us, only a signal does that. */
+static int end_unstarted(const struct recording *recording, int status)
+{
+	if (recording->is_under_ctest)
+		die_by_signal(SIGABRT);
+	return status;
+}
+
 /* Our own failed writes raise these. Ignoring them also discards any that are pending. */
 static void ignore_write_signals(void)
 {
@@ -81,7 +90,7 @@ static int run_unrecorded(const struct recorder *recorder, const char *cause)
 				     &failure);
 
 	terminal_error("%s", failure.message);
-	return status;
+	return end_unstarted(recorder->recording, status);
 }
 
 /* Nothing about this process has changed yet, so the test can simply take its place. */
@@ -140,30 +149,75 @@ static int describe_run(struct recorder *recorder, struct error *err)
 	return claim_unique(recording->root, record->name, &record->dir, err);
 }
 
-static int finish(struct recorder *recorder, const struct snapshot *snapshot)
+/* Returns whether the run failed. */
+static bool seal_and_warn(struct recorder *recorder, const struct snapshot *snapshot)
 {
 	struct record *record = &recorder->record;
 	struct error cause;
 
-	if (record->outcome.ending == ENDING_NOT_STARTED)
-		terminal_error("%s", recorder->session.failure.message);
 	if (seal_own(record, snapshot, recorder->follower, &cause) < 0)
 		terminal_warn("%s; the record %s is not whole", cause.message, record->dir);
 	store_close(snapshot->store);
 	strv_foreach(warning, &record->warnings)
 		terminal_warn("%s", warning);
+	return record->result.failed;
+}
+
+/*
+ * A limit on CPU time is per process, and reading a long log may reach it. So a child does that,
+ * and this process survives to end as the test did.
+ */
+static bool seal_in_child(struct recorder *recorder, const struct snapshot *snapshot)
+{
+	struct record *record = &recorder->record;
+	int status;
+
+	record_publish(record, NULL);
+	pid_t pid = fork();
+
+	if (pid == 0)
+		_exit(seal_and_warn(recorder, snapshot));
+	if (pid > 0 && waitpid(pid, &status, 0) == pid && WIFEXITED(status))
+		return WEXITSTATUS(status) != 0;
+	terminal_warn("the record could not be finished within this job's limits; "
+		      "run 'refail seal %s'",
+		      record->dir);
+	return true;
+}
+
+static int finish(struct recorder *recorder, const struct snapshot *snapshot)
+{
+	const struct outcome *outcome = &recorder->record.outcome;
+
+	if (outcome->ending == ENDING_NOT_STARTED)
+		terminal_error("%s", recorder->session.failure.message);
+	bool failed = recorder->session.cpu_limit > 0 ? seal_in_child(recorder, snapshot)
+						      : seal_and_warn(recorder, snapshot);
 
 	/* A run that we stopped has no status of its own, so its log gives it one. */
-	if (record->outcome.ending == ENDING_STOPPED)
-		return record->result.failed;
-	return end_as(&record->outcome);
+	if (outcome->ending == ENDING_STOPPED)
+		return failed;
+	if (outcome->ending == ENDING_NOT_STARTED)
+		return end_unstarted(recorder->recording, outcome->status);
+	return end_as(outcome);
+}
+
+static double own_cpu_limit(void)
+{
+	struct rlimit limit;
+
+	return getrlimit(RLIMIT_CPU, &limit) == 0 && limit.rlim_max != RLIM_INFINITY
+		       ? (double)limit.rlim_max
+		       : 0;
 }
 
 static void start_following(void *context)
 {
 	struct recorder *recorder = context;
 
-	recorder->follower = follower_start(&recorder->record);
+	/* Its thread would spend this process's CPU time. */
+	if (recorder->session.cpu_limit == 0)
+		recorder->follower = follower_start(&recorder->record);
 }
 
 static int record_run(struct recorder *recorder)
@@ -186,6 +240,7 @@ static int record_run(struct recorder *recorder)
 		.secrets = &recorder->secrets,
 		.logs = &record->settings.logs,
 		.snapshot = &snapshot,
+		.cpu_limit = own_cpu_limit(),
 		.timeout = record->settings.timeout,
 		.is_stop_line = stop.count > 0 ? is_stop_line : NULL,
 		.stop_context = &stop,

@@ -13,6 +13,7 @@ struct recording {
 	const struct strv *plain_variables;
 	const struct strv *secret_variables;
 	const struct settings *settings;
+	bool is_under_ctest;
 };
 
 /* Returns the test's exit status, or dies of its signal. It fails only for a bad --limit. */
