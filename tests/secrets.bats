@@ -40,8 +40,8 @@ END
 }
 
 @test "a missing secret is reported" {
-    run -1 refail replay "$T/rec" --json
-    assert_json 'any(.drift[]; .what == "secret" and .name == "API_TOKEN" and .severity == "suspect"
+    run -3 refail replay "$T/rec" --json
+    assert_json 'any(.drift[]; .what == "secret" and .name == "API_TOKEN" and .severity == "blocking"
         and (.replayed | startswith("missing")))'
 }
 

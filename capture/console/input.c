@@ -45,7 +45,7 @@ static void copy_file(struct record *record, const struct secrets *secrets, uint
 		fchmod(copy.fd, 0600);
 	bool whole = sink_copy(&copy, STDIN_FILENO, offset, limit);
 
-	record->input.is_complete = sink_close(&copy) == 0 && whole;
+	record->input.is_complete = sink_close(&copy) == 0 && whole && !copy.is_altered;
 }
 
 static void note_file(struct record *record, const struct secrets *secrets)
@@ -284,12 +284,13 @@ void input_finish(struct input *input, struct record *record)
 	bool waiting = !input->is_let_go && !input->ended && !copy_unread(input) && !input->ended;
 	bool whole = sink_close(&input->copy) == 0 && !input->truncated;
 
-	record->input = (struct stdin_note){ .is_present = true,
-					     .is_complete = whole && input->ended,
-					     .is_truncated = !whole,
-					     .was_read = was_used,
-					     .was_waiting = waiting && outcome_was_cut_short(
-									       &record->outcome) };
+	record->input = (struct stdin_note){
+		.is_present = true,
+		.is_complete = whole && input->ended && !input->copy.is_altered,
+		.is_truncated = !whole,
+		.was_read = was_used,
+		.was_waiting = waiting && outcome_was_cut_short(&record->outcome)
+	};
 }
 
 void input_close(struct input *input)

@@ -139,6 +139,17 @@ static void collect(int fd, off_t offset, const char *name, struct record *recor
 		record_note_cut_log(record, name, copy.failure);
 }
 
+/* Artifact stores, and Windows, refuse a name with one of these characters. */
+static char *stored_name(size_t number, const char *path)
+{
+	char *name = xasprintf("%02zu-%.200s", number, path_basename(path));
+
+	for (char *at = name; *at; at++)
+		if ((unsigned char)*at < ' ' || strchr("\":<>|*?\\", *at))
+			*at = '_';
+	return name;
+}
+
 void log_files_collect(struct log_files *logs, struct record *record, const struct secrets *secrets)
 {
 	bool lacks_match = logs->globs.count > 0;
@@ -146,8 +157,7 @@ void log_files_collect(struct log_files *logs, struct record *record, const stru
 	log_files_discover(logs);
 	for (size_t i = 0; i < logs->count; i++) {
 		const struct log_file *log = &logs->items[i];
-		cleanup_free char *name =
-			xasprintf("%02zu-%.200s", i + 1, path_basename(log->path));
+		cleanup_free char *name = stored_name(i + 1, log->path);
 		cleanup_fd int fd = file_open_regular(log->path, NULL);
 		off_t offset = own_part(log, fd);
 		struct stat status;

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "capture/keep/digest_cache.h"
-#include "capture/secret/shapes.h"
+#include "capture/secret/carriers.h"
 
 #define WINDOW MIB
 /* Windows overlap by this much, so that no secret is split between two. */
@@ -23,8 +23,9 @@ static const char *find_in_bytes(const struct secrets *secrets, const char *byte
 
 	if (known)
 		return known->name;
-	return by_shape && !memchr(bytes, 0, length) ? secret_find_token(bytes, length, &span)
-						     : NULL;
+	return by_shape && !memchr(bytes, 0, length)
+		       ? secret_find_any(bytes, length, TEXT_OF_FILE, &span)
+		       : NULL;
 }
 
 const char *content_find_secret(const struct content *content, const struct secrets *secrets,
@@ -32,8 +33,10 @@ const char *content_find_secret(const struct content *content, const struct secr
 {
 	size_t size = (size_t)content->status.st_size;
 	bool by_shape = size <= largest_by_shape;
-	const char *found = NULL;
+	const char *found = secrets_name_of_file(secrets, &content->status);
 
+	if (found)
+		return found;
 	if (content->bytes)
 		return find_in_bytes(secrets, content->bytes, size, by_shape);
 	if (!by_shape && secrets->count == 0)

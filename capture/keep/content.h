@@ -34,7 +34,7 @@ void entry_leave_out(struct entry *entry, const char *reason);
 
 /*
  * The name of one of `secrets` that the contents hold, or NULL. In text of at most
- * `largest_by_shape` bytes it also finds tokens by their shape, and then returns their kind.
+ * `largest_by_shape` bytes it also finds tokens and carried secrets, and returns their kind.
  * What cannot be read cannot be cleared, and gives REASON_UNREADABLE.
  */
 const char *content_find_secret(const struct content *content, const struct secrets *secrets,

@@ -12,6 +12,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "capture/keep/content.h"
 #include "capture/keep/exclusions.h"
 #include "capture/keep/places.h"
 
@@ -186,7 +187,8 @@ void snapshot_save(const struct snapshot *snapshot)
 	/* A private file is not put where others could read it. */
 	vec_foreach(held, &snapshot->held)
 		if (held->bytes && (held->status.st_mode & S_IROTH) &&
-		    !secrets_find_in(snapshot->secrets, held->bytes, (size_t)held->status.st_size))
+		    !content_find_secret(&(struct content){ held->bytes, -1, held->status },
+					 snapshot->secrets, 0))
 			add_part(&out, held->path, &held->status, held->bytes);
 	if (out.length == 0)
 		return;

@@ -10,6 +10,7 @@
 #include "capture/keep/exclusions.h"
 #include "capture/keep/places.h"
 #include "capture/pack/pack.h"
+#include "capture/secret/find.h"
 
 /* Larger data, such as a disk image, is for the user to send. */
 #define LARGEST_ADDED (1024 * MIB)
@@ -140,15 +141,13 @@ static int check_file(const char *path, const char *place, const struct secrets 
 static int check_command(const struct record *record, struct error *err)
 {
 	cleanup_secrets struct secrets found = { 0 };
-	const struct strv none = { 0 };
 
-	secrets_find(&record->argv, &record->env, &none, &none, &found);
-	vec_foreach(secret, &found)
-		if (!strstr(secret->value, "<secret:") && !str_starts(secret->value, "secret:"))
-			return refuse(str_starts(secret->name, "REFAIL_SECRET_") ? RECORD_ARGS
-										 : RECORD_ENV,
-				      secret->name, err);
-	return 0;
+	secrets_find_in_record(record, &(struct strv){ 0 }, &found);
+	if (found.count == 0)
+		return 0;
+	const char *name = found.items[0].name;
+
+	return refuse(str_starts(name, "REFAIL_SECRET_") ? RECORD_ARGS : RECORD_ENV, name, err);
 }
 
 int pack_check_secrets(const struct record *gathered, const struct secrets *secrets,

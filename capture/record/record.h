@@ -81,6 +81,7 @@ struct record {
 	char *log_cut_short;  /* why one of the logs is not whole, or NULL */
 	uint64_t log_size;    /* of run.log, when the record was sealed */
 	bool tokens_masked;   /* the logs were searched for tokens */
+	bool carriers_masked; /* and for what "password=" and the like give away */
 
 	/* The files that it saw. */
 	struct manifest manifest; /* empty until record_load_manifest */

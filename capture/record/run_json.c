@@ -69,6 +69,7 @@ static const struct field record_fields[] = {
 	OPTIONAL_FIELD(struct record, log_cut_short, "log_cut_short"),
 	OPTIONAL_FIELD(struct record, log_size, "log_size"),
 	OPTIONAL_FIELD(struct record, tokens_masked, "tokens_masked"),
+	OPTIONAL_FIELD(struct record, carriers_masked, "carriers_masked"),
 	OPTIONAL_FIELD_OF(struct record, manifest_totals, "manifest", manifest_totals_type),
 	OPTIONAL_FIELD(struct record, traced, "traced"),
 	OPTIONAL_FIELD(struct record, has_system_files, "has_system_files"),

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 
 #include "base/path.h"
-#include "capture/secret/shapes.h"
+#include "capture/secret/carriers.h"
 
 #define WINDOW (256 * KIB)
 /* Windows overlap by this much, so that a token is whole in the one where it is masked. */
@@ -24,8 +24,7 @@ static void mask(char *token, size_t length)
 			token[i] = '*';
 }
 
-/* Masks the tokens that start before `reach`. Returns whether there was any. */
-static bool mask_window(const struct record *record, char *bytes, size_t length, size_t reach)
+static bool mask_shapes(const struct record *record, char *bytes, size_t length, size_t reach)
 {
 	bool changed = false;
 	struct span span;
@@ -43,6 +42,32 @@ static bool mask_window(const struct record *record, char *bytes, size_t length,
 	return changed;
 }
 
+/* A value that ends with the window may go on, and is left to the next, which has all of it. */
+static bool mask_carried(char *bytes, size_t length, size_t reach)
+{
+	bool changed = false;
+	struct span span;
+
+	for (size_t at = 0; secret_find_carried(bytes, length, at, TEXT_OF_LOG, &span) &&
+			    (span.start < reach || span.start + span.length < length);
+	     at = span.start + span.length) {
+		struct span token;
+
+		if (secret_find_token(bytes + span.start, span.length, &token))
+			continue;
+		mask(bytes + span.start, span.length);
+		changed = true;
+	}
+	return changed;
+}
+
+bool mask_bytes(const struct record *record, char *bytes, size_t length, size_t reach)
+{
+	bool has_shapes = mask_shapes(record, bytes, length, reach);
+
+	return (record->carriers_masked && mask_carried(bytes, length, reach)) || has_shapes;
+}
+
 /* Returns whether there was any token, or a negative errno. */
 static int mask_file(const struct record *record, const char *path)
 {
@@ -57,8 +82,8 @@ static int mask_file(const struct record *record, const char *path)
 		got = pread(fd, window, WINDOW, at);
 		if (got < 0)
 			return -errno;
-		if (!mask_window(record, window, (size_t)got,
-				 got == WINDOW ? WINDOW - OVERLAP : WINDOW))
+		if (!mask_bytes(record, window, (size_t)got,
+				got == WINDOW ? WINDOW - OVERLAP : WINDOW))
 			continue;
 		ssize_t put = pwrite(fd, window, (size_t)got, at);
 
@@ -74,6 +99,8 @@ bool mask_tokens_in_logs(struct record *record)
 	cleanup_strv struct strv paths = { 0 };
 	bool found = false;
 
+	/* A replay's logs are masked as its record's were, or the two would differ. */
+	record->carriers_masked |= !record->tokens_masked;
 	record_list_logs(record, &paths);
 	strv_foreach(path, &paths) {
 		int r = mask_file(record, path);

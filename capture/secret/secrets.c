@@ -1,140 +1,84 @@
 #include "capture/secret/secrets.h"
 
+#include <ctype.h>
+
 #include "base/map.h"
 #include "base/text.h"
-#include "capture/secret/shapes.h"
+#include "capture/secret/carriers.h"
+#include "capture/secret/pieces.h"
+#include "capture/secret/spelling.h"
 
-static void add(struct secrets *secrets, const char *name, const char *value, size_t length)
-{
-	struct secret secret = { .name = xstrdup(name),
-				 .value = xstrndup(value, length),
-				 .placeholder = xasprintf("<secret:%s>", name) };
-	struct secret *slot = vec_push(secrets, secret);
+#define BYTE_PAIRS 65536
 
-	for (; slot > secrets->items && strlen(slot[-1].value) < length; slot--)
-		*slot = slot[-1];
-	*slot = secret;
-}
-
-static const struct secret *named(const struct secrets *secrets, const char *name)
-{
-	vec_foreach(secret, secrets)
-		if (str_equal(secret->name, name))
-			return secret;
-	return NULL;
-}
-
-/* Finds a secret within a longer text, and says what to call that part. */
-static const char *find_part(const char *text, struct span *ret)
-{
-	const char *part = secret_find_url_password(text, ret) ? "password" : NULL;
-	struct span other;
-
-	/* The earliest, since callers go on from its end. */
-	if (secret_find_token(text, strlen(text), &other) && (!part || other.start < ret->start)) {
-		*ret = other;
-		part = "token";
-	}
-	if (secret_find_announced(text, SHORTEST_SOUGHT_SECRET, &other) &&
-	    (!part || other.start + other.length <= ret->start)) {
-		*ret = other;
-		part = "password";
-	}
-	return part;
-}
-
-static void find_in_variable(struct secrets *secrets, const char *name, const char *value)
-{
+/* Where a secret stands in some bytes. Without `secret`, where one may be starting. */
+struct sighting {
+	const struct secret *secret;
 	struct span span;
-	struct span unused;
-	const char *part = find_part(value, &span);
+};
 
-	if (!part)
-		return;
-	const char *rest = value + span.start + span.length;
-
-	if (span.length == strlen(value) || find_part(rest, &unused)) {
-		add(secrets, name, value, strlen(value));
-		return;
-	}
-	cleanup_free char *part_name = xasprintf("%s.%s", name, part);
-
-	add(secrets, part_name, value + span.start, span.length);
+static unsigned pair_of(unsigned char first, unsigned char second)
+{
+	return (unsigned)first << 8 | second;
 }
 
-static void add_argument(struct secrets *secrets, const char *value, size_t length, size_t *count)
+static void allow_start(struct secrets *secrets, unsigned char first, unsigned char second)
 {
-	if (length < SHORTEST_SOUGHT_SECRET || secrets_find_in(secrets, value, length))
-		return;
-	cleanup_free char *name = xasprintf("REFAIL_SECRET_%zu", ++*count);
-
-	add(secrets, name, value, length);
+	secrets->starts[pair_of(first, second) / 8] |= (uint8_t)(1U << second % 8);
 }
 
-/* In `sh -c 'PASSWORD=x ./test'`, the value ends at the blank. */
-static bool is_shell_script(const char *before, const char *word)
+static void note_starts(struct secrets *secrets, const char *text)
 {
-	return str_starts(before, "-") && str_ends(before, "c") && !str_starts(word, "-") &&
-	       strchr(word, ' ');
-}
-
-static void find_in_arguments(struct secrets *secrets, const struct strv *argv,
-			      const struct strv *plain)
-{
-	size_t count = 0;
-
-	for (size_t i = 1; i < argv->count && argv->items[i]; i++) {
-		const char *word = argv->items[i];
-		const char *value = env_entry_value(word);
-		cleanup_free char *name = env_entry_name(word);
-		struct span span;
-
-		if (!value && str_starts(word, "--") && argv->items[i + 1] &&
-		    argv->items[i + 1][0] != '-')
-			value = argv->items[i + 1];
-		if (strv_contains(plain, name + strspn(name, "-+")))
-			continue;
-		if (value && !is_shell_script(argv->items[i - 1], word) &&
-		    !strpbrk(name, " \t\n") && secret_by_name(name, value))
-			add_argument(secrets, value, strlen(value), &count);
-		for (; find_part(word, &span); word += span.start + span.length)
-			add_argument(secrets, word + span.start, span.length, &count);
+	if (!secrets->starts)
+		secrets->starts = xcalloc(BYTE_PAIRS / 8, 1);
+	allow_start(secrets, text[0], text[1]);
+	allow_start(secrets, text[0], '\r');
+	for (const char *lead = SPELLING_LEADS; *lead; lead++)
+		allow_start(secrets, text[0], *lead);
+	for (unsigned second = 0; !isalnum((unsigned char)text[0]) && second < 256; second++) {
+		allow_start(secrets, text[0], second);
+		for (const char *lead = SPELLING_LEADS; *lead; lead++)
+			allow_start(secrets, *lead, second);
 	}
 }
 
-void secrets_find(const struct strv *argv, const struct strv *env, const struct strv *plain,
-		  const struct strv *withheld, struct secrets *out)
+static void add_piece(struct secrets *secrets, const char *text)
 {
-	strv_foreach(entry, env) {
-		cleanup_free char *name = env_entry_name(entry);
-		const char *value = env_entry_value(entry);
+	struct secret_piece piece = { xstrdup(text), secrets->count - 1 };
+	struct secret_piece *slot = vec_push(&secrets->pieces, piece);
+	size_t length = strlen(text);
+	/* Of two equal texts, the one that is a whole value can be revealed again. */
+	bool is_whole = str_equal(text, secrets->items[piece.secret].value);
 
-		if (!value || !*value || strv_contains(plain, name))
-			continue;
-		if (strv_contains(withheld, name) || secret_by_name(name, value))
-			add(out, name, value, strlen(value));
-		else
-			find_in_variable(out, name, value);
+	for (; slot > secrets->pieces.items; slot--) {
+		bool other_is_whole =
+			str_equal(slot[-1].text, secrets->items[slot[-1].secret].value);
+
+		if (strlen(slot[-1].text) >= length + (is_whole && !other_is_whole))
+			break;
+		*slot = slot[-1];
 	}
-	find_in_arguments(out, argv, plain);
+	*slot = piece;
+	note_starts(secrets, text);
 }
 
-void secrets_recover(const struct strv *names, const struct strv *env, struct secrets *out,
-		     struct strv *missing)
+void secrets_add(struct secrets *secrets, const char *name, const char *value, size_t length)
 {
-	strv_foreach(name, names) {
-		cleanup_free char *variable = xstrndup(name, strcspn(name, "."));
-		const char *whole = env_get(env, name);
-		const char *around = env_get(env, variable);
-		struct span span;
+	cleanup_free char *untrimmed = xstrndup(value, length);
+	cleanup_strv struct strv pieces = { 0 };
 
-		if (whole && *whole)
-			add(out, name, whole, strlen(whole));
-		else if (around && find_part(around, &span))
-			add(out, name, around + span.start, span.length);
-		else
-			strv_push(missing, name);
-	}
+	vec_foreach(secret, secrets)
+		if (str_equal(secret->name, name) && str_equal(secret->untrimmed, untrimmed))
+			return;
+	struct secret *secret =
+		vec_push(secrets, { .name = xstrdup(name),
+				    .value = str_trimmed(untrimmed),
+				    .placeholder = xasprintf("<secret:%s>", name) });
+
+	secret->untrimmed = take_ptr(untrimmed);
+	secret_pieces(secret->value, &pieces);
+	strv_foreach(piece, &pieces)
+		if (strlen(piece) >= SHORTEST_SOUGHT_SECRET)
+			add_piece(secrets, piece);
 }
 
 void secrets_list_names(const struct secrets *secrets, struct strv *names)
@@ -159,6 +103,8 @@ uint64_t secrets_fingerprint(const struct secrets *secrets)
 
 	vec_foreach(secret, secrets)
 		sum += hash_bytes(secret->value, strlen(secret->value));
+	vec_foreach(file, &secrets->files)
+		sum += hash_bytes(&file->inode, sizeof(file->inode));
 	return sum | 1;
 }
 
@@ -167,77 +113,109 @@ void secrets_release(struct secrets *secrets)
 	vec_foreach(secret, secrets) {
 		free(secret->name);
 		free(secret->value);
+		free(secret->untrimmed);
 		free(secret->placeholder);
 	}
+	vec_foreach(piece, &secrets->pieces)
+		free(piece->text);
+	vec_foreach(file, &secrets->files)
+		free(file->name);
 	vec_release(secrets);
+	vec_release(&secrets->pieces);
+	vec_release(&secrets->files);
+	free(take_ptr(secrets->starts));
 }
 
-static bool is_sought(const struct secret *secret)
+const char *secrets_name_of_file(const struct secrets *secrets, const struct stat *status)
 {
-	return strlen(secret->value) >= SHORTEST_SOUGHT_SECRET;
+	vec_foreach(file, &secrets->files)
+		if (file->device == status->st_dev && file->inode == status->st_ino)
+			return file->name;
+	return NULL;
 }
 
-static const struct secret *earliest(const struct secrets *secrets, const char *bytes,
-				     size_t length, const char **ret_at)
+static bool may_start(const struct secrets *secrets, const char *at)
 {
-	const struct secret *first = NULL;
+	unsigned pair = pair_of(at[0], at[1]);
 
-	vec_foreach(secret, secrets) {
-		size_t size = strlen(secret->value);
-		size_t reach =
-			first ? MIN_OF(length, (size_t)(*ret_at - bytes) + size - 1) : length;
-		const char *at =
-			is_sought(secret) ? memmem(bytes, reach, secret->value, size) : NULL;
+	return secrets->starts[pair / 8] & 1U << pair % 8;
+}
 
-		if (at) {
-			first = secret;
-			*ret_at = at;
+/* Looks from `from` on. Unless `is_last`, it also stops where the bytes may end within a secret. */
+static bool find_next(const struct secrets *secrets, const char *bytes, size_t length, size_t from,
+		      bool is_last, struct sighting *ret)
+{
+	for (size_t at = from; at < length && secrets->starts; at++) {
+		if (at + 1 < length && !may_start(secrets, bytes + at))
+			continue;
+		vec_foreach(piece, &secrets->pieces) {
+			if (piece->text[0] != bytes[at] && isalnum((unsigned char)piece->text[0]))
+				continue;
+			enum spelling_result result = spelling_match(
+				piece->text, bytes + at, length - at, is_last, &ret->span.length);
+
+			if (result == SPELLING_DIFFERS)
+				continue;
+			ret->secret =
+				result == SPELLING_MATCHES ? &secrets->items[piece->secret] : NULL;
+			ret->span.start = at;
+			return true;
 		}
 	}
-	return first;
+	return false;
+}
+
+static bool is_exact(const struct sighting *sighting, const char *bytes)
+{
+	const char *value = sighting->secret->value;
+
+	return sighting->span.length == strlen(value) &&
+	       memcmp(bytes + sighting->span.start, value, sighting->span.length) == 0;
 }
 
 const struct secret *secrets_find_in(const struct secrets *secrets, const char *bytes,
 				     size_t length)
 {
-	const char *at = NULL;
+	struct sighting sighting;
 
-	return length > 0 ? earliest(secrets, bytes, length, &at) : NULL;
+	return find_next(secrets, bytes, length, 0, true, &sighting) ? sighting.secret : NULL;
 }
 
-/* The length of the longest tail that a secret starts with. */
-static size_t unfinished_tail(const struct secrets *secrets, const char *bytes, size_t length)
+bool secrets_find_altered(const struct secrets *secrets, const char *text, struct span *ret)
 {
-	size_t longest = 0;
+	struct sighting sighting;
 
-	vec_foreach(secret, secrets) {
-		size_t size = is_sought(secret) ? MIN_OF(length, strlen(secret->value) - 1) : 0;
-
-		while (size > longest && memcmp(bytes + length - size, secret->value, size) != 0)
-			size--;
-		longest = MAX_OF(longest, size);
+	for (size_t at = 0; find_next(secrets, text, strlen(text), at, true, &sighting);
+	     at = sighting.span.start + sighting.span.length) {
+		*ret = sighting.span;
+		if (sighting.secret && !is_exact(&sighting, text))
+			return true;
 	}
-	return longest;
+	return false;
 }
 
-void secrets_hide_stream(const struct secrets *secrets, struct buf *pending, bool is_last,
+bool secrets_hide_stream(const struct secrets *secrets, struct buf *pending, bool is_last,
 			 struct buf *out)
 {
-	const char *from = buf_str(pending);
-	const char *end = from + pending->length;
-	const char *undecided =
-		is_last ? end : end - unfinished_tail(secrets, from, pending->length);
-	const struct secret *secret;
-	const char *at = NULL;
+	const char *bytes = buf_str(pending);
+	size_t decided = pending->length;
+	bool is_reversible = true;
+	struct sighting sighting;
+	size_t at = 0;
 
-	while ((secret = earliest(secrets, from, (size_t)(end - from), &at)) && at < undecided) {
-		buf_add(out, from, (size_t)(at - from));
-		buf_add_str(out, secret->placeholder);
-		from = at + strlen(secret->value);
+	while (find_next(secrets, bytes, pending->length, at, is_last, &sighting)) {
+		if (!sighting.secret) {
+			decided = sighting.span.start;
+			break;
+		}
+		buf_add(out, bytes + at, sighting.span.start - at);
+		buf_add_str(out, sighting.secret->placeholder);
+		is_reversible &= is_exact(&sighting, bytes);
+		at = sighting.span.start + sighting.span.length;
 	}
-	undecided = MAX_OF(undecided, from);
-	buf_add(out, from, (size_t)(undecided - from));
-	buf_drop_front(pending, (size_t)(undecided - buf_str(pending)));
+	buf_add(out, bytes + at, decided - at);
+	buf_drop_front(pending, decided);
+	return is_reversible;
 }
 
 char *secrets_hide(const struct secrets *secrets, const char *text)
@@ -256,16 +234,20 @@ char *secrets_hide(const struct secrets *secrets, const char *text)
 static char *hide_entry(const struct secrets *secrets, const char *text)
 {
 	cleanup_free char *name = env_entry_name(text);
-	cleanup_free char *password_name = xasprintf("%s.password", name);
-	const struct secret *whole = named(secrets, name);
-	const struct secret *password = named(secrets, password_name);
+	const char *value = env_entry_value(text);
 	struct span span;
 
-	if (whole && str_equal(env_entry_value(text), whole->value))
-		return xasprintf("%s=%s", name, whole->placeholder);
-	if (password && !is_sought(password) && secret_find_url_password(text, &span))
-		return xasprintf("%.*s%s%s", (int)span.start, text, password->placeholder,
-				 text + span.start + span.length);
+	vec_foreach(secret, secrets) {
+		const char *suffix = value ? str_after(secret->name, name) : NULL;
+
+		if (str_equal(suffix, "") && str_equal(value, secret->untrimmed))
+			return xasprintf("%s=%s", name, secret->placeholder);
+		if (str_equal(suffix, "." CARRIED_KIND) &&
+		    strlen(secret->value) < SHORTEST_SOUGHT_SECRET &&
+		    secret_find_any(value, strlen(value), TEXT_OF_COMMAND, &span))
+			return xasprintf("%s=%.*s%s%s", name, (int)span.start, value,
+					 secret->placeholder, value + span.start + span.length);
+	}
 	return secrets_hide(secrets, text);
 }
 
@@ -296,13 +278,22 @@ void secrets_reveal_bytes(const struct secrets *secrets, struct buf *bytes)
 	}
 }
 
+static char *reveal_entry(const struct secrets *secrets, const char *text)
+{
+	cleanup_free char *name = env_entry_name(text);
+	struct buf bytes = { 0 };
+
+	vec_foreach(secret, secrets)
+		if (str_equal(name, secret->name) &&
+		    str_equal(env_entry_value(text), secret->placeholder))
+			return xasprintf("%s=%s", name, secret->untrimmed);
+	buf_add_str(&bytes, text);
+	secrets_reveal_bytes(secrets, &bytes);
+	return buf_take(&bytes);
+}
+
 void secrets_reveal_all(const struct secrets *secrets, const struct strv *texts, struct strv *out)
 {
-	strv_foreach(text, texts) {
-		struct buf bytes = { 0 };
-
-		buf_add_str(&bytes, text);
-		secrets_reveal_bytes(secrets, &bytes);
-		strv_push_owned(out, buf_take(&bytes));
-	}
+	strv_foreach(text, texts)
+		strv_push_owned(out, reveal_entry(secrets, text));
 }

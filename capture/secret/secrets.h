@@ -1,36 +1,55 @@
 /*
  * The secrets of one run. Wherever a record would hold one, it holds "<secret:NAME>" instead.
- * NAME is the variable's, with ".password" or ".token" if the secret is only part of its value.
- * A secret found in argv alone is REFAIL_SECRET_1, and so on.
+ * NAME is the variable's, with ".password" or ".token" if the secret is only part of its value, and
+ * with ".file" if it is the contents of the file that the variable names. A secret found in argv
+ * alone is REFAIL_SECRET_1, and so on.
  */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "base/buf.h"
-#include "base/json.h"
+#include "base/strv.h"
+#include "capture/secret/shapes.h"
 
 /* A shorter value is hidden in its own variable only: elsewhere it is likely a coincidence. */
 #define SHORTEST_SOUGHT_SECRET 6
+#define SECRET_FILE_SUFFIX ".file"
 
 struct secret {
 	char *name;
-	char *value;
+	char *value;	 /* without blanks and line ends around it */
+	char *untrimmed; /* what its own variable holds */
 	char *placeholder;
 };
 
-/* The longest value first, so that one which contains another is hidden whole. */
+/* A text that gives a secret away: its value, or a line or a part of that. */
+struct secret_piece {
+	char *text;
+	size_t secret; /* index */
+};
+
+struct secret_file {
+	char *name;
+	dev_t device;
+	ino_t inode;
+};
+
 struct secrets {
 	VEC_OF(struct secret);
+	struct {
+		VEC_OF(struct secret_piece); /* the longest first, so that it is hidden whole */
+	} pieces;
+	uint8_t *starts; /* a bit for each pair of bytes with which a piece can start */
+	struct {
+		VEC_OF(struct secret_file);
+	} files;
 };
 
 #define cleanup_secrets cleanup(secrets_release)
 
-/* `plain` and `withheld` name variables that are not, and that are, secret whatever they hold. */
-void secrets_find(const struct strv *argv, const struct strv *env, const struct strv *plain,
-		  const struct strv *withheld, struct secrets *out);
-/* Takes the values for a record's list of names from `env`, and appends those it lacks to
- * `missing`. */
-void secrets_recover(const struct strv *names, const struct strv *env, struct secrets *out,
-		     struct strv *missing);
+/* Does nothing if it has this name with this value already. */
+void secrets_add(struct secrets *secrets, const char *name, const char *value, size_t length);
 /* Adds those that `names` lacks. */
 void secrets_list_names(const struct secrets *secrets, struct strv *names);
 /* Adds to `names` those that the placeholders in `text` stand for. */
@@ -44,13 +63,20 @@ ALLOCATES char *secrets_hide(const struct secrets *secrets, const char *text);
 void secrets_hide_all(const struct secrets *secrets, const struct strv *texts, struct strv *out);
 void secrets_reveal_all(const struct secrets *secrets, const struct strv *texts, struct strv *out);
 void secrets_reveal_bytes(const struct secrets *secrets, struct buf *bytes);
-/* The first secret that these bytes contain, or NULL. */
+
+/* The first secret that these bytes give away, or NULL. */
 const struct secret *secrets_find_in(const struct secrets *secrets, const char *bytes,
 				     size_t length);
+/* The first place where one is quoted or only in part, so that its placeholder cannot restore it.
+ */
+bool secrets_find_altered(const struct secrets *secrets, const char *text, struct span *ret);
+/* The name under which the file with this status is secret, or NULL. */
+const char *secrets_name_of_file(const struct secrets *secrets, const struct stat *status);
 
 /*
  * For a stream: appends `pending` to `out` with its secrets hidden. Unless `is_last`, a tail that
- * could be the start of a secret stays in `pending` for the next call.
+ * could be the start of a secret stays in `pending` for the next call. Returns whether revealing
+ * them would give back the same bytes.
  */
-void secrets_hide_stream(const struct secrets *secrets, struct buf *pending, bool is_last,
+bool secrets_hide_stream(const struct secrets *secrets, struct buf *pending, bool is_last,
 			 struct buf *out);

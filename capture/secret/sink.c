@@ -27,7 +27,7 @@ static void write_pending(struct sink *sink, bool is_last)
 {
 	cleanup_buf struct buf hidden = { 0 };
 
-	secrets_hide_stream(sink->secrets, &sink->pending, is_last, &hidden);
+	sink->is_altered |= !secrets_hide_stream(sink->secrets, &sink->pending, is_last, &hidden);
 	write_plain(sink, hidden.data, hidden.length);
 }
 

@@ -9,7 +9,8 @@ struct sink {
 	const struct secrets *secrets;
 	struct buf pending;
 	uint64_t written;
-	int failure; /* the first errno; from then on bytes are dropped */
+	bool is_altered; /* a secret was quoted or in part, so revealing it gives other bytes */
+	int failure;	 /* the first errno; from then on bytes are dropped */
 };
 
 int sink_open(struct sink *sink, const char *path, const struct secrets *secrets,

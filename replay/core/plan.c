@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "capture/secret/find.h"
 #include "replay/core/apply.h"
 #include "replay/core/crash_signs.h"
 #include "replay/core/seeds.h"
@@ -49,15 +50,6 @@ static void hide_in(const struct secrets *secrets, struct strv *words)
 	secrets_hide_all(secrets, words, &hidden);
 	strv_release(words);
 	*words = hidden;
-}
-
-/* The values of the record's secrets come from the caller's environment. */
-static void recover_secrets(struct plan *plan)
-{
-	cleanup_strv struct strv callers = { 0 };
-
-	strv_extend_array(&callers, environ);
-	secrets_recover(&plan->record.secrets, &callers, &plan->secrets, &plan->missing_secrets);
 }
 
 /* Secrets that the changes bring in are withheld too. */
@@ -132,7 +124,7 @@ int plan_make(const struct loaded_record *loaded, const struct changes *changes,
 
 	if (r < 0)
 		return r;
-	recover_secrets(plan);
+	secrets_recover(&plan->record, &plan->secrets, &plan->missing_secrets);
 	withhold_newcomers(plan, original);
 	strv_extend(&plan->wanted_argv, &record->argv);
 	strv_extend(&plan->wanted_env, &record->env);

@@ -8,6 +8,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "capture/pack/gather.h"
+#include "capture/secret/find.h"
 #include "replay/core/loaded_record.h"
 #include "runner/cli/command.h"
 #include "runner/cli/terminal.h"
@@ -45,12 +46,12 @@ static char *folder_name(const char *run)
 static void find_secrets(const struct record *record, struct secrets *secrets)
 {
 	cleanup_strv struct strv env = { 0 };
-	cleanup_strv struct strv missing = { 0 };
+
 	const struct strv none = { 0 };
 
 	strv_extend_array(&env, environ);
 	secrets_find(&none, &env, &none, &none, secrets);
-	secrets_recover(&record->secrets, &env, secrets, &missing);
+	secrets_recover(record, secrets, NULL);
 }
 
 static int check_inputs(const struct loaded_record *loaded, const char *file, struct error *err)

@@ -18,6 +18,7 @@
 #include "capture/record/run_json.h"
 #include "capture/record/settings.h"
 #include "capture/record/workspace.h"
+#include "capture/secret/find.h"
 #include "capture/session/session.h"
 #include "runner/cli/terminal.h"
 #include "runner/recording/seal.h"

@@ -13,6 +13,7 @@
 #include "capture/keep/collect.h"
 #include "capture/keep/file_systems.h"
 #include "capture/record/workspace.h"
+#include "capture/secret/find.h"
 #include "capture/secret/mask.h"
 
 /* An unreadable log or a bad refail.json leaves the run to be judged by its ending alone. */
@@ -125,11 +126,10 @@ int seal_abandoned(struct record *record, struct error *err)
 						      .secrets = &secrets,
 						      .store = &store };
 	cleanup(log_files_release) struct log_files logs = { 0 };
-	cleanup_strv struct strv env = { 0 };
+
 	cleanup_strv struct strv missing = { 0 };
 
-	strv_extend_array(&env, environ);
-	secrets_recover(&record->secrets, &env, &secrets, &missing);
+	secrets_recover(record, &secrets, &missing);
 	snapshot_load(&snapshot);
 	/* Without the secrets' values, no file can be cleared of holding one. */
 	if (missing.count > 0) {

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "capture/conditions/conditions.h"
+#include "capture/secret/find.h"
 #include "capture/secret/secrets.h"
 
 int counterpart_of_shell(const struct record *failing, const char *checkout,
