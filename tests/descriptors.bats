@@ -47,7 +47,7 @@ typing() {
     script t <<<"echo progress >&6 || exit 2; [ -e $T/tmp/calm ]"
     run -1 from_bash "{ read -u 3; record ./t; } 3<$T/names 4< <(seq 3) 5<>$T/lock 6>$T/progress"
     touch "$T/tmp/calm"
-    run -1 refail replay "$T/rec" --json
+    run -1 refail replay "$T/rec" --json --accept-drift calm
     assert_json '.verdict == "passed" and [.drift[] | select(.what == "descriptor") | .name] == ["3"]'
     assert_equal "$(cat "$T/progress")" progress
 }
@@ -76,6 +76,6 @@ bash -c 'seq 50000 >/dev/tty' || exit 2
 END
     run -1 clean bash "$PROJECT/tests/lib/on-terminal.bash" "$REFAIL" record -o "$T/rec" ./t
     touch "$T/tmp/calm"
-    run -1 refail replay "$T/rec" --json
+    run -1 refail replay "$T/rec" --json --accept-drift calm
     assert_json '.verdict == "passed"'
 }

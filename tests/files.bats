@@ -151,7 +151,7 @@ top=..
 END
     run -1 refail record -o "$T/rec" --exclude conf ./t
     echo y >../conf/unread && touch "$T/tmp/calm"
-    run -1 refail replay "$T/rec" --json
+    run -1 refail replay "$T/rec" --json --accept-drift calm
     assert_json '.verdict == "passed" and .faithful'
 
     echo good >../conf/read && rm "$T/tmp/calm"
@@ -230,10 +230,10 @@ END
     cmp t.gcda "$T/evidence"
 }
 
-# both_ways STATUS: replays $T/rec with and without a namespace.
+# both_ways STATUS [OPTION...]: replays $T/rec with and without a namespace.
 both_ways() {
-    run "-$1" refail replay "$T/rec" --json
-    run "-$1" refail replay "$T/rec" --json --no-namespace
+    run "-$1" refail replay "$T/rec" --json "${@:2}"
+    run "-$1" refail replay "$T/rec" --json --no-namespace "${@:2}"
 }
 
 @test "what a file list, a script or a link leads to is kept" {
@@ -375,7 +375,7 @@ END
     script t <<<"echo * >/dev/null; [ -e $T/tmp/calm ]"
     run -1 refail record -o "$T/rec" ./t
     rm .gitignore && touch "$T/tmp/calm"
-    both_ways 1
+    both_ways 1 --accept-drift calm
 }
 
 @test "an output at a script's fixed path is not overwritten, while its counter is shared" {
@@ -449,7 +449,7 @@ END
     echo "import os, package.inner; assert os.path.exists('$T/tmp/calm')" >t.py
     run -1 clean PYTHONPATH="$T/project/lib" "$REFAIL" record -o "$T/rec" python3 t.py
     touch "$T/tmp/calm"
-    both_ways 1
+    both_ways 1 --accept-drift calm
 }
 
 @test "a file in a named folder is kept, although a script spells out its path" {

@@ -144,7 +144,7 @@ END
     refail record -o "$T/rec" ./t
     touch "$T/tmp/neighbour"
     run -0 refail replay "$T/rec"
-    run -1 refail replay "$T/rec" --strict
+    run -1 refail replay "$T/rec" --strict --accept-drift neighbour
 }
 
 @test "an infrastructure error makes a replay inconclusive" {
@@ -154,7 +154,7 @@ echo 'ERROR: real bug'
 END
     refail record -o "$T/rec" --infra-pattern 'reach the farm' ./t
     touch "$T/tmp/down"
-    run -3 refail replay "$T/rec"
+    run -3 refail replay "$T/rec" --accept-drift down
     assert_output_has infrastructure
 }
 
@@ -266,12 +266,23 @@ END
     run -0 refail replay "$T/rec"
 }
 
-@test "a test that hangs only when it is traced once more does not hold the verdict up" {
-    script t <<END
-echo >>"$T/tmp/runs"
-case \$(wc -l <"$T/tmp/runs") in 1) exit 1 ;; 3) sleep 1000 ;; esac
+@test "a failure that watching disturbs is replayed unwatched" {
+    program t <<'END'
+#include <stdio.h>
+#include <sys/resource.h>
+#include <unistd.h>
+int main(void)
+{
+    struct rusage usage;
+
+    for (int i = 0; i < 2000; i++)
+        access("/", F_OK);
+    getrusage(RUSAGE_SELF, &usage);
+    puts(usage.ru_nvcsw > 1000 ? "ERROR: kept waiting" : "ERROR: wrong sum");
+    return 1;
+}
 END
-    run -1 refail record -o "$T/rec" --timeout 2h ./t
-    run -1 clean timeout 100 "$REFAIL" replay "$T/rec"
-    assert_equal "$(wc -l <"$T/tmp/runs")" 3
+    run -1 refail record -o "$T/rec" ./t
+    run -0 refail replay "$T/rec" --json
+    assert_json '(.watched | not) and any(.notes[]; contains("--no-trace"))'
 }

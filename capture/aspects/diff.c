@@ -127,9 +127,9 @@ static const struct aspect_row {
 	void (*compare)(const struct record *a, const struct record *b, struct differences *out);
 	bool is_in_legacy_record;
 } aspects[] = {
-	{ compare_argv, true },	       { compare_program, false }, { compare_place, false },
-	{ compare_conditions, false }, { compare_env, false },	   { compare_stdin, false },
-	{ compare_inject, false },     { files_compare, false },
+	{ compare_argv, true },	   { compare_program, false },	  { compare_place, false },
+	{ compare_env, false },	   { compare_conditions, false }, { compare_stdin, false },
+	{ compare_inject, false }, { files_compare, false },
 };
 
 void record_diff(const struct record *a, const struct record *b, struct differences *out)

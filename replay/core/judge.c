@@ -166,10 +166,13 @@ int replay_judge(const struct loaded_record *loaded, const struct changes *chang
 	if (!original->legacy) {
 		add_requests(original, changes, &replay->drift);
 		add_requested_differences(original, &wanted, &requested, replay);
+		if (!changes->trusts_unkept)
+			file_drift_add(original, changes, plan, replay);
 		add_program(original, changes_alter_files(changes) || !wanted.program.path, replay);
 	}
-	if (!original->legacy && !changes->trusts_unkept)
-		file_drift_add(original, changes, plan, replay);
+	if (replay->comparison.injection_missed)
+		drift_add(&replay->drift, SEVERITY_BLOCKING, DRIFT_FAULT, DRIFT_FAULT, "injected",
+			  "did not fire");
 	if (!replay->was_watched && !replay->comparison.same && !original->legacy)
 		strv_push(
 			&replay->notes,

@@ -148,7 +148,7 @@ static int look_again(const struct loaded_record *loaded, struct changes *change
 
 /*
  * A run that finds its inputs by listing a folder never asks for one that has gone. A second run,
- * with an empty file in the place of each, shows which of them it would have read.
+ * with an empty file in the place of each, shows which of them it would have used.
  */
 static void check_gone_files(const struct loaded_record *loaded, const struct changes *requested,
 			     struct replay *replay)
@@ -173,7 +173,7 @@ static void check_gone_files(const struct loaded_record *loaded, const struct ch
 		cleanup_free char *then =
 			entry_describe(manifest_find(&replay->record.manifest, path));
 
-		if (!has_looked || (use && use->needed))
+		if (!has_looked || (use && (use->needed || use->written)))
 			drift_add(&replay->drift, SEVERITY_BLOCKING, "file", path, then, "missing");
 	}
 	strv_foreach(word, &requested->accepted)

@@ -132,8 +132,8 @@ void used_identify(struct plan *plan, const struct manifest *used)
 void used_find_gone(const struct record *planned, const struct manifest *used, struct strv *paths)
 {
 	vec_foreach(entry, &planned->manifest) {
-		if (entry->type != ENTRY_FILE || entry->role != ROLE_IDENTITY || entry->system ||
-		    manifest_find(used, entry->path))
+		if (entry->type != ENTRY_FILE || !entry_existed(entry) ||
+		    entry_is_kept_file(entry) || entry->system || manifest_find(used, entry->path))
 			continue;
 		cleanup_free char *folder = path_dirname(entry->path);
 		cleanup_free char *host = layout_host(planned, entry->path);

@@ -52,6 +52,8 @@ static char *doubt_about(const struct replay *replay)
 {
 	const struct drift_item *first = replay->drift.items;
 
+	if (!replay->faithful && str_equal(first->what, DRIFT_FAULT))
+		return xstrdup("a fault that was injected in the recorded run did not fire");
 	if (!replay->faithful)
 		return xasprintf(
 			"it did not reproduce, but the replay was not faithful: %s%s%s could not be restored",
@@ -60,8 +62,7 @@ static char *doubt_about(const struct replay *replay)
 	if (replay->analysis.failed && replay->analysis.infrastructure)
 		return xasprintf("the replay ran into an infrastructure error: %s",
 				 replay->analysis.infrastructure->title);
-	if (replay->comparison.injection_missed)
-		return xstrdup("a fault that was injected in the recorded run did not fire");
+
 	return NULL;
 }
 

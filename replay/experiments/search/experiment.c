@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "replay/core/out.h"
+#include "replay/core/verdict.h"
 
 #define BASELINE_TRIALS 3
 /* A changed run may hang. It is ended once it has taken this much longer than an unchanged one. */
@@ -59,7 +60,7 @@ static enum answer answer_of(const struct trial *trial)
 
 /*
  * The unchanged record has reproduced under this drift, so it cannot be why a changed one does not.
- * A seed that a trial's own changes leave to chance is requested too.
+ * A trial's own changes may also leave a seed to chance, or lead the run past an injected fault.
  */
 static void accept_drift_of(const struct trial *hit, struct changes *common)
 {
@@ -67,6 +68,7 @@ static void accept_drift_of(const struct trial *hit, struct changes *common)
 
 	common->trusts_unkept = true;
 	strv_push_unique(&common->accepted, "seed");
+	strv_push_unique(&common->accepted, DRIFT_FAULT);
 	for (size_t i = 0; i < json_array_size(drift); i++) {
 		const json_t *item = json_array_get(drift, i);
 		cleanup_free char *word = xasprintf("%s:%s", json_get_string(item, "what"),
