@@ -29,11 +29,13 @@ archive_of = $(if $(SHARED),,$(filter /%,$(shell $(CC) -print-file-name=lib$(1).
 LIBS := $(foreach name,$(LINKED),$(or $(call archive_of,$(name)),-l$(name))) -Wl,--as-needed -lm -ldl -pthread $(LDLIBS)
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-.PHONY: all unit sanitized clean print-cppflags
+.PHONY: all objects unit sanitized clean print-cppflags
 .DELETE_ON_ERROR:
 .SECONDARY:
 
 all: $(BUILD)/refail
+
+objects: $(OBJECTS)
 
 unit: $(UNIT_TESTS)
 
