@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
+#include "base/compat.h"
 #include "capture/inject/ledger.h"
 #include "capture/inject/preloaded.h"
 #include "capture/preload/library.h"

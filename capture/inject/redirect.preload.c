@@ -1,18 +1,26 @@
 #include <dlfcn.h>
 #include <link.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 
 #include "capture/inject/preloaded.h"
 
 bool is_defined_in_program(void *function)
 {
-	const struct link_map *module = NULL;
-	const ElfW(Sym) *symbol = NULL;
 	Dl_info info;
+	Dl_info program;
 
-	return dladdr1(function, &info, (void **)&module, RTLD_DL_LINKMAP) && !module->l_name[0] &&
-	       dladdr1(function, &info, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&
-	       symbol->st_shndx != SHN_UNDEF;
+#ifdef __GLIBC__
+	/* A program that takes a library function's address gives it one in its own PLT. */
+	const ElfW(Sym) *symbol = NULL;
+
+	if (!dladdr1(function, &info, (void **)&symbol, RTLD_DL_SYMENT) || !symbol ||
+	    symbol->st_shndx == SHN_UNDEF)
+		return false;
+#endif
+	// NOLINTNEXTLINE(performance-no-int-to-ptr)
+	return dladdr(function, &info) && dladdr((void *)getauxval(AT_ENTRY), &program) &&
+	       info.dli_fbase == program.dli_fbase;
 }
 
 #if defined(__x86_64__)

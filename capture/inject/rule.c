@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "base/compat.h"
 #include "base/text.h"
 #include "capture/trace/file_calls.h"
 #include "capture/trace/filter.h"

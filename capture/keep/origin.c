@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "base/clock.h"
+#include "base/compat.h"
 #include "base/path.h"
 
 /*

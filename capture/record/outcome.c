@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <sys/wait.h>
 
+#include "base/compat.h"
 #include "base/text.h"
 
 static const char *const ending_names[] = {

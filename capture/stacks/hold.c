@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
+#include "base/compat.h"
 #include "capture/stacks/task.h"
 
 /* A thread usually stops as soon as it gets a CPU. */

@@ -9,6 +9,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "base/compat.h"
 #include "base/dynlib.h"
 #include "base/file.h"
 #include "base/text.h"

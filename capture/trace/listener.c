@@ -7,13 +7,9 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
+#include "base/compat.h"
 #include "base/dir.h"
 #include "base/text.h"
-
-#ifndef SECCOMP_IOCTL_NOTIF_SET_FLAGS
-#define SECCOMP_IOCTL_NOTIF_SET_FLAGS SECCOMP_IOW(4, __u64)
-#define SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP 1UL
-#endif
 
 #define STREAK_WORTH_OPENING 8
 

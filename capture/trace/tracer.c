@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/openat2.h>
 
+#include "base/compat.h"
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/path.h"

@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 #include <sys/uio.h>
 
+#include "base/compat.h"
 #include "base/text.h"
 
 /* The kernel's own request to start a call afresh, whatever the thread's signal handlers say. */

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
+#include "base/compat.h"
 
 #define WORKERS_PER_CPU 2
 #define BURST_SECONDS 0.002
