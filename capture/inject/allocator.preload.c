@@ -1,5 +1,5 @@
 /*
- * The library that is preloaded to fail malloc, calloc and realloc. It finds the ledger beside
+ * The library that is preloaded to fail malloc, calloc and realloc. It finds the call table beside
  * itself, and hands every call that is not to fail to the allocator that the program would have
  * used, which may be a sanitizer's.
  */
@@ -11,7 +11,7 @@
 #include <sys/mman.h>
 
 #include "base/compat.h"
-#include "capture/inject/ledger.h"
+#include "capture/inject/call_table.h"
 #include "capture/inject/preloaded.h"
 #include "capture/preload/library.h"
 
@@ -20,7 +20,7 @@
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
 /* NULL until the constructor has run, so what the loader and libraries allocate first is spared. */
-static struct ledger *ledger;
+static struct call_table *table;
 static THREAD_LOCAL bool spared;
 
 static union {
@@ -59,16 +59,16 @@ __attribute__((noinline)) static bool must_fail(enum allocator allocator)
 
 	if (!find_next(allocator))
 		return true;
-	if (!ledger || spared)
+	if (!table || spared)
 		return false;
 	spared = true;
 	attempt.take_path = take_path;
 	attempt.file = NULL;
 	attempt.has_path = false;
-	for (uint32_t rule = 0; rule < MIN_OF(ledger->rule_count, RULE_LIMIT); rule++) {
-		const struct trigger *trigger = &ledger->rules[rule].trigger;
+	for (uint32_t rule = 0; rule < MIN_OF(table->rule_count, RULE_LIMIT); rule++) {
+		const struct trigger *trigger = &table->rules[rule].trigger;
 
-		if (trigger->allocator == allocator && ledger_judge(ledger, rule, &attempt) &&
+		if (trigger->allocator == allocator && call_table_judge(table, rule, &attempt) &&
 		    !code)
 			code = trigger->error;
 	}
@@ -121,16 +121,17 @@ EXPORTED const char *__asan_default_options(void)
 	return ASAN_ALLOW_PRELOAD;
 }
 
-static struct ledger *map_ledger(const char *library)
+static struct call_table *map_call_table(const char *library)
 {
 	const char *slash = strrchr(library, '/');
 	char path[PATH_MAX];
 
 	if (!slash)
 		return NULL;
-	snprintf(path, sizeof(path), "%.*s/" LEDGER_FILE, (int)(slash - library), library);
+	snprintf(path, sizeof(path), "%.*s/" CALL_TABLE_FILE, (int)(slash - library), library);
 	cleanup_fd int fd = open(path, O_RDWR | O_CLOEXEC);
-	void *memory = mmap(NULL, sizeof(struct ledger), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	void *memory =
+		mmap(NULL, sizeof(struct call_table), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 
 	return memory == MAP_FAILED ? NULL : memory;
 }
@@ -152,7 +153,7 @@ __attribute__((constructor)) static void start(void)
 						 [ALLOCATOR_REALLOC] = checked_realloc };
 	int saved = errno;
 	Dl_info self;
-	struct ledger *mapped = dladdr(&ledger, &self) ? map_ledger(self.dli_fname) : NULL;
+	struct call_table *mapped = dladdr(&table, &self) ? map_call_table(self.dli_fname) : NULL;
 
 	if (mapped && !program_is_exempt(program_invocation_short_name)) {
 		own_call_path_setup();
@@ -160,7 +161,7 @@ __attribute__((constructor)) static void start(void)
 			if (!find_next(each) || !reach_allocator(each, checked[each]))
 				mapped->unreachable_allocator = true;
 		mapped->preloaded = true;
-		ledger = mapped;
+		table = mapped;
 	}
 	errno = saved;
 }

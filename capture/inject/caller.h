@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "capture/inject/ledger.h"
+#include "capture/inject/call_table.h"
 #include "capture/stacks/unwind.h"
 #include "capture/trace/trap.h"
 

@@ -40,7 +40,7 @@ struct injector {
 	struct {
 		VEC_OF(struct decision);
 	} pending;
-	struct ledger *ledger;
+	struct call_table *table;
 	char *preload_dir; /* NULL unless a rule names an allocator */
 	struct callers callers;
 };
@@ -125,7 +125,7 @@ static struct inject_rule *decide(struct injector *injector, const struct target
 		if (!(target->rules >> i & 1) || !rule_applies(rule, &files, &call.attempt.file) ||
 		    caller_is_sanitizer(&injector->callers, trap))
 			continue;
-		if (ledger_judge(injector->ledger, i, &call.attempt) && !fired)
+		if (call_table_judge(injector->table, i, &call.attempt) && !fired)
 			fired = rule;
 	}
 	return fired;
@@ -185,7 +185,7 @@ static void handle_call(struct watcher *self, struct trap *trap, const void *det
 	}
 }
 
-static int create_private_ledger(struct ledger **ret, struct error *err)
+static int create_private_call_table(struct call_table **ret, struct error *err)
 {
 	void *memory = mmap(NULL, sizeof(**ret), PROT_READ | PROT_WRITE,
 			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -203,13 +203,13 @@ static int prepare(struct watcher *self, struct strv *env, struct error *err)
 
 	vec_foreach(rule, &injector->rules)
 		allocates |= rule->trigger.allocator != ALLOCATOR_NONE;
-	int r = allocates ? preload_install(env, &injector->preload_dir, &injector->ledger, err)
-			  : create_private_ledger(&injector->ledger, err);
+	int r = allocates ? preload_install(env, &injector->preload_dir, &injector->table, err)
+			  : create_private_call_table(&injector->table, err);
 
 	if (r < 0)
 		return r;
 	vec_foreach(rule, &injector->rules)
-		injector->ledger->rules[injector->ledger->rule_count++].trigger = rule->trigger;
+		injector->table->rules[injector->table->rule_count++].trigger = rule->trigger;
 	return 0;
 }
 
@@ -217,20 +217,20 @@ static void finish(struct watcher *self)
 {
 	struct injector *injector = (struct injector *)self;
 
-	if (!injector->ledger)
+	if (!injector->table)
 		return;
 	/* A daemon that outlives the test gets no more faults. */
-	injector->ledger->rule_count = 0;
+	injector->table->rule_count = 0;
 	if (injector->record->outcome.ending != ENDING_NOT_STARTED)
-		inject_report(injector->ledger, &injector->rules, injector->record);
+		inject_report(injector->table, &injector->rules, injector->record);
 }
 
 static void destroy(struct watcher *self)
 {
 	struct injector *injector = (struct injector *)self;
 
-	if (injector->ledger)
-		munmap(injector->ledger, sizeof(*injector->ledger));
+	if (injector->table)
+		munmap(injector->table, sizeof(*injector->table));
 	tree_discard(&injector->preload_dir);
 	callers_release(&injector->callers);
 	vec_foreach(target, &injector->targets)

@@ -8,9 +8,9 @@
 
 EMBED_LIBRARY(inject_library, "librefail-inject.so");
 
-static int create_ledger(const char *dir, struct ledger **ret, struct error *err)
+static int create_call_table(const char *dir, struct call_table **ret, struct error *err)
 {
-	cleanup_free char *path = path_join(dir, LEDGER_FILE);
+	cleanup_free char *path = path_join(dir, CALL_TABLE_FILE);
 	cleanup_fd int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	/* Space is claimed now, as a full disk would later be a SIGBUS in the test. */
 	int code = fd < 0 ? errno : posix_fallocate(fd, 0, sizeof(**ret));
@@ -25,12 +25,13 @@ static int create_ledger(const char *dir, struct ledger **ret, struct error *err
 	return 0;
 }
 
-int preload_install(struct strv *env, char **ret_dir, struct ledger **ret_ledger, struct error *err)
+int preload_install(struct strv *env, char **ret_dir, struct call_table **ret_call_table,
+		    struct error *err)
 {
 	int r = library_install(&inject_library, NULL, PRELOAD_DIR_PREFIX, ret_dir, err);
 
 	if (r < 0)
 		return r;
 	library_preload(&inject_library, *ret_dir, env);
-	return create_ledger(*ret_dir, ret_ledger, err);
+	return create_call_table(*ret_dir, ret_call_table, err);
 }

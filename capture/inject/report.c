@@ -7,23 +7,25 @@
 #include "base/text.h"
 
 struct sites {
-	VEC_OF(const struct ledger_site *);
+	VEC_OF(const struct call_table_site *);
 };
 
 static int compare_order(const void *a, const void *b)
 {
-	uint64_t first = (*(const struct ledger_site *const *)a)->order;
-	uint64_t second = (*(const struct ledger_site *const *)b)->order;
+	uint64_t first = (*(const struct call_table_site *const *)a)->order;
+	uint64_t second = (*(const struct call_table_site *const *)b)->order;
 
 	return (first > second) - (first < second);
 }
 
-/* The test can write to the ledger, so a stray pointer of its own may have spoiled any of it. */
-static struct sites used_sites(const struct ledger_site *slots, size_t capacity, size_t rule_count)
+/* The test can write to the call table, so a stray pointer of its own may have spoiled any of it.
+ */
+static struct sites used_sites(const struct call_table_site *slots, size_t capacity,
+			       size_t rule_count)
 {
 	struct sites sites = { 0 };
 
-	for (const struct ledger_site *site = slots; site < slots + capacity; site++)
+	for (const struct call_table_site *site = slots; site < slots + capacity; site++)
 		if (site->order && site->rule < rule_count)
 			vec_push(&sites, site);
 	vec_sort(&sites, compare_order);
@@ -31,7 +33,7 @@ static struct sites used_sites(const struct ledger_site *slots, size_t capacity,
 }
 
 static void add_fault(struct buf *log, const struct inject_rule *rule,
-		      const struct ledger_site *site, const struct ledger_fault *fault)
+		      const struct call_table_site *site, const struct call_table_fault *fault)
 {
 	cleanup_free char *error = errno_name(rule->trigger.error);
 
@@ -48,16 +50,16 @@ static void add_fault(struct buf *log, const struct inject_rule *rule,
 	buf_add_str(log, OWN_LOG_MARK "end\n");
 }
 
-static int write_faults(const struct ledger *ledger, const struct inject_rules *rules,
+static int write_faults(const struct call_table *table, const struct inject_rules *rules,
 			const struct record *record, struct error *err)
 {
-	struct sites sites = used_sites(ledger->fault_sites, FAULT_LIMIT, rules->count);
+	struct sites sites = used_sites(table->fault_sites, FAULT_LIMIT, rules->count);
 	cleanup_free char *path = record_path(record, RECORD_FAULTS);
 	cleanup_buf struct buf log = { 0 };
 
 	vec_foreach(site, &sites)
 		add_fault(&log, &rules->items[(*site)->rule], *site,
-			  &ledger->faults[*site - ledger->fault_sites]);
+			  &table->faults[*site - table->fault_sites]);
 	vec_release(&sites);
 	if (log.length == 0)
 		return 0;
@@ -66,34 +68,34 @@ static int write_faults(const struct ledger *ledger, const struct inject_rules *
 	return r < 0 ? r : file_write(path, log.data, log.length, err);
 }
 
-static int write_survey(const struct ledger *ledger, const struct inject_rules *rules,
+static int write_survey(const struct call_table *table, const struct inject_rules *rules,
 			const struct record *record, struct error *err)
 {
-	struct sites sites = used_sites(ledger->surveyed, SURVEY_LIMIT, rules->count);
+	struct sites sites = used_sites(table->surveyed, SURVEY_LIMIT, rules->count);
 	cleanup_free char *path = record_path(record, RECORD_SURVEY);
 	json_t *list = json_array();
 	cleanup_json json_t *survey =
-		json_pack("{s:b, s:o}", "complete", !ledger->overflowed, "call_paths", list);
+		json_pack("{s:b, s:o}", "complete", !table->overflowed, "call_paths", list);
 
 	vec_foreach(each, &sites) {
-		const struct ledger_site *site = *each;
+		const struct call_table_site *site = *each;
 		cleanup_free char *id = xasprintf("%016" PRIx64, site->id);
 
 		json_append(list, json_pack("{s:i, s:s, s:s, s:I, s:b}", "rule", (int)site->rule,
 					    "call", rules->items[site->rule].call, "site", id,
 					    "occurrence", (json_int_t)site->occurrence, "threaded",
-					    (int)ledger->rules[site->rule].threaded));
+					    (int)table->rules[site->rule].threaded));
 	}
 	vec_release(&sites);
 	return json_publish_file(path, survey, err);
 }
 
-static void warn_of_rule(const struct ledger *ledger, const struct inject_rules *rules,
+static void warn_of_rule(const struct call_table *table, const struct inject_rules *rules,
 			 size_t index, struct record *record)
 {
 	const struct inject_rule *rule = &rules->items[index];
-	uint64_t calls = ledger->rules[index].calls;
-	uint64_t fired = ledger->rules[index].fired;
+	uint64_t calls = table->rules[index].calls;
+	uint64_t fired = table->rules[index].fired;
 
 	if (rule->trigger.action != ACTION_FAIL)
 		return;
@@ -108,7 +110,7 @@ static void warn_of_rule(const struct ledger *ledger, const struct inject_rules 
 			    rule->spec, fired, UNWIND_LIMIT);
 }
 
-void inject_report(const struct ledger *ledger, const struct inject_rules *rules,
+void inject_report(const struct call_table *table, const struct inject_rules *rules,
 		   struct record *record)
 {
 	bool surveys = false;
@@ -118,19 +120,19 @@ void inject_report(const struct ledger *ledger, const struct inject_rules *rules
 	for (size_t i = 0; i < rules->count; i++) {
 		surveys |= rules->items[i].trigger.action == ACTION_SURVEY;
 		allocates |= rules->items[i].trigger.allocator != ALLOCATOR_NONE;
-		warn_of_rule(ledger, rules, i, record);
+		warn_of_rule(table, rules, i, record);
 	}
-	if (allocates && !ledger->preloaded)
+	if (allocates && !table->preloaded)
 		record_warn(record,
 			    "allocations cannot be failed in a static or set-user-id program");
-	if (ledger->unreachable_allocator)
+	if (table->unreachable_allocator)
 		record_warn(record,
 			    "a program has an allocator of its own that cannot be failed; "
 			    "link it as a shared library (for clang's ASan, -shared-libasan)");
-	if (ledger->overflowed && !surveys)
+	if (table->overflowed && !surveys)
 		record_warn(record, "only the first %d call paths of injected faults are reported",
 			    FAULT_LIMIT);
-	if (write_faults(ledger, rules, record, &err) < 0 ||
-	    (surveys && write_survey(ledger, rules, record, &err) < 0))
+	if (write_faults(table, rules, record, &err) < 0 ||
+	    (surveys && write_survey(table, rules, record, &err) < 0))
 		record_warn(record, "%s", err.message);
 }

@@ -12,5 +12,5 @@
 #define RECORD_SURVEY "survey.json"
 
 /* Writes those files, and warns of the rules that never fired. */
-void inject_report(const struct ledger *ledger, const struct inject_rules *rules,
+void inject_report(const struct call_table *table, const struct inject_rules *rules,
 		   struct record *record);

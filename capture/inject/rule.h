@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/strv.h"
-#include "capture/inject/ledger.h"
+#include "capture/inject/call_table.h"
 
 struct inject_rule {
 	char *spec; /* as it was given */

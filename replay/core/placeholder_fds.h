@@ -1,7 +1,7 @@
 /*
  * The descriptors above 2 of a replayed test, set up in the process that will start it. A file that
- * the recorded run read is opened again. Any other gets an empty stand-in, which shows afterwards
- * whether the test wanted input from it.
+ * the recorded run read is opened again. Any other gets an empty placeholder, which shows
+ * afterwards whether the test wanted input from it.
  */
 #pragma once
 

@@ -76,7 +76,7 @@ static void print_evidence(const struct table *table, const struct suspect *susp
 		say(STYLE_DIM, "%*s  %s\n", indent_of(table), "", text);
 	}
 	for (size_t kind = 0; kind < CLUE_KIND_COUNT; kind++) {
-		const struct evidence *evidence = &suspect->evidence[kind];
+		const struct clue_match *evidence = &suspect->evidence[kind];
 
 		if (!evidence->clue || (!evidence->exact && previous &&
 					previous->evidence[kind].clue == evidence->clue))

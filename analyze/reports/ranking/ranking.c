@@ -88,18 +88,19 @@ static struct clue_index index_clues(const struct catalog *catalog, const struct
 	return index;
 }
 
-static double evidence_strength(const struct evidence *evidence)
+static double evidence_strength(const struct clue_match *evidence)
 {
 	if (!evidence->clue)
 		return 0;
 	return evidence->clue->strength * (evidence->exact ? 1 : NEARBY_SHARE);
 }
 
-static struct evidence find_evidence(const struct clue_index *index, uint32_t line,
-				     uint32_t function)
+static struct clue_match find_evidence(const struct clue_index *index, uint32_t line,
+				       uint32_t function)
 {
-	struct evidence exact = { index->by_line[line], true };
-	struct evidence nearby = { function == NO_ID ? NULL : index->by_function[function], false };
+	struct clue_match exact = { index->by_line[line], true };
+	struct clue_match nearby = { function == NO_ID ? NULL : index->by_function[function],
+				     false };
 
 	return evidence_strength(&nearby) > evidence_strength(&exact) ? nearby : exact;
 }
@@ -273,7 +274,7 @@ void ranking_release(struct ranking *ranking)
 	vec_release(&ranking->functions);
 }
 
-char *evidence_describe(const struct evidence *evidence)
+char *evidence_describe(const struct clue_match *evidence)
 {
 	return xasprintf("%s%s", evidence->exact ? "" : "in the same function as ",
 			 evidence->clue->source);

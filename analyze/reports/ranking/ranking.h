@@ -11,7 +11,7 @@ struct repetition {
 	struct counts counts; /* of the runs that executed the line at least so many times */
 };
 
-struct evidence {
+struct clue_match {
 	const struct clue *clue; /* NULL if there is none */
 	bool exact;		 /* it points at this line, and not only into its function */
 };
@@ -22,8 +22,8 @@ struct suspect {
 	double spectrum; /* by the formula alone */
 	double score;
 	struct repetition repetition;
-	struct evidence evidence[CLUE_KIND_COUNT]; /* the strongest of each kind */
-	bool test_code;				   /* so its score was halved */
+	struct clue_match evidence[CLUE_KIND_COUNT]; /* the strongest of each kind */
+	bool test_code;				     /* so its score was halved */
 	/* It shares the places from `rank` to `last_rank` with all that have the same score. */
 	size_t rank;
 	size_t last_rank;
@@ -52,7 +52,7 @@ void ranking_make(const struct ranking_input *input, struct ranking *ret);
 void ranking_release(struct ranking *ranking);
 
 /* "the top of the access stack", "in the same function as frame 2 of the freed stack" */
-ALLOCATES char *evidence_describe(const struct evidence *evidence);
+ALLOCATES char *evidence_describe(const struct clue_match *evidence);
 /* "runs 4 or more times in 9 failing runs and 2 passing" */
 ALLOCATES char *repetition_describe(const struct repetition *repetition);
 /* "3", or "3-7" for a tie. */

@@ -10,7 +10,7 @@ static const char *const checkers[] = { "asan", "glibc", "hwasan",   "lsan", "ms
 					"tsan", "ubsan", "valgrind", NULL };
 
 /* The first new finding of each sort. */
-struct evidence {
+struct key_findings {
 	json_t *fault;
 	json_t *corruption;
 	json_t *leak;
@@ -42,43 +42,43 @@ static bool is_in_baseline(const json_t *finding, const json_t *baseline)
 	return false;
 }
 
-static json_t **slot_for(struct evidence *evidence, const json_t *finding, const char *site)
+static json_t **slot_for(struct key_findings *found, const json_t *finding, const char *site)
 {
 	const char *kind = json_get_string(finding, "kind");
 	const char *type = json_get_string(finding, "type");
 	bool fails = json_get_bool(finding, "failure");
 
 	if (str_equal(kind, KIND_INJECTION))
-		return str_equal(json_get_string(finding, "site"), site) ? &evidence->fault : NULL;
+		return str_equal(json_get_string(finding, "site"), site) ? &found->fault : NULL;
 	if (str_equal(kind, KIND_CRASH))
-		return &evidence->crash;
+		return &found->crash;
 	if (str_equal(kind, KIND_HANG))
-		return &evidence->hang;
+		return &found->hang;
 	if (!fails || !kind || str_equal(kind, KIND_TEST))
 		return NULL;
 	if (!str_in(kind, checkers))
-		return &evidence->last_words;
+		return &found->last_words;
 	if (str_equal(kind, "lsan") || (type && (strstr(type, "leak") || strstr(type, "lost"))))
-		return &evidence->leak;
-	return &evidence->corruption;
+		return &found->leak;
+	return &found->corruption;
 }
 
-static struct evidence gather(const json_t *report, const char *site, const json_t *baseline)
+static struct key_findings gather(const json_t *report, const char *site, const json_t *baseline)
 {
-	struct evidence evidence = { 0 };
+	struct key_findings found = { 0 };
 	json_t *finding;
 	size_t i;
 
 	json_array_foreach(findings_of(report), i, finding) {
-		json_t **slot = slot_for(&evidence, finding, site);
+		json_t **slot = slot_for(&found, finding, site);
 		/* Of a hung tree of processes, the innermost comes last and the rest wait for it.
 		 */
-		bool takes_last = slot == &evidence.hang || slot == &evidence.fault;
+		bool takes_last = slot == &found.hang || slot == &found.fault;
 
 		if (slot && (takes_last || (!*slot && !is_in_baseline(finding, baseline))))
 			*slot = finding;
 	}
-	return evidence;
+	return found;
 }
 
 static const char *text_of(const json_t *finding, const char *key)
@@ -129,28 +129,27 @@ static void blame(struct reaction *reaction, const json_t *finding, const json_t
 
 struct reaction reaction_read(const json_t *report, const char *site, const json_t *baseline)
 {
-	struct evidence evidence = gather(report, site, baseline);
+	struct key_findings found = gather(report, site, baseline);
 	struct outcome outcome =
 		outcome_from_json(json_object_get(json_object_get(report, "replayed"), "outcome"));
-	struct reaction reaction = { .fault = json_incref(evidence.fault),
+	struct reaction reaction = { .fault = json_incref(found.fault),
 				     .ending = outcome_describe(&outcome) };
-	bool died = evidence.crash || outcome.ending == ENDING_SIGNAL;
-	const json_t *fatal = evidence.last_words ? evidence.last_words : evidence.crash;
+	bool died = found.crash || outcome.ending == ENDING_SIGNAL;
+	const json_t *fatal = found.last_words ? found.last_words : found.crash;
 
-	if (!evidence.fault) {
+	if (!found.fault) {
 		reaction.kind = REACTION_MISSED;
-	} else if (evidence.corruption || (died && fatal)) {
+	} else if (found.corruption || (died && fatal)) {
 		reaction.kind = REACTION_CRASHED;
-		blame(&reaction, evidence.corruption ? evidence.corruption : fatal, evidence.crash);
+		blame(&reaction, found.corruption ? found.corruption : fatal, found.crash);
 	} else if (died || outcome.ending == ENDING_TIMEOUT) {
 		/* Where a busy loop is caught is chance, so these are told apart by their fault. */
 		reaction.kind = died ? REACTION_CRASHED : REACTION_HUNG;
-		reaction.finding = json_incref(evidence.hang);
-		reaction.cause =
-			xasprintf("%s %s", reaction.ending, text_of(evidence.fault, "group"));
-	} else if (evidence.leak) {
+		reaction.finding = json_incref(found.hang);
+		reaction.cause = xasprintf("%s %s", reaction.ending, text_of(found.fault, "group"));
+	} else if (found.leak) {
 		reaction.kind = REACTION_LEAKED;
-		blame(&reaction, evidence.leak, NULL);
+		blame(&reaction, found.leak, NULL);
 	}
 	return reaction;
 }

@@ -9,7 +9,7 @@
 
 #include "capture/stacks/call_path.h"
 
-#define LEDGER_FILE "ledger"
+#define CALL_TABLE_FILE "calls"
 #define RULE_LIMIT 64
 #define FAULT_LIMIT 128	  /* distinct call paths that are reported */
 #define SURVEY_LIMIT 8192 /* distinct call paths that a survey lists */
@@ -43,7 +43,7 @@ struct trigger {
 	uint64_t site; /* only calls by this call path are counted; 0 for all */
 };
 
-struct ledger_rule {
+struct call_table_rule {
 	struct trigger trigger;
 	_Atomic uint64_t calls;
 	_Atomic uint64_t fired;
@@ -51,7 +51,7 @@ struct ledger_rule {
 };
 
 /* A call path, and the first call that came by it. */
-struct ledger_site {
+struct call_table_site {
 	_Atomic uint64_t key; /* 0 while the slot is free */
 	_Atomic uint64_t count;
 	uint64_t id;
@@ -60,21 +60,21 @@ struct ledger_site {
 	uint32_t rule;
 };
 
-struct ledger_fault {
+struct call_table_fault {
 	char file[1024];
 	char frames[CALL_PATH_TEXT_SIZE];
 };
 
-struct ledger {
+struct call_table {
 	uint32_t rule_count;
-	struct ledger_rule rules[RULE_LIMIT];
+	struct call_table_rule rules[RULE_LIMIT];
 	_Atomic uint64_t next_order;
 	_Atomic bool overflowed;
 	_Atomic bool preloaded;
 	_Atomic bool unreachable_allocator;
-	struct ledger_site surveyed[SURVEY_LIMIT];
-	struct ledger_site fault_sites[FAULT_LIMIT];
-	struct ledger_fault faults[FAULT_LIMIT];
+	struct call_table_site surveyed[SURVEY_LIMIT];
+	struct call_table_site fault_sites[FAULT_LIMIT];
+	struct call_table_fault faults[FAULT_LIMIT];
 };
 
 /* One call that a rule names. Its path is taken only if it is needed, and at most once. */
@@ -89,6 +89,6 @@ struct attempt {
 };
 
 /* Counts the call. True if the rule fires, and then a fault is on the books. */
-bool ledger_judge(struct ledger *ledger, uint32_t rule, struct attempt *attempt);
+bool call_table_judge(struct call_table *table, uint32_t rule, struct attempt *attempt);
 /* A sanitizer starts this program to print a report, which no fault may spoil. */
 bool program_is_exempt(const char *name);

@@ -1,4 +1,4 @@
-#include "capture/inject/ledger.h"
+#include "capture/inject/call_table.h"
 
 #include <stdio.h>
 
@@ -17,14 +17,14 @@ static const struct call_path *path_of(struct attempt *attempt)
 }
 
 /* Counts a call at its site. Returns the slot if the site is new, and otherwise NULL. */
-static struct ledger_site *enter_site(struct ledger *ledger, struct ledger_site *sites,
-				      size_t capacity, uint32_t rule, uint64_t id,
-				      uint64_t occurrence)
+static struct call_table_site *enter_site(struct call_table *table, struct call_table_site *sites,
+					  size_t capacity, uint32_t rule, uint64_t id,
+					  uint64_t occurrence)
 {
 	uint64_t key = id ^ ((uint64_t)rule << 1); /* odd, like the id */
 
 	for (size_t probe = 0; probe < capacity; probe++) {
-		struct ledger_site *site = &sites[((key >> 8) + probe) % capacity];
+		struct call_table_site *site = &sites[((key >> 8) + probe) % capacity];
 		uint64_t found = 0;
 		bool is_new = atomic_compare_exchange_strong(&site->key, &found, key);
 
@@ -36,35 +36,35 @@ static struct ledger_site *enter_site(struct ledger *ledger, struct ledger_site 
 		site->id = id;
 		site->rule = rule;
 		site->occurrence = occurrence;
-		site->order = ++ledger->next_order;
+		site->order = ++table->next_order;
 		return site;
 	}
-	ledger->overflowed = true;
+	table->overflowed = true;
 	return NULL;
 }
 
-static void survey(struct ledger *ledger, uint32_t rule, uint64_t occurrence,
+static void survey(struct call_table *table, uint32_t rule, uint64_t occurrence,
 		   struct attempt *attempt)
 {
 	const struct call_path *path = path_of(attempt);
 
 	if (attempt->in_side_thread)
-		ledger->rules[rule].threaded = true;
+		table->rules[rule].threaded = true;
 	if (!call_path_starts_in_loader(path) && !attempt->for_sanitizer)
-		enter_site(ledger, ledger->surveyed, SURVEY_LIMIT, rule, call_path_id(path),
+		enter_site(table, table->surveyed, SURVEY_LIMIT, rule, call_path_id(path),
 			   occurrence);
 }
 
-static void book_fault(struct ledger *ledger, uint32_t rule, uint64_t occurrence,
+static void book_fault(struct call_table *table, uint32_t rule, uint64_t occurrence,
 		       struct attempt *attempt)
 {
 	const struct call_path *path = path_of(attempt);
-	struct ledger_site *site = enter_site(ledger, ledger->fault_sites, FAULT_LIMIT, rule,
-					      call_path_id(path), occurrence);
+	struct call_table_site *site = enter_site(table, table->fault_sites, FAULT_LIMIT, rule,
+						  call_path_id(path), occurrence);
 
 	if (!site)
 		return;
-	struct ledger_fault *fault = &ledger->faults[site - ledger->fault_sites];
+	struct call_table_fault *fault = &table->faults[site - table->fault_sites];
 
 	snprintf(fault->file, sizeof(fault->file), "%s", attempt->file ? attempt->file : "");
 	call_path_format(path, fault->frames);
@@ -76,9 +76,9 @@ static bool picks(const struct trigger *trigger, uint64_t occurrence)
 	       (occurrence - trigger->first) % trigger->step == 0;
 }
 
-bool ledger_judge(struct ledger *ledger, uint32_t rule, struct attempt *attempt)
+bool call_table_judge(struct call_table *table, uint32_t rule, struct attempt *attempt)
 {
-	struct ledger_rule *state = &ledger->rules[rule];
+	struct call_table_rule *state = &table->rules[rule];
 	const struct trigger *trigger = &state->trigger;
 
 	if (state->calls >= trigger->last)
@@ -90,14 +90,14 @@ bool ledger_judge(struct ledger *ledger, uint32_t rule, struct attempt *attempt)
 	if (!picks(trigger, occurrence))
 		return false;
 	if (trigger->action == ACTION_SURVEY) {
-		survey(ledger, rule, occurrence, attempt);
+		survey(table, rule, occurrence, attempt);
 		return false;
 	}
 	if (state->fired < UNWIND_LIMIT && trigger->action == ACTION_FAIL) {
 		path_of(attempt);
 		if (attempt->for_sanitizer)
 			return false;
-		book_fault(ledger, rule, occurrence, attempt);
+		book_fault(table, rule, occurrence, attempt);
 	}
 	state->fired++;
 	return true;
