@@ -49,14 +49,16 @@ int main(int argc, char **argv)
 	fill_closed_streams();
 	alloc_warm_up(64 * KIB);
 	json_setup();
-	/* libarchive calls exit when it runs out of memory. */
+	/* Unpacked packs last until then. */
 	atexit(temporary_remove_all);
 	int status = dispatch(argc > 0 ? argv + 1 : argv);
 	bool is_written = fflush(stdout) == 0 && !ferror(stdout);
 
 	/* The reader has seen enough, and the command has tidied up: end quietly, as filters do. */
-	if (interrupt_pending() == SIGPIPE)
+	if (interrupt_pending() == SIGPIPE) {
+		temporary_remove_all();
 		die_by_signal(SIGPIPE);
+	}
 	if (!is_written) {
 		terminal_error("cannot write the result to standard output: %s", strerror(errno));
 		return EXIT_TROUBLE;

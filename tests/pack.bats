@@ -83,14 +83,11 @@ END
     assert_equal "$(find "$T" -name escaped)" ''
 }
 
-@test "a pack past the limits of size or count is refused" {
-    mkdir -p huge/night many/night/replays
+@test "a pack past the limit of size is refused" {
+    mkdir -p huge/night
     truncate -s 9G huge/night/run.log && tar --zstd -Scf huge.tar.zst -C huge night
-    (cd many/night/replays && seq 20001 | xargs touch) && tar --zstd -cf many.tar.zst -C many night
     run -2 refail show huge.tar.zst
     assert_output_has 'limit of 8 GiB'
-    run -2 refail show many.tar.zst
-    assert_output_has 'limit of 20000 files'
 }
 
 @test "-o does not overwrite a file that is no pack" {

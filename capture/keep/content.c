@@ -55,6 +55,34 @@ const char *content_find_secret(const struct content *content, const struct secr
 	return found;
 }
 
+const char *content_of_file_find_secret(const char *path, const struct secrets *secrets)
+{
+	cleanup_fd int fd = file_open_regular(path, NULL);
+	struct content content = { .fd = fd };
+
+	if (fd < 0 || fstat(fd, &content.status) < 0)
+		return fd == -ENOENT ? NULL : REASON_UNREADABLE;
+	return content_find_secret(&content, secrets, UINT64_MAX);
+}
+
+const char *content_of_entry_find_secret(const struct record *record, const struct entry *entry,
+					 const struct secrets *secrets, struct map *searched)
+{
+	if (str_equal(entry->reason, REASON_SECRET))
+		return "seen when it was recorded";
+	struct map_entry *clean = map_add(searched, entry->digest.hex, NULL);
+	size_t fingerprint = (size_t)secrets_fingerprint(secrets);
+
+	if (clean->index == fingerprint)
+		return NULL;
+	cleanup_free char *path = record_kept_path(record, entry);
+	const char *found = content_of_file_find_secret(path, secrets);
+
+	if (!found && file_exists(path))
+		clean->index = fingerprint;
+	return found;
+}
+
 static int add_to_store(struct store *store, const struct content *content, struct digest *digest)
 {
 	if (content->bytes) {

@@ -39,3 +39,11 @@ void entry_leave_out(struct entry *entry, const char *reason);
  */
 const char *content_find_secret(const struct content *content, const struct secrets *secrets,
 				uint64_t largest_by_shape);
+/* The same for all of the file at `path`. One that is not there holds none. */
+const char *content_of_file_find_secret(const char *path, const struct secrets *secrets);
+/*
+ * The same for a kept file. The records of a root keep much the same files, so `searched` remembers
+ * the contents that are clean.
+ */
+const char *content_of_entry_find_secret(const struct record *record, const struct entry *entry,
+					 const struct secrets *secrets, struct map *searched);

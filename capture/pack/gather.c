@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "capture/keep/collect.h"
 #include "capture/keep/content.h"
+#include "capture/keep/digest_cache.h"
 #include "capture/keep/exclusions.h"
 #include "capture/keep/places.h"
 #include "capture/pack/pack.h"
@@ -44,10 +45,19 @@ static bool is_in_version_control(const char *path)
 	return false;
 }
 
+static bool still_has_digest(const struct entry *entry)
+{
+	cleanup_fd int fd = file_open_regular(entry->path, NULL);
+	struct digest now;
+	struct stat status;
+
+	return fd >= 0 && fstat(fd, &status) == 0 && digest_cached(fd, &status, &now) == 0 &&
+	       digest_equal(&now, &entry->digest);
+}
+
 /* Returns why the file cannot be added, or NULL. */
 static const char *add_present(struct store *store, struct entry *entry)
 {
-	struct digest recorded = entry->digest;
 	struct stat status;
 
 	if (str_equal(entry->reason, REASON_SECRET) || str_equal(entry->reason, REASON_PRIVATE) ||
@@ -55,16 +65,13 @@ static const char *add_present(struct store *store, struct entry *entry)
 		return entry->reason;
 	if (lstat(entry->path, &status) < 0)
 		return "it is gone";
-	if (!digest_known(&recorded) && ((uint64_t)status.st_size != entry->size ||
-					 timespec_to_ns(status.st_mtim) != entry->mtime_ns))
+	if (!digest_known(&entry->digest) && ((uint64_t)status.st_size != entry->size ||
+					      timespec_to_ns(status.st_mtim) != entry->mtime_ns))
 		return "it has changed since the run";
 	if (entry->size > LARGEST_ADDED || (entry->system && !(status.st_mode & S_IROTH)))
 		return entry->size > LARGEST_ADDED ? "it is over 1 GiB" : REASON_PRIVATE;
-	if (digest_known(&recorded) && (digest_of_file(entry->path, &entry->digest, NULL) < 0 ||
-					!digest_equal(&recorded, &entry->digest))) {
-		entry->digest = recorded;
+	if (digest_known(&entry->digest) && !still_has_digest(entry))
 		return "it has changed since the run";
-	}
 	content_keep(store, NULL, NULL, entry);
 	return entry->role == ROLE_INPUT ? NULL : entry->reason;
 }
@@ -81,6 +88,26 @@ static void add_identified(struct record *record, struct store *store, struct st
 		if (reason)
 			strv_push_owned(left_out, xasprintf("%s: %s", entry->path, reason));
 	}
+}
+
+/* Where the pack is put together on another file system, each content is copied there once. */
+static int take_kept_file(const struct record *record, const struct entry *entry,
+			  struct store *store, struct error *err)
+{
+	cleanup_free char *source = record_kept_path(record, entry);
+	cleanup_free char *target = path_join(store->folder, entry->digest.hex);
+	struct stat status;
+
+	if (link(source, target) == 0 || errno == EEXIST)
+		return 0;
+	cleanup_fd int fd = file_open_regular(source, NULL);
+
+	/* A replay reports a kept file that is lost, and so does that of the pack. */
+	if (fd < 0 || fstat(fd, &status) < 0)
+		return 0;
+	int r = store_add_file(store, fd, &status, &entry->digest);
+
+	return r < 0 ? error_set(err, -r, "cannot copy %s", source) : 0;
 }
 
 int pack_gather(const struct record *record, const char *dir, const struct secrets *secrets,
@@ -100,10 +127,13 @@ int pack_gather(const struct record *record, const char *dir, const struct secre
 		snapshot_load(&snapshot);
 		collect_files(&snapshot, COLLECT_CONTENTS, &ret->manifest);
 	}
-	vec_foreach(entry, &ret->manifest)
+	r = dir_create(store.folder, err);
+	vec_foreach(entry, &ret->manifest) {
 		if (entry_is_kept_file(entry) && is_in_version_control(entry->path))
-			entry_leave_out(entry, "version control");
-	r = store_adopt(record, ret, err);
+			entry_leave_out(entry, REASON_VERSION_CONTROL);
+		if (r == 0 && entry_is_kept_file(entry))
+			r = take_kept_file(record, entry, &store, err);
+	}
 	if (r < 0)
 		return r;
 	add_identified(ret, &store, left_out);
@@ -117,22 +147,12 @@ static int refuse(const char *place, const char *what, struct error *err)
 {
 	return error_say(
 		err, EPERM,
-		"%s holds a secret (%s); record the run again without it, or give --allow-secrets if it may be shared",
+		"%s holds a secret (%s); take it out with 'refail scrub', or give --allow-secrets if it may be shared",
 		place, what);
 }
 
-static int check_file(const char *path, const char *place, const struct secrets *secrets,
-		      struct error *err)
+static int judge(const char *place, const char *found, struct error *err)
 {
-	cleanup_fd int fd = file_open_regular(path, NULL);
-	struct content content = { .fd = fd };
-
-	if (fd == -ENOENT)
-		return 0;
-	const char *found = fd < 0 || fstat(fd, &content.status) < 0
-				    ? REASON_UNREADABLE
-				    : content_find_secret(&content, secrets, UINT64_MAX);
-
 	if (str_equal(found, REASON_UNREADABLE))
 		return error_say(err, EIO, "cannot read %s to search it for secrets", place);
 	return found ? refuse(place, found, err) : 0;
@@ -151,7 +171,7 @@ static int check_command(const struct record *record, struct error *err)
 }
 
 int pack_check_secrets(const struct record *gathered, const struct secrets *secrets,
-		       struct error *err)
+		       struct map *searched, struct error *err)
 {
 	cleanup_strv struct strv members = { 0 };
 	int r = check_command(gathered, err);
@@ -162,16 +182,13 @@ int pack_check_secrets(const struct record *gathered, const struct secrets *secr
 		cleanup_free char *path = record_path(gathered, member);
 
 		if (r == 0 && !path_under(member, RECORD_FILES))
-			r = check_file(path, member, secrets, err);
+			r = judge(member, content_of_file_find_secret(path, secrets), err);
 	}
 	vec_foreach(entry, &gathered->manifest) {
 		if (r < 0 || !entry_is_kept_file(entry) || entry->system)
 			continue;
-		cleanup_free char *path = record_kept_path(gathered, entry);
-
-		r = str_equal(entry->reason, REASON_SECRET)
-			    ? refuse(entry->path, "seen when it was recorded", err)
-			    : check_file(path, entry->path, secrets, err);
+		r = judge(entry->path,
+			  content_of_entry_find_secret(gathered, entry, secrets, searched), err);
 	}
 	return r;
 }

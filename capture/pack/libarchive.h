@@ -11,6 +11,7 @@
 	F(archive_entry_filetype) F(archive_entry_free) \
 	F(archive_entry_hardlink) F(archive_entry_new) \
 	F(archive_entry_pathname) F(archive_entry_set_filetype) \
+	F(archive_entry_set_hardlink) \
 	F(archive_entry_set_mtime) F(archive_entry_set_pathname) \
 	F(archive_entry_set_perm) F(archive_entry_set_size) \
 	F(archive_entry_size) F(archive_error_string) \

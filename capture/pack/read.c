@@ -1,7 +1,7 @@
 /*
  * Opening a pack. Declared in pack.h. libarchive only decodes: every file is created here, under a
- * name that has been checked, so no link, device, owner or mode of the archive ever reaches the
- * disk.
+ * name that has been checked, so no symbolic link, device, owner or mode of the archive ever
+ * reaches the disk. A hard link can only lead to a file that was created here before.
  */
 #include <fcntl.h>
 
@@ -12,10 +12,11 @@
 #include "base/text.h"
 #include "capture/pack/libarchive.h"
 #include "capture/pack/pack.h"
+#include "capture/pack/sums.h"
 #include "capture/record/record.h"
 
 #define CHUNK (256 * KIB)
-#define SUMS_LIMIT (16 * MIB)
+#define SUMS_LIMIT (512 * MIB)
 
 struct unpacking {
 	struct archive *archive;
@@ -49,7 +50,7 @@ static void close_archive(struct archive **archive)
 		libarchive.archive_read_free(take_ptr(*archive));
 }
 
-bool pack_recognize(const char *file)
+bool pack_is_file(const char *file)
 {
 	cleanup_fd int fd = file_open_regular(file, NULL);
 	cleanup(close_archive) struct archive *archive = NULL;
@@ -64,7 +65,19 @@ bool pack_recognize(const char *file)
 	       libarchive.archive_read_next_header(archive, &entry) == ARCHIVE_OK;
 }
 
-/* Sets `ret` to the member's path within the record, or leaves it NULL for one to pass over. */
+static bool is_folder_of_record(const char *name)
+{
+	return str_equal(name, RECORD_FILES) || str_equal(name, RECORD_LOGS);
+}
+
+/* Whether the parts from `first` on name one of a record's files. */
+static bool is_part_of_record(const struct strv *parts, size_t first)
+{
+	return parts->count == first + 1 ||
+	       (parts->count == first + 2 && is_folder_of_record(parts->items[first]));
+}
+
+/* Sets `ret` to the member's path within the folder, or leaves it NULL for one to pass over. */
 static int place_member(struct unpacking *unpacking, const char *name, char **ret,
 			struct error *err)
 {
@@ -78,20 +91,17 @@ static int place_member(struct unpacking *unpacking, const char *name, char **re
 		strv_remove(&parts, 0);
 	if (parts.count == 0)
 		return 0;
-	bool is_bare =
-		parts.count == 1 ||
-		(parts.count == 2 &&
-		 str_in(parts.items[0], (const char *[]){ RECORD_FILES, RECORD_LOGS, NULL }));
+	bool is_bare = is_part_of_record(&parts, 0);
 
 	if (!unpacking->top)
 		unpacking->top = xstrdup(is_bare ? "" : parts.items[0]);
 	if (*unpacking->top && !str_equal(parts.items[0], unpacking->top))
-		return error_say(err, EBADMSG, "it holds more than one record: '%s' and '%s'",
+		return error_say(err, EBADMSG, "it holds more than one folder:  '%s' and '%s'",
 				 unpacking->top, name);
 	if (*unpacking->top)
 		strv_remove(&parts, 0);
-	if (parts.count == 1 || (parts.count == 2 && (str_equal(parts.items[0], RECORD_FILES) ||
-						      str_equal(parts.items[0], RECORD_LOGS))))
+	if (is_part_of_record(&parts, 0) ||
+	    (is_part_of_record(&parts, 1) && !pack_name_is_reserved(parts.items[0])))
 		*ret = strv_join(&parts, "/");
 	return 0;
 }
@@ -116,6 +126,37 @@ static int write_member(struct unpacking *unpacking, const char *member, struct 
 	return r < 0 ? error_set(err, -r, "cannot unpack %s", member) : 0;
 }
 
+static int add_size(struct unpacking *unpacking, uint64_t size, struct error *err)
+{
+	if (size > PACK_MOST_BYTES - unpacking->bytes)
+		return error_say(err, EFBIG, "it unpacks to more than the limit of 8 GiB");
+	unpacking->bytes += size;
+	return 0;
+}
+
+static int link_member(struct unpacking *unpacking, const char *member, const char *first_name,
+		       struct error *err)
+{
+	cleanup_free char *first = NULL;
+	int r = place_member(unpacking, first_name, &first, err);
+
+	if (r < 0)
+		return r;
+	cleanup_free char *from = path_join(unpacking->dir, first ?: "");
+	cleanup_free char *to = path_join(unpacking->dir, member);
+	struct stat status;
+
+	if (lstat(from, &status) < 0 || !S_ISREG(status.st_mode))
+		return error_say(err, EBADMSG, "its member '%s' is a link to nothing in it",
+				 member);
+	r = dir_create_parent(to, err);
+	if (r < 0 || link(from, to) == 0)
+		return r;
+	/* The file system has no links, or no more for this file. */
+	r = add_size(unpacking, (uint64_t)status.st_size, err);
+	return r < 0 ? r : file_copy(from, to, 0666, err);
+}
+
 static int take_member(struct unpacking *unpacking, struct archive_entry *entry, struct error *err)
 {
 	const char *name = libarchive.archive_entry_pathname(entry);
@@ -126,16 +167,19 @@ static int take_member(struct unpacking *unpacking, struct archive_entry *entry,
 	if (++unpacking->files > PACK_MOST_FILES)
 		return error_say(err, EFBIG, "it holds more than the limit of %d files",
 				 PACK_MOST_FILES);
-	if (size > PACK_MOST_BYTES - unpacking->bytes)
-		return error_say(err, EFBIG, "it unpacks to more than the limit of 8 GiB");
-	unpacking->bytes += size;
+	int r = add_size(unpacking, size, err);
+
+	if (r < 0)
+		return r;
 	if (!name || type == AE_IFDIR)
 		return name ? 0 : error_say(err, EBADMSG, "it has a member without a name");
-	int r = place_member(unpacking, name, &member, err);
-
+	r = place_member(unpacking, name, &member, err);
 	if (r < 0 || !member)
 		return r;
-	if (type != AE_IFREG || libarchive.archive_entry_hardlink(entry))
+	if (libarchive.archive_entry_hardlink(entry))
+		return link_member(unpacking, member, libarchive.archive_entry_hardlink(entry),
+				   err);
+	if (type != AE_IFREG)
 		return error_say(err, EBADMSG, "its member '%s' is a link or a device", name);
 	return write_member(unpacking, member, err);
 }
@@ -145,8 +189,10 @@ static int check_sums(const char *dir, struct error *err)
 	cleanup_free char *sums_path = path_join(dir, PACK_SUMS);
 	cleanup_buf struct buf sums = { 0 };
 	cleanup_strv struct strv lines = { 0 };
+	cleanup_strv struct strv records = { 0 };
+	cleanup_sums struct sums known = { 0 };
 
-	if (!record_exists(dir))
+	if (record_find_all(dir, &records, NULL) < 0 || records.count == 0)
 		return error_say(err, EBADMSG, "it holds no record");
 	/* A record that was archived by hand has no sums. */
 	file_read(sums_path, SUMS_LIMIT, &sums, NULL);
@@ -156,8 +202,9 @@ static int check_sums(const char *dir, struct error *err)
 			strlen(line) > SHA256_HEX_LENGTH + 2 ? line + SHA256_HEX_LENGTH + 2 : "";
 		cleanup_free char *path = xasprintf("%s/%s", dir, member);
 		struct digest digest;
+		struct stat status;
 
-		if (!path_is_clean(path) || digest_of_file(path, &digest, NULL) < 0 ||
+		if (!path_is_clean(path) || sums_get(&known, path, &status, &digest, NULL) < 0 ||
 		    !str_starts(line, digest.hex))
 			return error_say(
 				err, EBADMSG,

@@ -68,8 +68,7 @@ bool mask_bytes(const struct record *record, char *bytes, size_t length, size_t 
 	return (record->carriers_masked && mask_carried(bytes, length, reach)) || has_shapes;
 }
 
-/* Returns whether there was any token, or a negative errno. */
-static int mask_file(const struct record *record, const char *path)
+int mask_file(const struct record *record, const char *path)
 {
 	cleanup_fd int fd = open(path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
 	cleanup_free char *window = xmalloc(WINDOW);

@@ -14,3 +14,5 @@
 bool mask_tokens_in_logs(struct record *record);
 /* The same in memory. What starts from `reach` on may be cut off, and is left if it is. */
 bool mask_bytes(const struct record *record, char *bytes, size_t length, size_t reach);
+/* The same for one file. Returns whether there was any, or a negative errno. */
+int mask_file(const struct record *record, const char *path);

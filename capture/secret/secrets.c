@@ -81,6 +81,12 @@ void secrets_add(struct secrets *secrets, const char *name, const char *value, s
 			add_piece(secrets, piece);
 }
 
+void secrets_add_all(struct secrets *secrets, const struct secrets *more)
+{
+	vec_foreach(secret, more)
+		secrets_add(secrets, secret->name, secret->untrimmed, strlen(secret->untrimmed));
+}
+
 void secrets_list_names(const struct secrets *secrets, struct strv *names)
 {
 	vec_foreach(secret, secrets)

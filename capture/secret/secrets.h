@@ -50,6 +50,8 @@ struct secrets {
 
 /* Does nothing if it has this name with this value already. */
 void secrets_add(struct secrets *secrets, const char *name, const char *value, size_t length);
+/* Adds the values of `more`, but not its files. */
+void secrets_add_all(struct secrets *secrets, const struct secrets *more);
 /* Adds those that `names` lacks. */
 void secrets_list_names(const struct secrets *secrets, struct strv *names);
 /* Adds to `names` those that the placeholders in `text` stand for. */

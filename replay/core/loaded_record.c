@@ -19,9 +19,7 @@ static int collect_late(struct loaded_record *loaded, struct error *err)
 	cleanup_snapshot struct snapshot snapshot = { .record = record, .secrets = &none };
 
 	snapshot_load(&snapshot);
-	int r = snapshot.held.count > 0 && !loaded->scratch
-			? dir_create_temporary("refail", &loaded->scratch, err)
-			: 0;
+	int r = snapshot.held.count > 0 ? dir_create_temporary("refail", &loaded->scratch, err) : 0;
 
 	if (r < 0)
 		return r;
@@ -39,21 +37,10 @@ static int collect_late(struct loaded_record *loaded, struct error *err)
 	return 0;
 }
 
-static int unpack(struct loaded_record *loaded, char **ret_dir, struct error *err)
-{
-	int r = dir_create_temporary("refail-pack", &loaded->scratch, err);
-
-	if (r < 0)
-		return r;
-	*ret_dir = path_join(loaded->scratch, "record");
-	r = dir_create(*ret_dir, err);
-	return r < 0 ? r : pack_extract(loaded->path, *ret_dir, err);
-}
-
 static int open_record(struct loaded_record *loaded, struct error *err)
 {
 	cleanup_free char *dir = NULL;
-	int r = pack_recognize(loaded->path) ? unpack(loaded, &dir, err) : 0;
+	int r = pack_recognize(loaded->path) ? pack_open_record(loaded->path, &dir, err) : 0;
 
 	if (r == 0)
 		r = record_load(dir ? dir : loaded->path, &loaded->record, err);

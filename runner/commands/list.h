@@ -14,6 +14,7 @@ COMMAND(diff)
 /* Look after records */
 COMMAND(seal)
 COMMAND(pack)
+COMMAND(scrub)
 COMMAND(prune)
 COMMAND(doctor)
 

@@ -81,7 +81,9 @@ static int run(const void *values, const struct strv *operands, struct error *er
 			err, EINVAL,
 			"--older-than takes an age with its unit, such as 14d, 12h or 30m (minutes), not '%s'",
 			options->older_than);
-	if (record_exists(root) || pack_recognize(root))
+	if (pack_recognize(root))
+		return error_say(err, EINVAL, "%s is a pack; name a folder of records", root);
+	if (record_exists(root))
 		return error_say(err, EINVAL, "%s is one record; name the folder that holds it",
 				 root);
 	int r = regression_load_judged(root, &options->judging, &regression, err);

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "capture/pack/pack.h"
 #include "runner/cli/command.h"
 #include "runner/cli/pool_options.h"
 #include "runner/cli/terminal.h"
@@ -55,6 +56,13 @@ static int choose_records(const struct strv *operands, struct strv *paths, struc
 	strv_foreach(operand, operands) {
 		cleanup_strv struct strv dirs = { 0 };
 
+		if (pack_is_file(operand)) {
+			int r = pack_find_records(operand, paths, err);
+
+			if (r < 0)
+				return r;
+			continue;
+		}
 		if (!file_is_directory(operand) || record_exists(operand)) {
 			strv_push(paths, operand);
 			continue;

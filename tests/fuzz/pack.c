@@ -42,7 +42,7 @@ static int check_file(const char *path, const struct stat *status, int type, str
 {
 	(void)type;
 	REQUIRE(place->level == 0 || str_starts(path_under(path, fuzz_folder()), "pack"));
-	REQUIRE(S_ISDIR(status->st_mode) || (S_ISREG(status->st_mode) && status->st_nlink == 1));
+	REQUIRE(S_ISDIR(status->st_mode) || S_ISREG(status->st_mode));
 	return 0;
 }
 
@@ -60,5 +60,9 @@ void fuzz_one(struct input input)
 	REQUIRE(dir_create(dir, &err) == 0);
 	pack_recognize(file);
 	pack_extract(file, dir, &err);
+	struct stat status;
+
+	/* The one file outside, to which a hard link could lead. */
+	REQUIRE(stat(file, &status) == 0 && status.st_nlink == 1);
 	REQUIRE(nftw(fuzz_folder(), check_file, 4, FTW_PHYS) == 0);
 }

@@ -6,7 +6,6 @@
 #include "analyze/compare/sameness/identity.h"
 #include "analyze/logs/rules/rules.h"
 #include "analyze/reports/regression/stored_result.h"
-#include "base/dir.h"
 #include "base/text.h"
 #include "capture/conditions/conditions.h"
 #include "capture/pack/pack.h"
@@ -103,46 +102,17 @@ static int check_config(const char *config, struct error *err)
 	return rules_load(&rules, NULL, config, err);
 }
 
-static int load_pack(const char *pack, const char *config, struct regression *ret,
-		     struct error *err)
+static int add_run(struct regression *regression, const char *path, bool is_packed,
+		   const char *config, struct error *err)
 {
-	cleanup_tree char *dir = NULL;
+	cleanup_free char *unpacked = NULL;
 	struct run_summary run;
-	int r = dir_create_temporary("refail-pack", &dir, err);
+	int r = is_packed ? pack_open(path, &unpacked, err) : 0;
 
-	if (r == 0)
-		r = pack_extract(pack, dir, err);
-	if (r == 0)
-		r = summarize(dir, config, &run, err);
-	if (r < 0)
+	if (r < 0 || (r = summarize(unpacked ?: path, config, &run, err)) < 0)
 		return r;
-	run.pack = xstrdup(pack);
-	*ret = (struct regression){ .root = xstrdup(pack), .unpacked = take_ptr(dir) };
-	vec_push(&ret->runs, run);
-	return 0;
-}
-
-static int load_folder(const char *root, const struct regression_options *options,
-		       struct regression *ret, struct error *err)
-{
-	cleanup_strv struct strv dirs = { 0 };
-	int r = record_find_all(root, &dirs, err);
-
-	if (r < 0)
-		return r;
-	*ret = (struct regression){ .root = xstrdup(root) };
-	for (size_t i = 0; i < dirs.count; i++) {
-		struct run_summary run;
-		struct error problem;
-
-		if (summarize(dirs.items[i], options->config, &run, &problem) == 0)
-			vec_push(&ret->runs, run);
-		else
-			vec_push(&ret->damaged,
-				 { xstrdup(dirs.items[i]), xstrdup(problem.message) });
-		if (options->progress && i % PROGRESS_STEP == 0)
-			options->progress(i + 1, dirs.count);
-	}
+	run.pack = is_packed ? xstrdup(path) : NULL;
+	vec_push(&regression->runs, run);
 	return 0;
 }
 
@@ -152,12 +122,23 @@ int regression_load(const char *root, const struct regression_options *options,
 	static const struct regression_options defaults;
 
 	options = options ? options : &defaults;
+	cleanup_strv struct strv paths = { 0 };
+	bool is_packed = pack_recognize(root);
 	int r = check_config(options->config, err);
 
-	if (r < 0)
+	if (r < 0 || (r = pack_find_records(root, &paths, err)) < 0)
 		return r;
-	return pack_recognize(root) ? load_pack(root, options->config, ret, err)
-				    : load_folder(root, options, ret, err);
+	*ret = (struct regression){ .root = xstrdup(root) };
+	for (size_t i = 0; i < paths.count; i++) {
+		struct error problem;
+
+		if (add_run(ret, paths.items[i], is_packed, options->config, &problem) < 0)
+			vec_push(&ret->damaged,
+				 { xstrdup(paths.items[i]), xstrdup(problem.message) });
+		if (options->progress && i % PROGRESS_STEP == 0)
+			options->progress(i + 1, paths.count);
+	}
+	return 0;
 }
 
 void regression_release(struct regression *regression)
@@ -182,7 +163,6 @@ void regression_release(struct regression *regression)
 	}
 	vec_release(&regression->runs);
 	vec_release(&regression->damaged);
-	tree_discard(&regression->unpacked);
 	str_replace(&regression->root, NULL);
 }
 

@@ -19,7 +19,7 @@ enum run_status {
 /* What is not known is NULL or 0. */
 struct run_summary {
 	char *dir;
-	char *pack;	    /* the file that `dir` is a temporary copy of */
+	char *pack;	    /* PACK or PACK/NAME, if `dir` is a temporary copy of that */
 	char *name;	    /* never NULL */
 	struct strv labels; /* NAME=value */
 	char *commit;
@@ -47,7 +47,6 @@ struct damaged_record {
 
 struct regression {
 	char *root;
-	char *unpacked; /* if the root is a pack: a folder that lives as long as this */
 	struct {
 		VEC_OF(struct run_summary); /* in order of path */
 	} runs;

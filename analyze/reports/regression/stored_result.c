@@ -1,5 +1,6 @@
 #include "analyze/reports/regression/stored_result.h"
 
+#include "analyze/compare/run/analysis.h"
 #include "analyze/compare/sameness/identity.h"
 #include "analyze/logs/rules/rules.h"
 #include "base/path.h"
@@ -41,4 +42,14 @@ const struct run_result *stored_result(const struct record *record, const char *
 
 	return !found || was_in_place(record, found) || has_same_copy(record, found) ? result
 										     : NULL;
+}
+
+void stored_result_renew(struct record *record)
+{
+	cleanup_analysis struct analysis analysis = { 0 };
+	struct error cause;
+
+	if (analysis_of_record(record, &(struct analysis_options){ .symbolize = true }, &analysis,
+			       &cause) == 0)
+		analysis_summarize(&analysis, &record->result);
 }

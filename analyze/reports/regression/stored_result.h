@@ -8,3 +8,5 @@
  * another. `config` is as in struct analysis_options.
  */
 const struct run_result *stored_result(const struct record *record, const char *config);
+/* Makes the result anew from the logs. If they cannot be read, it stays. */
+void stored_result_renew(struct record *record);

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "capture/pack/pack.h"
 
 #define FOLDER_LIMIT 1000000
 
@@ -62,7 +63,7 @@ static int add_record(struct inputs *inputs, const char *path, struct map *seen,
 static int add_root(struct inputs *inputs, const char *root, struct map *seen, struct error *err)
 {
 	cleanup_strv struct strv dirs = { 0 };
-	int r = record_find_all(root, &dirs, err);
+	int r = pack_find_records(root, &dirs, err);
 
 	if (r < 0)
 		return r;
