@@ -5,6 +5,8 @@
 # make compile_commands.json   for clangd and other tools
 # make install    honours PREFIX and DESTDIR, as does make uninstall
 # make deb        a Debian package, in build/
+# make tarball    the program with all its libraries, to unpack anywhere, in build/
+# make dist       the same for glibc 2.28 and later; needs micromamba
 
 VERSION := 1.0.0
 PREFIX ?= /usr/local

@@ -96,8 +96,8 @@ struct mount_attr {
 #define FUSE_SUPER_MAGIC 0x65735546
 #endif
 
-/* The argument of openat2, from Linux 5.6. */
-#if __has_include(<linux/openat2.h>)
+/* The argument of openat2, from Linux 5.6. In <>, gcc 8 would expand the macro `linux`. */
+#if __has_include("linux/openat2.h")
 #include <linux/openat2.h>
 #else
 struct open_how {
@@ -108,7 +108,9 @@ struct open_how {
 #endif
 
 /* Seccomp notification came with Linux 5.0, and its flags with 5.5, 5.19 and 6.6. */
-#ifndef SECCOMP_IOCTL_NOTIF_RECV
+#ifndef SECCOMP_RET_USER_NOTIF /* the same test as libseccomp's, which has these too */
+#define SECCOMP_RET_USER_NOTIF 0x7fc00000U
+
 struct seccomp_notif {
 	uint64_t id;
 	uint32_t pid;
@@ -122,7 +124,8 @@ struct seccomp_notif_resp {
 	int32_t error;
 	uint32_t flags;
 };
-
+#endif
+#ifndef SECCOMP_IOCTL_NOTIF_RECV
 #define SECCOMP_FILTER_FLAG_NEW_LISTENER (1UL << 3)
 #define SECCOMP_IOCTL_NOTIF_RECV _IOWR('!', 0, struct seccomp_notif)
 #define SECCOMP_IOCTL_NOTIF_SEND _IOWR('!', 1, struct seccomp_notif_resp)

@@ -1,4 +1,4 @@
-# The man page, shell completion, installation and the Debian package.
+# The man page, shell completion, installation, the Debian package and the tarball.
 
 BINDIR ?= $(PREFIX)/bin
 DATADIR ?= $(PREFIX)/share
@@ -9,18 +9,20 @@ ZSHDIR ?= $(DATADIR)/zsh/site-functions
 
 GENERATOR_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard packaging/generate/*.c))
 GENERATED := $(BUILD)/share/refail.man $(BUILD)/share/refail.bash $(BUILD)/share/refail.zsh
+SHARED_LIBS = $(patsubst %.a,,$(LIBS)) $(LINKED:%=-l%)
 MANUAL := $(wildcard README.md) $(sort $(shell find docs -type f))
 
-.PHONY: install uninstall deb
+.PHONY: install uninstall deb tarball dist
 
 all: $(GENERATED)
 
 $(BUILD)/generate: $(GENERATOR_OBJECTS) $(BUILD)/librefail.a
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 
+# RUN_BUILT goes before a program that the build has made, such as qemu-aarch64 in a cross-build.
 $(GENERATED): $(BUILD)/share/refail.%: packaging/refail.%.in $(BUILD)/generate
 	@mkdir -p $(@D)
-	$(BUILD)/generate $* $< >$@
+	$(RUN_BUILT) $(BUILD)/generate $* $< >$@
 
 install: all
 	install -D -m 755 $(BUILD)/refail '$(DESTDIR)$(BINDIR)/refail'
@@ -44,8 +46,27 @@ uninstall:
 deb: all
 	rm -rf $(BUILD)/deb
 	$(MAKE) install DESTDIR=$(BUILD)/deb/root PREFIX=/usr ZSHDIR=/usr/share/zsh/vendor-completions
-	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $(BUILD)/deb/root/usr/bin/refail $(OBJECTS) \
-		$(patsubst %.a,,$(LIBS)) $(LINKED:%=-l%)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $(BUILD)/deb/root/usr/bin/refail $(OBJECTS) $(SHARED_LIBS)
 	CC='$(CC)' packaging/build-deb $(VERSION) $(BUILD) $(ALL_CPPFLAGS)
+
+TARBALL = refail-$(VERSION)-linux-$(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+TARBALL_ROOT = $(BUILD)/tarball/$(TARBALL)
+LIBIBERTY ?= $(shell $(CC) -print-file-name=libiberty.a)
+
+# Every library is a file of its own, which the LGPL wants the user to be able to replace. They are
+# found through DT_RPATH, not DT_RUNPATH: that also serves the libraries' own needs, and it outranks
+# the LD_LIBRARY_PATH that a simulator's setup script points at old copies.
+tarball: all
+	rm -rf $(BUILD)/tarball
+	$(MAKE) install DESTDIR=$(TARBALL_ROOT) PREFIX=
+	mkdir -p $(TARBALL_ROOT)/lib/refail
+	$(CC) -shared -Wl,-z,defs,-soname,libiberty.so,-u,cplus_demangle_v3,-u,rust_demangle \
+		-o $(TARBALL_ROOT)/lib/refail/libiberty.so $(LIBIBERTY)
+	$(CC) $(ALL_CFLAGS) -L$(TARBALL_ROOT)/lib/refail $(LDFLAGS) -o $(TARBALL_ROOT)/bin/refail \
+		-Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../lib/refail' $(OBJECTS) $(SHARED_LIBS)
+	CC='$(CC)' LDFLAGS='$(LDFLAGS)' LIBIBERTY='$(LIBIBERTY)' packaging/build-tarball $(TARBALL) $(BUILD)
+
+dist:
+	+packaging/build-dist $(BUILD)
 
 -include $(GENERATOR_OBJECTS:.o=.d)

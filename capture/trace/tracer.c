@@ -1,7 +1,6 @@
 #include "capture/trace/tracer.h"
 
 #include <fcntl.h>
-#include <linux/openat2.h>
 
 #include "base/compat.h"
 #include "base/dir.h"

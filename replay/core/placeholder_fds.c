@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include "base/compat.h"
 #include "base/file.h"
 
 /* `opened` is not close-on-exec. */

@@ -5,6 +5,7 @@
 #include <sys/mount.h>
 #include <sys/stat.h>
 
+#include "base/compat.h"
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/path.h"

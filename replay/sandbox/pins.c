@@ -6,6 +6,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include "base/compat.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "replay/sandbox/namespace.h"

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <sys/wait.h>
 
+#include "base/compat.h"
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/path.h"
