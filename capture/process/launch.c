@@ -58,6 +58,13 @@ int launch_in_place(const struct launch *launch, struct error *err)
 
 static _Noreturn void run_child(const struct launch *launch, pid_t parent, struct error *failure)
 {
+	for (size_t i = 0; launch->watchers && i < launch->watchers->count; i++) {
+		struct watcher *watcher = launch->watchers->items[i];
+
+		if (watcher->interpose && watcher->interpose(watcher, launch->fds, failure) < 0)
+			_exit(STATUS_NOT_SET_UP);
+		parent = watcher->interpose ? getppid() : parent;
+	}
 	if (set_up(launch, failure) < 0)
 		_exit(STATUS_NOT_SET_UP);
 	/* A harness that kills the wrapper means to kill the test. Set last: dropping powers clears

@@ -12,6 +12,11 @@
 struct watcher {
 	/* Before the fork. It may add to the environment that exec gets, which is not recorded. */
 	int (*prepare)(struct watcher *self, struct strv *env, struct error *err);
+	/*
+	 * In the child, before anything else. It may fork, stay between us and the test, and return
+	 * only in the new process. `streams` are going to be the test's descriptors 0 to 2.
+	 */
+	int (*interpose)(struct watcher *self, const int streams[3], struct error *err);
 	/* In the child, with its conditions already restored. The next step is exec. */
 	int (*in_child)(struct watcher *self, struct error *err);
 	/* In the parent, right after the fork. The child may not have reached exec yet. */
@@ -28,7 +33,8 @@ struct watcher {
 	/* Frees the watcher, whether or not it ever started. */
 	void (*destroy)(struct watcher *self);
 
-	int fd; /* polled while the run lasts; -1 for none */
+	int fd;	    /* polled while the run lasts; -1 for none */
+	pid_t test; /* if it has interposed, `finish` sets this to the test's real process */
 };
 
 struct watchers {

@@ -8,6 +8,7 @@
 #include "capture/record/manifest.h"
 #include "capture/record/outcome.h"
 #include "capture/record/parts.h"
+#include "capture/record/schedule.h"
 #include "capture/record/settings.h"
 
 #define RECORD_FORMAT 1
@@ -93,6 +94,7 @@ struct record {
 
 	/* In a replay. */
 	char *replay_of;
+	struct pin pin; /* if it ran under the scheduler */
 	struct path_maps maps;
 	struct pins pins;
 	/* Without a namespace, the run saw `relocated_to` in place of `relocated_from`. */

@@ -6,42 +6,20 @@
 #include <sys/wait.h>
 
 #include "base/file.h"
+#include "capture/stacks/deaths.h"
 #include "capture/stacks/dump.h"
 #include "capture/stacks/hold.h"
-#include "capture/stacks/task.h"
 
 #define FOLLOW_OPTIONS (PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK)
-#define DEATH_LIMIT 16
-
-#define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
-/* Raised by the instruction or the call that the thread is at. */
-#define FAULT_SIGNALS                                                                              \
-	(SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGFPE) |      \
-	 SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGSYS) | SIGNAL_BIT(SIGABRT))
-/* Children die of others, such as SIGPIPE and SIGTERM, in the ordinary course of a script. */
-#define NOTABLE_SIGNALS (FAULT_SIGNALS | SIGNAL_BIT(SIGXCPU) | SIGNAL_BIT(SIGXFSZ))
-#define STOP_SIGNALS                                                                               \
-	(SIGNAL_BIT(SIGSTOP) | SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU))
-#define HARMLESS_SIGNALS                                                                           \
-	(STOP_SIGNALS | SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) |           \
-	 SIGNAL_BIT(SIGWINCH))
 
 struct stack_taker {
 	struct watcher watcher;
 	struct record *record;
 	const struct listener *listener;
 	int gate[2]; /* the child waits here until it is followed */
-	pid_t root;
 	bool following;
-	pid_t in_handler; /* the last thread that caught a fault of its own */
-	pid_t last_dead;
-	unsigned deaths;
+	struct deaths deaths;
 };
-
-static bool signal_in(int number, uint64_t set)
-{
-	return number >= 1 && number <= 64 && (SIGNAL_BIT(number) & set);
-}
 
 static int prepare(struct watcher *self, struct strv *env, struct error *err)
 {
@@ -69,7 +47,7 @@ static int started(struct watcher *self, pid_t child, struct error *err)
 	const char *refusal = listener_refusal(taker->listener);
 
 	(void)err;
-	taker->root = child;
+	taker->deaths = (struct deaths){ .record = taker->record, .root = child };
 	if (refusal)
 		record_warn(taker->record, "a crash will have no stacks: %s", refusal);
 	else if (ptrace_with(PTRACE_SEIZE, child, FOLLOW_OPTIONS) < 0)
@@ -102,41 +80,6 @@ static void yield_to_tracer(struct watcher *self, struct trap *trap, const void 
 		hold_detach(&hold);
 }
 
-static void see_signal(struct stack_taker *taker, pid_t tid, int number)
-{
-	struct task task;
-	siginfo_t info;
-
-	if (signal_in(number, HARMLESS_SIGNALS) || !task_read(tid, &task) ||
-	    ptrace(PTRACE_GETSIGINFO, tid, NULL, &info) < 0)
-		return;
-	bool from_kernel = info.si_code > 0;
-	bool is_crash =
-		signal_in(number, FAULT_SIGNALS) && (from_kernel || info.si_pid == task.process);
-
-	if (signal_in(number, task.handled_signals)) {
-		taker->in_handler = is_crash ? tid : taker->in_handler;
-		return;
-	}
-	if (task.process == taker->last_dead ||
-	    (task.process != taker->root && !signal_in(number, NOTABLE_SIGNALS)))
-		return;
-	taker->last_dead = task.process;
-	if (++taker->deaths > DEATH_LIMIT && task.process != taker->root)
-		return;
-	struct death death = {
-		.process = task.process,
-		.tid = tid,
-		.signal = number,
-		.is_crash = is_crash,
-		.has_address = from_kernel && (number == SIGSEGV || number == SIGBUS),
-		.address = (uintptr_t)info.si_addr,
-		.reraised = !from_kernel && taker->in_handler == tid,
-	};
-
-	dump_death(&death, taker->record);
-}
-
 static bool waited(struct watcher *self, pid_t tid, int wait_status)
 {
 	struct stack_taker *taker = (struct stack_taker *)self;
@@ -147,12 +90,12 @@ static bool waited(struct watcher *self, pid_t tid, int wait_status)
 		return false;
 	if (!taker->following) {
 		hold_detach(&(struct hold){ .tid = tid });
-	} else if (event == PTRACE_EVENT_STOP && signal_in(number, STOP_SIGNALS)) {
+	} else if (event == PTRACE_EVENT_STOP && signal_stops_process(number)) {
 		ptrace_with(PTRACE_LISTEN, tid, 0);
 	} else if (event) {
 		ptrace_with(PTRACE_CONT, tid, 0);
 	} else {
-		see_signal(taker, tid, number);
+		deaths_see_signal(&taker->deaths, tid, number);
 		ptrace_with(PTRACE_CONT, tid, (unsigned long)number);
 	}
 	return true;
@@ -171,10 +114,7 @@ static void finish(struct watcher *self)
 {
 	struct stack_taker *taker = (struct stack_taker *)self;
 
-	if (taker->deaths > DEATH_LIMIT)
-		record_warn(taker->record,
-			    "%u processes died of a signal; the first %d have stacks",
-			    taker->deaths, DEATH_LIMIT);
+	deaths_finish(&taker->deaths);
 }
 
 static void destroy(struct watcher *self)

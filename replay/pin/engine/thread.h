@@ -1,0 +1,114 @@
+/* A traced thread, as the scheduler knows it. */
+#pragma once
+
+#include <sched.h>
+
+#include "replay/pin/memory/space.h"
+
+enum thread_state {
+	THREAD_READY,	/* stopped by ptrace, or the one that runs */
+	THREAD_DELAYED, /* stopped by ptrace until `delayed_until` */
+	THREAD_HELD,	/* stopped by ptrace until the child of its vfork lets go */
+	THREAD_BLOCKED, /* asleep in the kernel, or stopped by a signal */
+	THREAD_DEAD,	/* a zombie */
+	THREAD_GONE,	/* reaped or let go */
+};
+
+enum position {
+	POSITION_CODE,
+	POSITION_CALL_ENTRY, /* the kernel has not begun the call, so it can still be changed */
+	POSITION_IN_CALL,
+};
+
+/* A point is a moment at which the running thread may be stopped. */
+enum point_kind {
+	POINT_NONE,
+	POINT_START,
+	POINT_WOKEN,
+	POINT_RESUMED, /* its turn has come again after it was stopped */
+	POINT_CALL,
+	POINT_EXIT,	  /* about to end its whole process */
+	POINT_AFTER_CALL, /* it has just woken or created another thread */
+	POINT_SITE,
+	POINT_POLL,  /* it reads the clock */
+	POINT_YIELD, /* it asks for others to run */
+	POINT_SPIN,  /* it can do nothing until others have run */
+};
+
+struct point {
+	enum point_kind kind;
+	uint64_t place;
+};
+
+/* Which blocked threads a system call can wake. */
+enum reach {
+	REACH_NOBODY,
+	REACH_FUTEXES,
+	REACH_FILES, /* those that wait for a descriptor or a lock on a file */
+	REACH_ALL,   /* by a signal or a death; this also finds stopped threads that were killed */
+};
+
+struct call {
+	long number;
+	uint64_t arguments[CPU_CALL_ARGUMENTS]; /* as the thread gave them */
+	uint64_t pc;
+	enum reach reach;
+	bool may_sleep;	  /* it often does, so it is not worth a blocking wait */
+	bool is_changed;  /* its registers must be put back at its exit */
+	bool is_answered; /* the kernel skips it, and it returns `result` */
+	int64_t result;
+	bool is_sleep; /* it waits for time alone, or for a signal */
+	bool has_timeout;
+	bool has_expired;
+	bool will_restart; /* a signal interrupted it; unless a handler runs, it comes again */
+	bool is_restart;
+	bool has_created; /* a thread or a process */
+};
+
+struct thread {
+	pid_t tid;
+	pid_t pid;
+	int number;
+	int process_number;
+	struct space *space;
+	enum thread_state state;
+	int64_t deadline; /* of its call's timeout, in virtual time */
+	int64_t delayed_until;
+	struct thread *vfork_parent;
+
+	/* Under ptrace. While it is blocked, the registers are those of the call's entry. */
+	struct registers registers;
+	bool has_new_registers;
+	enum position position;
+	struct call call;
+	int signal; /* to deliver when it goes on */
+	bool is_running;
+	bool is_stepping;
+	bool is_interrupted;	 /* a PTRACE_INTERRUPT is on its way */
+	bool is_group_stopped;	 /* by SIGSTOP or the like */
+	bool is_past_breakpoint; /* the one at its PC is dealt with, and must not trap again */
+	uint64_t lifted;	 /* the breakpoint that is out of the code while it steps */
+
+	/* For scheduling. */
+	struct point point; /* reached, but not yet decided */
+	struct word_map visits;
+	uint64_t queued;     /* the lowest goes first */
+	uint64_t stopped_at; /* the run's count of points when it was forced to stop, or 0 */
+	uint64_t priority;
+	unsigned passed_over;
+	bool has_woken;	       /* during the present search for wake-ups */
+	bool skips_call_point; /* it has passed that point, and was sent back to take a signal */
+	uint64_t signals_seen; /* the run's count of signals when it reached its call */
+	unsigned polls;	       /* since it last did anything that others can see */
+	unsigned private_calls;
+	uint64_t spin_state;
+	size_t step_to_locate; /* one more than the index of the step that lacks its place */
+
+	uint64_t random_state;
+	cpu_set_t affinity;
+	unsigned watchpoints_version;
+};
+
+struct threads {
+	VEC_OF(struct thread *);
+};

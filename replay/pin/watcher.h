@@ -1,0 +1,26 @@
+/*
+ * Puts the scheduler between a replay's supervisor and its test:
+ *
+ *	supervisor ── tracer ── test
+ *
+ * The supervisor's child becomes the tracer, forks the test, and ends as the test did. It passes
+ * the schedule's log back through a file in memory.
+ */
+#pragma once
+
+#include "capture/process/watcher.h"
+#include "capture/record/record.h"
+#include "replay/pin/engine/tracer.h"
+
+struct pinned_run {
+	struct record *record; /* its schedule is followed, and its log is filled in */
+	bool wants_stacks;
+	/* Gives the next child the schedule's id, and returns whether it could. May be NULL. */
+	bool (*reserve_pid)(void);
+	/* Called in the tracer, with the one descriptor that it keeps for that. May be NULL. */
+	struct observer *(*open_observer)(struct tracer *tracer, int fd);
+	int observer_fd;
+};
+
+/* Add it last. It takes the stacks of a crash or a hang itself, as only one tracer can. */
+void pin_watcher_add(struct watchers *watchers, const struct pinned_run *run);

@@ -1,0 +1,6 @@
+#include "check.h"
+
+int main(void)
+{
+	assert(getpid() % 16 != 0);
+}
