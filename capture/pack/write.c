@@ -52,10 +52,10 @@ char *pack_folder_name(const char *path)
 
 int pack_list_members(const char *dir, struct strv *members, struct error *err)
 {
-	static const char *const files[] = { RECORD_ARGS,  RECORD_ENV,	    RECORD_LOG,
-					     RECORD_JSON,  RECORD_MANIFEST, RECORD_STATUS,
-					     RECORD_STDIN, RECORD_CONFIG,   RECORD_STABILITY,
-					     RECORD_BISECT };
+	static const char *const files[] = { RECORD_ARGS,   RECORD_ENV,	     RECORD_LOG,
+					     RECORD_JSON,   RECORD_MANIFEST, RECORD_STATUS,
+					     RECORD_STDIN,  RECORD_CONFIG,   RECORD_STABILITY,
+					     RECORD_BISECT, RECORD_PIN };
 	static const char *const folders[] = { RECORD_LOGS, RECORD_FILES };
 
 	array_foreach(name, files) {

@@ -32,6 +32,7 @@
 #define RECORD_TRACE "trace.json"   /* in a replay: the files it touched, as a manifest */
 #define RECORD_CONFIG "refail.json" /* the project's rules, as they were when the run failed */
 #define RECORD_STABILITY "stability.json" /* this record's row of `stability --json` */
+#define RECORD_PIN "pin.json"		  /* what `pin --json` prints */
 #define RECORD_BISECT "bisect.json"	  /* what `bisect --json` prints */
 
 enum record_state {

@@ -96,7 +96,7 @@ static const struct field schedule_fields[] = {
 	FIELD_OF(struct schedule, time_limit_ns, "time_limit_ns", duration_type),
 	OPTIONAL_FIELD(struct schedule, wants_switches, "wants_switches"),
 	OPTIONAL_FIELD(struct schedule, wants_steps, "wants_steps"),
-	OPTIONAL_FIELD(struct schedule, first_step, "first_step"),
+	OPTIONAL_FIELD(struct schedule, last_step, "last_step"),
 	{ 0 },
 };
 const struct field_type schedule_type = STRUCT_TYPE(struct schedule, schedule_fields);
@@ -105,6 +105,7 @@ static const struct field step_fields[] = {
 	FIELD(struct schedule_step, thread, "thread"),
 	FIELD_OF(struct schedule_step, reason, "reason", reason_type),
 	OPTIONAL_FIELD_OF(struct schedule_step, delay_ns, "delay_ns", duration_type),
+	OPTIONAL_FIELD(struct schedule_step, program, "program"),
 	OPTIONAL_FIELD(struct schedule_step, function, "function"),
 	OPTIONAL_FIELD(struct schedule_step, file, "file"),
 	OPTIONAL_FIELD(struct schedule_step, line, "line"),
@@ -120,7 +121,7 @@ static const struct field log_fields[] = {
 	OPTIONAL_FIELD(struct schedule_log, has_hung, "hung"),
 	FIELD_OF(struct schedule_log, hash, "hash", word_type),
 	FIELD(struct schedule_log, points, "points"),
-	FIELD(struct schedule_log, step_count, "step_count"),
+	FIELD(struct schedule_log, failure_step, "failure_step"),
 	FIELD(struct schedule_log, threads, "threads"),
 	FIELD(struct schedule_log, first_pid, "first_pid"),
 	OPTIONAL_FIELD(struct schedule_log, failed_process, "failed_process"),

@@ -60,8 +60,8 @@ struct schedule {
 	int64_t patience_ns;   /* CPU time after which a thread is preempted wherever it is */
 	int64_t time_limit_ns; /* virtual time spent waiting, after which the run is hung */
 	bool wants_switches;   /* log the forced switches, as a list that gives the same run */
-	bool wants_steps;      /* log the forced steps, and all steps from `first_step` on */
-	uint64_t first_step;
+	bool wants_steps;      /* log the forced steps, and the few others up to `last_step` */
+	uint64_t last_step;
 };
 
 /* Why a thread stopped running. */
@@ -80,6 +80,7 @@ struct schedule_step {
 	enum step_reason reason;
 	int thread;
 	int64_t delay_ns;
+	char *program; /* the name of the file that it ran */
 	char *function;
 	char *file;
 	int line;
@@ -96,7 +97,7 @@ struct schedule_log {
 	bool has_hung;
 	uint64_t hash; /* of every point that a thread passed, in order */
 	uint64_t points;
-	uint64_t step_count;
+	uint64_t failure_step; /* how many steps were taken before `failed_process` ended */
 	int threads;
 	int first_pid;
 	int failed_process; /* the one whose end best explains a failure, or 0 */

@@ -28,6 +28,7 @@ static const struct field changes_fields[] = {
 	OPTIONAL_FIELD(struct changes, replaces_inject, "replaces_inject"),
 	OPTIONAL_FIELD(struct changes, inject, "inject"),
 	OPTIONAL_FIELD(struct changes, under, "under"),
+	OPTIONAL_FIELD_OF(struct changes, pin, "pin", pin_type),
 	OPTIONAL_FIELD(struct changes, current, "current"),
 	OPTIONAL_FIELD_OF(struct changes, maps, "maps", path_maps_type),
 	OPTIONAL_FIELD_OF(struct changes, files, "files", file_changes_type),

@@ -33,6 +33,7 @@ struct changes {
 	bool replaces_inject;
 	struct strv inject;
 	struct strv under; /* a prefix for the command, such as valgrind */
+	struct pin pin;	   /* if set, the run follows its schedule */
 	bool current;	   /* today's files in place of the kept ones */
 	struct path_maps maps;
 	struct {

@@ -12,9 +12,12 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "capture/keep/program.h"
+#include "capture/process/launch.h"
 #include "capture/session/session.h"
 #include "replay/core/interactive.h"
 #include "replay/core/placeholder_fds.h"
+#include "replay/core/remote_gdb.h"
+#include "replay/pin/watcher.h"
 
 /* Shared with the supervisor. */
 struct report {
@@ -91,10 +94,22 @@ static void drop_jobserver(struct strv *env)
 	}
 }
 
-static int hold_session(const struct execution *execution, struct session session,
+static void add_watchers(const void *context, struct watchers *watchers, struct listener *listener)
+{
+	const struct pinned_run *run = context;
+
+	(void)listener;
+	if (pin_is_set(&run->record->pin))
+		pin_watcher_add(watchers, run);
+}
+
+static int hold_session(const struct execution *execution, struct session session, int debugger_fd,
 			struct error *err)
 {
 	struct record *record = session.record;
+	const struct pinned_run pinned = { .record = record,
+					   .wants_stacks = execution->want_stacks,
+					   .debugger_fd = debugger_fd };
 	cleanup_snapshot struct snapshot snapshot = { .record = record,
 						      .secrets = execution->secrets };
 	cleanup_patterns struct patterns stop = { 0 };
@@ -103,11 +118,16 @@ static int hold_session(const struct execution *execution, struct session sessio
 	session.snapshot = execution->request->changes->unwatched ? NULL : &snapshot;
 	session.is_stop_line = stop.count > 0 ? is_stop_line : NULL;
 	session.stop_context = &stop;
+	session.add_watcher = add_watchers;
+	session.watcher_context = &pinned;
 	if (r == 0)
 		r = session_run(&session, err);
 	placeholder_fds_note_use(record);
 	if (r == 0 && session.was_called_off)
 		return error_say(err, EINTR, "the replay was interrupted from outside");
+	if (r == 0 && pin_is_set(&record->pin) && record->outcome.status == STATUS_NOT_SET_UP &&
+	    session.failure.code)
+		return error_say(err, session.failure.code, "%s", session.failure.message);
 	const char *loss = record->log_cut_short;
 
 	/* The lost part may hold the failure, so any verdict could be false. */
@@ -136,6 +156,13 @@ static int supervise(const struct execution *execution, struct report *report)
 	if (r < 0)
 		return r;
 	report->entered = true;
+	bool is_remote =
+		request->interactive == INTERACTIVE_DEBUGGER && pin_is_set(&execution->record->pin);
+	int debugger_fd = -1;
+
+	r = is_remote ? remote_gdb_fork(execution->record, &debugger_fd, &report->error) : 0;
+	if (is_remote && debugger_fd < 0)
+		return report->error.code ? error_result(report->error.code) : r;
 	record_copy(&record, execution->record);
 	str_replace(&record.dir, xasprintf("/proc/self/fd/%d", out));
 	placeholder_fds_restore_files(&record, execution->sandbox);
@@ -158,15 +185,15 @@ static int supervise(const struct execution *execution, struct report *report)
 		.timeout = execution->timeout,
 		.timeout_signal = execution->timeout_signal,
 		.is_replay = true,
-		.echo = request->echo,
-		.want_stacks = execution->want_stacks,
+		.echo = request->echo || is_remote,
+		.want_stacks = execution->want_stacks && !pin_is_set(&record.pin),
 	};
 
-	if (request->interactive)
+	if (request->interactive && !is_remote)
 		return interactive_run(request->interactive, &session, &report->error);
 	/* The test must not reach the caller's terminal, nor the caller with `kill 0`. */
 	setsid();
-	return hold_session(execution, session, &report->error);
+	return hold_session(execution, session, debugger_fd, &report->error);
 }
 
 static _Noreturn void become_supervisor(const struct execution *execution, struct report *report,

@@ -109,12 +109,33 @@ static void wait_until_left(pid_t pid)
 	tree_signal(SIGKILL);
 }
 
+int interactive_run_program(const struct strv *argv, const struct strv *env,
+			    const json_t *conditions, struct error *err)
+{
+	cleanup(child_release) struct child child = { 0 };
+
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	int r = launch_start(&(struct launch){ .program = argv->items[0],
+					       .argv = argv,
+					       .env = env,
+					       .conditions = conditions,
+					       .fds = { 0, 1, 2 } },
+			     &child, err);
+
+	if (r < 0)
+		return r;
+	wait_until_left(child.pid);
+	return child.failure->code
+		       ? error_say(err, child.failure->code, "%s", child.failure->message)
+		       : 0;
+}
+
 int interactive_run(enum interactive kind, const struct session *session, struct error *err)
 {
 	cleanup_json json_t *conditions = json_deep_copy(session->conditions);
 	cleanup_strv struct strv argv = { 0 };
 	cleanup_strv struct strv env = { 0 };
-	cleanup(child_release) struct child child = { 0 };
+
 	int r = 0;
 
 	strv_extend(&env, session->env);
@@ -122,20 +143,5 @@ int interactive_run(enum interactive kind, const struct session *session, struct
 		prepare_shell(session, &argv, &env);
 	else
 		r = prepare_debugger(session, &argv, conditions, err);
-	if (r < 0)
-		return r;
-
-	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	r = launch_start(&(struct launch){ .program = argv.items[0],
-					   .argv = &argv,
-					   .env = &env,
-					   .conditions = conditions,
-					   .fds = { 0, 1, 2 } },
-			 &child, err);
-	if (r < 0)
-		return r;
-	wait_until_left(child.pid);
-	return child.failure->code
-		       ? error_say(err, child.failure->code, "%s", child.failure->message)
-		       : 0;
+	return r < 0 ? r : interactive_run_program(&argv, &env, conditions, err);
 }

@@ -6,3 +6,6 @@
 
 /* For the supervisor, inside the sandbox. Returns once the user has left. */
 int interactive_run(enum interactive kind, const struct session *session, struct error *err);
+/* The same for any program. It then ends every descendant. `conditions` may be NULL. */
+int interactive_run_program(const struct strv *argv, const struct strv *env,
+			    const json_t *conditions, struct error *err);

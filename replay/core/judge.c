@@ -11,6 +11,7 @@
 #include "capture/conditions/conditions.h"
 #include "replay/core/file_drift.h"
 #include "replay/core/gaps.h"
+#include "replay/core/pinned.h"
 #include "replay/core/seeds.h"
 #include "replay/core/verdict.h"
 
@@ -179,6 +180,7 @@ int replay_judge(const struct loaded_record *loaded, const struct changes *chang
 			"The replay was not watched, so any file of the workspace counts as used.");
 	add_unrestored_conditions(plan, replay);
 	gaps_add_drift(original, changes, plan, replay);
+	pinned_add_drift(original, changes, replay);
 	seeds_check(&loaded->analysis.seeds, &replay->analysis.seeds, &replay->drift);
 	strv_foreach(word, &changes->accepted)
 		drift_accept(&replay->drift, word);

@@ -8,6 +8,7 @@
 #include "replay/core/execute.h"
 #include "replay/core/judge.h"
 #include "replay/core/out.h"
+#include "replay/core/pinned.h"
 #include "replay/core/plan.h"
 #include "replay/core/seal.h"
 #include "replay/core/used.h"
@@ -107,6 +108,7 @@ static int replay_once(const struct loaded_record *loaded, const struct replay_r
 	cleanup_free char *out = path_resolve(request->out);
 	int r = plan_make(loaded, changes, out, &plan, replay, err);
 
+	pinned_adjust_plan(&loaded->record, request, &plan);
 	if (r == 0)
 		r = out_claim(loaded, request->out, err);
 	if (r == 0)
@@ -214,8 +216,9 @@ static int take_second_looks(const struct loaded_record *loaded,
 		return 0;
 	if (replay->class == TRIAL_PASS || replay->class == TRIAL_OTHER)
 		check_gone_files(loaded, changes, replay);
-	if (replay->class != TRIAL_OTHER || !replay->analysis.failed || request->disposable ||
-	    changes_alter_run(changes) || replay->record.duration >= SHORT_REPLAY_SECONDS)
+	if (replay->class != TRIAL_OTHER || !replay->analysis.failed ||
+	    pin_is_set(&replay->record.pin) || request->disposable || changes_alter_run(changes) ||
+	    replay->record.duration >= SHORT_REPLAY_SECONDS)
 		return 0;
 	return try_unwatched(loaded, request, replay, err);
 }
@@ -239,6 +242,8 @@ int replay_run(const struct loaded_record *loaded, const struct replay_request *
 	whole.changes = request->changes ?: &none;
 	int r = replay_once(loaded, &whole, &replay, err);
 
+	if (r == 0 && !request->interactive)
+		r = pinned_search_again(loaded, &whole, replay_once, &replay, err);
 	if (r == 0 && !request->interactive)
 		r = take_second_looks(loaded, &whole, &replay, err);
 	if (r == 0 && !request->interactive)

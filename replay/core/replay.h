@@ -46,8 +46,9 @@ struct replay {
 	bool faithful;	      /* no blocking drift; means nothing for a legacy record */
 	bool in_namespace;    /* it ran at the recorded path */
 	bool was_watched;     /* `used` is what it was seen to use, and not what it may have used */
-	struct strv pinned_seeds; /* TOOL=value */
-	struct strv notes;	  /* what else the user should know */
+	struct strv pinned_seeds;  /* TOOL=value */
+	struct strv notes;	   /* what else the user should know */
+	struct seed_search search; /* for the failure of a pinned record, after changes */
 	struct drift drift;
 	struct manifest used; /* see used.h */
 	struct record record;

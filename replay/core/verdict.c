@@ -140,6 +140,13 @@ json_t *replay_to_json(const struct loaded_record *loaded, const struct replay *
 	json_set(json, "watched", json_boolean(replay->was_watched));
 	json_set(json, "unsettled", json_boolean(!replay->was_watched && !replay->faithful));
 	json_set(json, "pinned_seeds", json_texts(&replay->pinned_seeds));
+	if (pin_is_set(&replay->record.pin))
+		json_set(json, "pin", fields_to_json(&pin_type, &replay->record.pin));
+	if (replay->search.tried)
+		json_set(json, "search",
+			 json_pack("{s:o, s:o}", "before",
+				   fields_to_json(&seed_search_type, &loaded->record.pin.search),
+				   "now", fields_to_json(&seed_search_type, &replay->search)));
 	json_set(json, "notes", json_texts(&replay->notes));
 	json_set(json, "recorded", analysis_to_json(&loaded->analysis));
 	json_set(json, "replayed", analysis_to_json(&replay->analysis));

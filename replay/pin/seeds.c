@@ -119,7 +119,7 @@ struct schedule schedule_for_seed(const struct schedule *base, uint64_t seed)
 
 	vec_release(&schedule.switches);
 	schedule.is_listed = schedule.wants_steps = schedule.wants_switches = false;
-	schedule.first_step = 0;
+	schedule.last_step = 0;
 	schedule.seed = seed;
 	if (seed == FIRST_SEED)
 		return schedule;

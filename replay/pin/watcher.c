@@ -16,6 +16,7 @@
 #include "capture/process/tree.h"
 #include "capture/stacks/deaths.h"
 #include "capture/stacks/dump.h"
+#include "replay/pin/debugger/debugger.h"
 #include "replay/pin/engine/scheduler.h"
 #include "replay/pin/engine/tracee.h"
 
@@ -115,8 +116,7 @@ static _Noreturn void trace(struct pin_watcher *watcher, struct tracer *tracer,
 	const struct pinned_run *run = &watcher->run;
 	struct deaths deaths = { .record = run->record, .root = tracer->root };
 	int folder = open(run->record->dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	const int kept[] = { watcher->log_fd, watcher->socket, folder,
-			     run->open_observer ? run->observer_fd : -1 };
+	const int kept[] = { watcher->log_fd, watcher->socket, folder, run->debugger_fd };
 	struct greeting greeting;
 
 	str_replace(&run->record->dir, xasprintf("/proc/self/fd/%d", folder));
@@ -134,7 +134,8 @@ static _Noreturn void trace(struct pin_watcher *watcher, struct tracer *tracer,
 		tracer_note_loose(tracer, LOOSE_LAYOUT);
 	tracer->see_signal = run->wants_stacks ? see_signal : NULL;
 	tracer->signal_context = &deaths;
-	tracer->observer = run->open_observer ? run->open_observer(tracer, run->observer_fd) : NULL;
+	if (run->debugger_fd >= 0)
+		tracer->observer = debugger_open(tracer, &run->record->pin.log, run->debugger_fd);
 	scheduler_run(tracer, &greeting.affinity);
 	if (tracer->log.has_hung) {
 		dump_hang(run->record);

@@ -10,16 +10,13 @@
 
 #include "capture/process/watcher.h"
 #include "capture/record/record.h"
-#include "replay/pin/engine/tracer.h"
 
 struct pinned_run {
 	struct record *record; /* its schedule is followed, and its log is filled in */
 	bool wants_stacks;
 	/* Gives the next child the schedule's id, and returns whether it could. May be NULL. */
 	bool (*reserve_pid)(void);
-	/* Called in the tracer, with the one descriptor that it keeps for that. May be NULL. */
-	struct observer *(*open_observer)(struct tracer *tracer, int fd);
-	int observer_fd;
+	int debugger_fd; /* gdb is at its other end; or -1 */
 };
 
 /* Add it last. It takes the stacks of a crash or a hang itself, as only one tracer can. */

@@ -20,6 +20,7 @@ COMMAND(doctor)
 
 /* Find the cause */
 COMMAND(why)
+COMMAND(pin)
 COMMAND(minimize)
 COMMAND(inject)
 

@@ -5,6 +5,7 @@
 #include "analyze/compare/run/judge.h"
 #include "analyze/logs/reader/reader.h"
 #include "analyze/reports/markup/markup.h"
+#include "analyze/reports/story/story.h"
 #include "base/clock.h"
 #include "base/dir.h"
 #include "base/path.h"
@@ -297,6 +298,18 @@ static void add_results(struct buf *out, const struct loaded_record *loaded)
 	}
 }
 
+static void add_story(struct buf *out, const struct loaded_record *loaded)
+{
+	cleanup_strv struct strv lines = { 0 };
+	cleanup_buf struct buf block = { 0 };
+
+	story_of_folder(loaded->record.dir, &lines);
+	strv_foreach(line, &lines)
+		brief_add_line(&block, line);
+	if (lines.count)
+		markdown_add_block(out, block.data);
+}
+
 static void add_warnings(struct buf *out, const struct loaded_record *loaded)
 {
 	const struct strv *warnings = &loaded->analysis.warnings;
@@ -315,6 +328,7 @@ static const struct section {
 	{ NULL, add_summary, 0 },
 	{ "Failure", add_failure, 3 },
 	{ "Where the latest replay crashed", add_replayed_stack, 3 },
+	{ "How the pinned run comes to fail", add_story, 3 },
 	{ "Injected faults", add_faults, 4 },
 	{ "Other findings", add_other_findings, 6 },
 	{ "End of the console", add_console, 5 },

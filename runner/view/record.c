@@ -1,5 +1,6 @@
 #include "runner/view/record.h"
 
+#include "analyze/reports/story/story.h"
 #include "base/clock.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -159,6 +160,19 @@ static void print_place(const struct record *record)
 	print_list("labels", &record->labels);
 }
 
+static void print_pin(const struct record *record)
+{
+	cleanup_strv struct strv lines = { 0 };
+
+	if (pin_is_set(&record->pin))
+		say_field("pinned", "seed %llu of scheduler %d",
+			  (unsigned long long)record->pin.schedule.seed,
+			  record->pin.schedule.version);
+	story_of_folder(record->dir, &lines);
+	for (size_t i = 0; i < lines.count; i++)
+		say_field(i == 0 ? "fails when" : "", "%s", lines.items[i]);
+}
+
 static void print_results(const struct record *record)
 {
 	cleanup_json json_t *replay = record_latest_replay(record);
@@ -212,6 +226,7 @@ void view_record(const struct loaded_record *loaded, bool in_full)
 		print_left_out(record);
 	}
 	print_list("seeds", &analysis->seeds);
+	print_pin(record);
 	print_results(record);
 	strv_foreach(warning, &analysis->warnings)
 		say_field("warning", "%s", warning);

@@ -50,6 +50,11 @@ static void print_one(const struct stability *stability)
 		say(STYLE_NOTICE, "  %zu more did not run to an end, and are not counted.\n",
 		    stability->lost);
 	say(STYLE_PLAIN, "  %s\n", conclusion);
+	if (stability->verdict == STABILITY_FLAKY) {
+		cleanup_free char *run = shell_quote(stability->path);
+
+		say(STYLE_DIM, "  To make it fail every time: refail pin %s\n", run);
+	}
 	if (stability->verdict != STABILITY_STABLE)
 		view_drift(stability->drift, MOST_DRIFT_SHOWN);
 }

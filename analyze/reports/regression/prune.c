@@ -21,12 +21,12 @@ static const char *const own_names[] = {
 	RECORD_ARGS,	  RECORD_ENV,	   RECORD_LOG,	  RECORD_STATUS, RECORD_JSON,
 	RECORD_STDIN,	  RECORD_MANIFEST, RECORD_FILES,  RECORD_SHARE,	 RECORD_LOGS,
 	RECORD_BEFORE,	  RECORD_REPLAYS,  RECORD_REPORT, RECORD_TRACE,	 RECORD_CONFIG,
-	RECORD_STABILITY, RECORD_BISECT,   "repro",	  NULL,
+	RECORD_STABILITY, RECORD_BISECT,   RECORD_PIN,	  "repro",	 NULL,
 };
 /* A script made a legacy record, so a "logs" or "files" there is the script's. */
 static const char *const legacy_names[] = {
-	RECORD_ARGS,	  RECORD_LOG,	 RECORD_STATUS, RECORD_REPLAYS,
-	RECORD_STABILITY, RECORD_BISECT, "repro",	NULL,
+	RECORD_ARGS,   RECORD_LOG, RECORD_STATUS, RECORD_REPLAYS, RECORD_STABILITY,
+	RECORD_BISECT, RECORD_PIN, "repro",	  NULL,
 };
 
 static bool is_selected(const struct run_summary *run, const struct prune_options *options)

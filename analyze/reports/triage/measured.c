@@ -1,6 +1,7 @@
 #include "analyze/reports/triage/measured.h"
 
 #include "analyze/reports/stats/rate.h"
+#include "analyze/reports/story/story.h"
 #include "base/text.h"
 #include "capture/record/results.h"
 
@@ -40,6 +41,8 @@ void measured_add(struct measured *measured, const struct run_summary *run)
 	cleanup_json json_t *stability = result_read(run->dir, RECORD_STABILITY);
 
 	add_stability(measured, stability);
+	if (measured->story.count == 0)
+		story_of_folder(run->dir, &measured->story);
 	if (!measured->commit) {
 		cleanup_json json_t *bisection =
 			result_read_bisection(run->dir, run->started_ns, run->duration);
@@ -51,6 +54,7 @@ void measured_add(struct measured *measured, const struct run_summary *run)
 void measured_release(struct measured *measured)
 {
 	free(measured->commit);
+	strv_release(&measured->story);
 }
 
 char *measured_describe(const struct measured *measured)

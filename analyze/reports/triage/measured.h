@@ -1,4 +1,4 @@
-/* What `stability` and `bisect` have left in the records of one cause, taken together. */
+/* What `stability`, `bisect` and `pin` have left in the records of one cause, taken together. */
 #pragma once
 
 #include "analyze/reports/regression/regression.h"
@@ -10,7 +10,8 @@ struct measured {
 	size_t records;
 	size_t replays; /* of the records whose verdict is not "inconclusive" */
 	size_t reproduced;
-	char *commit; /* the first bad one, or NULL */
+	char *commit;	   /* the first bad one, or NULL */
+	struct strv story; /* how the first pinned one comes to fail */
 };
 
 /* Files that are missing or unreadable add nothing. */

@@ -111,8 +111,7 @@ static void on_signal(struct tracer *tracer, struct thread *thread, int signal_n
  */
 static void let_leak_check_run(struct tracer *tracer, struct thread *thread)
 {
-	const struct thread leader = { .pid = thread->pid,
-				       .process_number = thread->process_number };
+	const struct thread leader = *thread;
 	double give_up = clock_seconds() + LEAK_CHECK_SECONDS;
 	int status = 0;
 

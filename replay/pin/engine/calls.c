@@ -102,9 +102,9 @@ static void leave_exec(struct tracer *tracer, struct thread *thread)
 	}
 	layout_arrange(tracer, thread);
 	sites_note_code(thread->space, thread->tid, &tracer->modules, tracer->schedule);
+	thread->program =
+		thread->space->mappings.count ? thread->space->mappings.items[0].module : NULL;
 	tracer->has_started = true;
-	if (tracer->observer)
-		tracer->observer->has_executed(tracer->observer, thread);
 }
 
 static void leave_listen(struct tracer *tracer, struct thread *thread)

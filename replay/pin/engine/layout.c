@@ -159,16 +159,8 @@ void layout_arrange(struct tracer *tracer, struct thread *thread)
 		}
 		if (space_write(thread->space, stack, words.items, words.count * sizeof(uint64_t)))
 			tracee_set(thread, CPU_STACK, stack);
-	}
-	vec_release(&words);
-}
-
-void layout_read_auxv(const struct thread *thread, struct buf *out)
-{
-	struct first_words words = { 0 };
-
-	if (read_first_words(thread, &words))
-		buf_add(out, words.items + words.auxv,
+		buf_add(&thread->space->auxv, words.items + words.auxv,
 			(words.count - words.auxv) * sizeof(uint64_t));
+	}
 	vec_release(&words);
 }

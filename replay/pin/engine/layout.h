@@ -8,5 +8,3 @@
  * for the time; seeds AT_RANDOM; and moves the program, stack, heap and mappings by the seed.
  */
 void layout_arrange(struct tracer *tracer, struct thread *thread);
-/* Appends the auxiliary vector of a program whose stack is as layout_arrange left it. */
-void layout_read_auxv(const struct thread *thread, struct buf *out);

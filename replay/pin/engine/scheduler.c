@@ -207,6 +207,8 @@ static void leave_hung(struct tracer *tracer)
 	vec_foreach(thread, &tracer->threads)
 		if ((*thread)->tid == (*thread)->pid && !is_deadlock)
 			vec_push(&processes, (*thread)->pid);
+	vec_foreach(thread, &tracer->threads)
+		threads_rank_failure(tracer, *thread, SIGKILL);
 	threads_stop_blocked(tracer, 0);
 	steps_finish(tracer);
 	threads_let_go(tracer, 0);

@@ -1,9 +1,11 @@
 #include "replay/pin/engine/steps.h"
 
+#include "base/path.h"
 #include "base/text.h"
 #include "capture/elf/demangle.h"
 
 #define MOST_STEPS 200
+#define STEPS_BEFORE_FAILURE 8
 #define MOST_NAMING_TRIES 12
 
 static const char *const library_sources[] = { "/usr/include/", "/usr/lib/",	 "/usr/share/go",
@@ -86,11 +88,15 @@ static void log_leaving(struct tracer *tracer, const struct thread *next)
 
 	if (!leaver || (leaver == next && !is_forced))
 		return;
-	bool is_late = tracer->log.step_count++ >= tracer->schedule->first_step;
+	uint64_t last = tracer->schedule->last_step;
+	uint64_t number = ++tracer->step_count;
+	bool is_late = !next || (number <= last && number + STEPS_BEFORE_FAILURE > last);
 
 	if (!tracer->schedule->wants_steps || !(is_forced || is_late) || steps->count >= MOST_STEPS)
 		return;
 	tracer->leaving.next = next && next != leaver ? next->number : 0;
+	tracer->leaving.program =
+		leaver->program ? xstrdup(path_basename(leaver->program->path)) : NULL;
 	vec_push(steps, tracer->leaving);
 	tracer->step_to_name = tracer->leaving.next ? steps->count : 0;
 	tracer->naming_tries = 0;

@@ -71,6 +71,7 @@ struct thread {
 	int number;
 	int process_number;
 	struct space *space;
+	const struct module *program; /* NULL if it is no ELF file that we can read */
 	enum thread_state state;
 	int64_t deadline; /* of its call's timeout, in virtual time */
 	int64_t delayed_until;

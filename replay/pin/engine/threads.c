@@ -39,6 +39,7 @@ struct thread *threads_add(struct tracer *tracer, pid_t tid, struct thread *pare
 	chance_seed_thread(tracer, thread);
 	if (parent) {
 		thread->affinity = parent->affinity;
+		thread->program = parent->program;
 		parent->call.has_created = true;
 		parent->space->wants_sites |= !(flags & CLONE_VFORK);
 		parent->space->has_threads |= (flags & CLONE_THREAD) != 0;
@@ -112,27 +113,26 @@ void threads_note_exec(struct tracer *tracer, struct thread *thread)
 }
 
 /* A program of the project that dies by a signal tells more than the shell that then exits 1. */
-static void rank_failure(struct tracer *tracer, const struct thread *leader, int wait_status)
+void threads_rank_failure(struct tracer *tracer, const struct thread *leader, int wait_status)
 {
-	const struct space *space = leader->space;
-	const struct module *program =
-		space->mappings.count ? space->mappings.items[0].module : NULL;
-	bool is_own = program && !program->is_system;
-	int rank = 1 + (leader->pid != tracer->root) + 2 * WIFSIGNALED(wait_status) + 4 * is_own;
+	bool is_own = leader->program && !leader->program->is_system;
+	bool is_root = leader->pid == tracer->root;
+	int rank = wait_status ? 2 + !is_root + 2 * WIFSIGNALED(wait_status) + 4 * is_own : is_own;
 
-	if (wait_status != 0 && rank >= tracer->failed_process_rank) {
-		tracer->failed_process_rank = rank;
-		tracer->log.failed_process = leader->process_number;
-		str_replace(&tracer->log.failed_program, program ? xstrdup(program->path) : NULL);
-	}
+	if (rank < tracer->failed_process_rank)
+		return;
+	tracer->failed_process_rank = rank;
+	tracer->log.failed_process = leader->process_number;
+	tracer->log.failure_step = tracer->step_count;
+	str_replace(&tracer->log.failed_program,
+		    leader->program ? xstrdup(leader->program->path) : NULL);
 }
 
 void threads_note_end(struct tracer *tracer, const struct thread *leader, int wait_status)
 {
 	timers_drop_process(tracer, leader->pid, false);
 	tracer->signals++;
-	if (leader->space)
-		rank_failure(tracer, leader, wait_status);
+	threads_rank_failure(tracer, leader, wait_status);
 	if (leader->pid == tracer->root) {
 		tracer->has_ended = true;
 		tracer->wait_status = wait_status;
@@ -314,6 +314,9 @@ static void undo_changes(struct thread *thread)
 		/* The kernel forgets to restart a call once another has come between. */
 		if (thread->call.will_restart)
 			cpu_rewind_call(&thread->registers, thread->call.number);
+		if (thread->watchpoints_version)
+			cpu_set_watchpoints(thread->tid,
+					    (const struct watchpoint[CPU_WATCHPOINTS]){ 0 });
 		cpu_cycle_trap_arguments(false, arguments);
 		tracee_inject(thread, SYS_prctl, arguments);
 	}

@@ -28,4 +28,6 @@ struct thread *threads_longest_waiting(const struct tracer *tracer, const struct
 void threads_stop_blocked(struct tracer *tracer, pid_t pid);
 /* Lets a process run on untraced. A `pid` of 0 stands for all. */
 void threads_let_go(struct tracer *tracer, pid_t pid);
+/* Names the process in the log, unless another explains a failure better. */
+void threads_rank_failure(struct tracer *tracer, const struct thread *leader, int wait_status);
 void threads_note_end(struct tracer *tracer, const struct thread *leader, int wait_status);

@@ -87,7 +87,7 @@ struct observer {
 	/* A SIGTRAP that is no breakpoint. Returns whether one of its watchpoints raised it. */
 	bool (*has_trapped)(struct observer *self, struct thread *thread);
 	void (*has_signal)(struct observer *self, struct thread *thread);
-	void (*has_executed)(struct observer *self, struct thread *thread);
+
 	/* Returns whether the running thread should be interrupted. */
 	bool (*wants_attention)(struct observer *self);
 	void (*has_hung)(struct observer *self);
@@ -126,6 +126,7 @@ struct tracer {
 	uint64_t signals;      /* events that may have sent a signal */
 	uint64_t wakeups;
 
+	uint64_t step_count;
 	struct schedule_step leaving; /* the latest step, until the next thread is known */
 	struct thread *leaver;
 	size_t step_to_name; /* one more than the index of the step that lacks `next_function` */

@@ -18,6 +18,7 @@ struct space *space_open(pid_t tid, const struct space *forked_from)
 	if (!forked_from)
 		return space;
 	space->wants_sites = forked_from->wants_sites;
+	buf_add(&space->auxv, buf_str(&forked_from->auxv), forked_from->auxv.length);
 	vec_foreach(mapping, &forked_from->mappings)
 		vec_push(&space->mappings, *mapping);
 	vec_foreach(breakpoint, &forked_from->breakpoints) {
@@ -40,6 +41,7 @@ void space_drop(struct space **space)
 	if (!dropped || --dropped->users > 0)
 		return;
 	fd_close(&dropped->memory_fd);
+	buf_release(&dropped->auxv);
 	vec_release(&dropped->mappings);
 	vec_release(&dropped->breakpoints);
 	word_map_release(&dropped->by_address);

@@ -87,6 +87,16 @@ static void add_stability(struct buf *out, const struct measured *measured)
 	buf_add_str(out, "</span></div>\n");
 }
 
+static void add_story(struct buf *out, const struct strv *story)
+{
+	cleanup_free char *text = strv_join(story, "\n");
+
+	markup_printf(
+		out,
+		"<p><b>Pinned.</b> It fails every time when:</p>\n<pre class=\"story\">%s</pre>\n",
+		text);
+}
+
 static void add_night(struct buf *out, const json_t *night)
 {
 	const char *commit = json_get_string(night, "commit");
@@ -133,6 +143,8 @@ void page_add_cause(struct buf *out, const struct cause *cause, struct evidences
 		add_history(out, cause->history);
 	buf_add_str(out, "</div>\n");
 	html_add_command(out, command);
+	if (cause->measured.story.count)
+		add_story(out, &cause->measured.story);
 	if (evidence) {
 		page_add_stacks(out, evidence);
 		page_add_log(out, evidence);
