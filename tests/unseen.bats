@@ -78,7 +78,8 @@ in_own_mounts() {
     assert_equal "$output$(git status --porcelain)" ''
     mkdir mine
     refail record --in mine -- true
-    [[ ! -e mine/.gitignore ]]
+    refail record --in "$T/outside" -- true
+    [[ ! -e mine/.gitignore && ! -e $T/outside/.gitignore ]]
 }
 
 @test "a runner's call for the list of tests is not a run" {

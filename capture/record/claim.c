@@ -30,6 +30,20 @@ static int claim_with_parents(const char *dir, char **ret_dir, struct error *err
 	return r;
 }
 
+static bool lies_in_checkout(const char *path)
+{
+	cleanup_free char *dir = path_resolve(path);
+
+	for (char *slash; (slash = strrchr(dir, '/'));) {
+		*slash = '\0';
+		cleanup_free char *git = xasprintf("%s/.git", dir);
+
+		if (file_exists(git))
+			return true;
+	}
+	return false;
+}
+
 /*
  * A root that we create holds nothing but records, so it may tell git to ignore it whole. Otherwise
  * a test or a CI step that wants a clean `git status` would fail.
@@ -40,7 +54,7 @@ static int create_root(const char *root, struct error *err)
 	cleanup_free char *path = path_join(root, ".gitignore");
 	int r = dir_create(root, err);
 
-	if (r == 0)
+	if (r == 0 && lies_in_checkout(root))
 		file_write(path, ignore_all, strlen(ignore_all), NULL);
 	return r;
 }
