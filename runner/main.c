@@ -18,7 +18,7 @@ static int dispatch(char **arguments)
 	const char *name = asks_help ? arguments[1] : arguments[0];
 
 	if (!name || str_equal(name, "--help") || str_equal(name, "-h")) {
-		help_print_overview(commands, arguments[0] ? stdout : stderr);
+		help_print_overview(overview, arguments[0] ? stdout : stderr);
 		return arguments[0] ? EXIT_YES : EXIT_TROUBLE;
 	}
 	if (str_equal(name, "--version")) {

@@ -219,7 +219,7 @@ SH
     echo hello >text.info
     printf 'SF:a.c\nDA:one,1\n' >broken.info
     refail record -o passed -- true
-    refused "needs RUN|ROOT"
+    refused "no records in refail-runs"
     refused "nowhere" nowhere
     refused "holds no records" empty
     refused "none of the runs failed" passed

@@ -65,6 +65,8 @@ void man_add_command(struct buf *out, const struct command *command,
 	add_between(out, *command->operands ? " " : "", command->operands, "\"\n");
 	add_between(out, "\\fI", command->summary, "\\fR\n");
 	add_description(out, command->description);
+	if (shorthand_has_default(command->shorthand))
+		add_between(out, "", shorthand_describe(command->shorthand), "\n");
 	vec_foreach(option, options)
 		add_option(out, option);
 	add_between(out, ".PP\nFor example:\n.RS 2\n.EX\n", command->example, "\n.EE\n.RE\n");

@@ -8,6 +8,8 @@
 static int check_operands(const struct command *command, const struct strv *operands,
 			  struct error *err)
 {
+	if (operands->count == 0 && shorthand_has_default(command->shorthand))
+		return 0;
 	if (operands->count < command->least_operands)
 		return error_say(err, EINVAL, "%s needs %s", command->name, command->operands);
 	if (operands->count > command->most_operands)
@@ -43,7 +45,9 @@ int command_execute(const struct command *command, char **arguments)
 	} else if (parsed.help) {
 		help_print_command(command, &list);
 	} else {
-		r = command->run(parsed.values, &parsed.operands, &err);
+		r = shorthand_expand(command->shorthand, &parsed.operands, &err);
+		if (r == 0)
+			r = command->run(parsed.values, &parsed.operands, &err);
 		if (r < 0)
 			terminal_error("%s", err.message);
 	}

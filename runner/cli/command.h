@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runner/cli/options.h"
+#include "runner/cli/shorthand.h"
 
 /* The exit codes that every command but `record` shares. */
 enum {
@@ -21,6 +22,7 @@ struct command {
 	const char *example;	 /* one command a line */
 	size_t least_operands;
 	size_t most_operands;
+	enum shorthand shorthand; /* `run` gets the operands with these expanded */
 
 	const struct option_spec *options;
 	const void *defaults; /* an options struct to start from; NULL for a zeroed one */

@@ -245,7 +245,7 @@ static int run(const void *values, const struct strv *operands, struct error *er
 const struct command command_bisect = {
 	.name = "bisect",
 	.summary = "find the commit that brought a failure, even a flaky one",
-	.operands = "RUN",
+	.operands = "[RUN]",
 	.description =
 		"Builds commits in a private checkout, and replays the record against each. Only\n"
 		"the same failure counts as bad; a commit that does not build, or fails in\n"
@@ -255,6 +255,7 @@ const struct command command_bisect = {
 	.example = "refail bisect night --good v1.4 --build 'make -j8'",
 	.least_operands = 1,
 	.most_operands = 1,
+	.shorthand = SHORTHAND_FAILURE,
 	.options = option_specs,
 	.defaults = &defaults,
 	.options_size = sizeof(struct options),

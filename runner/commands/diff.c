@@ -102,6 +102,7 @@ const struct command command_diff = {
 		   "refail diff --strict refail-runs/fifo refail-runs/fifo/replays/1",
 	.least_operands = 2,
 	.most_operands = 2,
+	.shorthand = SHORTHAND_NAMES,
 	.options = option_specs,
 	.options_size = sizeof(struct options),
 	.run = run,

@@ -55,7 +55,7 @@ static int run(const void *values, const struct strv *operands, struct error *er
 const struct command command_findings = {
 	.name = "findings",
 	.summary = "extract the failure reports from a log or a record",
-	.operands = "LOG|RUN|-",
+	.operands = "[LOG|RUN|-]",
 	.description =
 		"Reads the reports of sanitizers, kernels, assertions, languages, test frameworks\n"
 		"and simulators. Each site stands once, with a count. The log may be coloured,\n"
@@ -66,6 +66,7 @@ const struct command command_findings = {
 		   "dmesg | refail findings - --symbols vmlinux",
 	.least_operands = 1,
 	.most_operands = 1,
+	.shorthand = SHORTHAND_LOG,
 	.options = option_specs,
 	.options_size = sizeof(struct options),
 	.run = run,

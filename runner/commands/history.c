@@ -87,10 +87,14 @@ static int run_add(const struct options *options, char *const *paths, struct err
 	cleanup_sql struct sql db = { 0 };
 	cleanup_intake struct intake intake = { 0 };
 	cleanup_ledger struct ledger ledger = { 0 };
+	cleanup_strv struct strv sources = { 0 };
 	int r = check_add_options(options, err);
 
-	for (; r >= 0 && *paths; paths++)
-		r = batch_read(&batch, *paths, err);
+	strv_extend_array(&sources, paths);
+	if (r >= 0)
+		r = shorthand_expand(SHORTHAND_ONLY_ROOT, &sources, err);
+	for (size_t i = 0; r >= 0 && i < sources.count; i++)
+		r = batch_read(&batch, sources.items[i], err);
 	if (r >= 0)
 		r = history_open(history_path(options->db), true, &db, err);
 	if (r >= 0)
@@ -186,7 +190,7 @@ static const struct verb {
 	size_t most_operands;
 	int (*run)(const struct options *options, char *const *operands, struct error *err);
 } verbs[] = {
-	{ "add", "folders of records, packs or JUnit files", 1, ANY_NUMBER, run_add },
+	{ "add", "folders of records, packs or JUnit files", 0, ANY_NUMBER, run_add },
 	{ "list", "no argument", 0, 0, run_list },
 	{ "show", "one entry: its number, a record or a test's name", 1, 1, run_show },
 	{ "set", "one entry: its number, a record or a test's name", 1, 1, run_set },

@@ -95,7 +95,7 @@ static int run(const void *opaque, const struct strv *operands, struct error *er
 const struct command command_inject = {
 	.name = "inject",
 	.summary = "fail each call of a passing run in turn, and record the bugs",
-	.operands = "RUN",
+	.operands = "[RUN]",
 	.description =
 		"Replays RUN once for each distinct call path of the chosen calls, and makes that\n"
 		"one call fail. Going on, or exiting with an error, counts as handled. Crashes,\n"
@@ -108,6 +108,7 @@ const struct command command_inject = {
 		   "refail inject passed --calls malloc,write:error=ENOSPC -j 4",
 	.least_operands = 1,
 	.most_operands = 1,
+	.shorthand = SHORTHAND_PASS,
 	.options = option_specs,
 	.defaults = &(struct inject_options){ .calls = SWEEP_DEFAULT_CALLS },
 	.options_size = sizeof(struct inject_options),

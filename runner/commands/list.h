@@ -1,33 +1,33 @@
-/* The commands, in the order of the help. Included with COMMAND defined. */
+/* The commands, in the order of the help. Included with COMMAND and QUESTION defined. */
 
-/* Record and replay */
+QUESTION("How do I catch a failure?")
 COMMAND(record)
+COMMAND(seal)
+COMMAND(doctor)
+
+QUESTION("What failed?")
+COMMAND(triage)
+COMMAND(show)
+COMMAND(findings)
+COMMAND(diff)
+COMMAND(history)
+
+QUESTION("Does it come back? Is it fixed?")
 COMMAND(replay)
 COMMAND(stability)
 COMMAND(job)
 
-/* Read logs and records */
-COMMAND(show)
-COMMAND(findings)
-COMMAND(diff)
-
-/* Look after records */
-COMMAND(seal)
-COMMAND(pack)
-COMMAND(scrub)
-COMMAND(prune)
-COMMAND(doctor)
-
-/* Find the cause */
+QUESTION("What does it take to fail?")
 COMMAND(why)
 COMMAND(pin)
 COMMAND(minimize)
 COMMAND(inject)
 
-/* Find the line and the commit */
+QUESTION("Which line, and which commit?")
 COMMAND(localize)
 COMMAND(bisect)
 
-/* A whole regression */
-COMMAND(triage)
-COMMAND(history)
+QUESTION("How do I share records, or get rid of them?")
+COMMAND(pack)
+COMMAND(scrub)
+COMMAND(prune)

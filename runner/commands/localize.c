@@ -55,12 +55,15 @@ static const struct option_spec specs[] = {
 static int find_inputs(const struct options *options, const struct strv *operands,
 		       struct inputs *inputs, struct error *err)
 {
-	if (operands->count == 0 && options->failing.count == 0)
-		return error_say(err, EINVAL,
-				 "localize needs RUN|ROOT..., or tracefiles after --failing; "
-				 "see 'refail localize --help'");
-	int r = inputs_add_records(inputs, operands, err);
+	cleanup_strv struct strv paths = { 0 };
+	int r = 0;
 
+	strv_extend(&paths, operands);
+	/* Tracefiles can stand in for records. */
+	if (paths.count == 0 && options->failing.count == 0)
+		r = shorthand_expand(SHORTHAND_ROOT, &paths, err);
+	if (r == 0)
+		r = inputs_add_records(inputs, &paths, err);
 	if (r == 0)
 		r = inputs_add_tracefiles(inputs, &options->failing, true, err);
 	if (r == 0)
@@ -133,7 +136,7 @@ static int run(const void *values, const struct strv *operands, struct error *er
 const struct command command_localize = {
 	.name = "localize",
 	.summary = "rank the source lines most likely at fault",
-	.operands = "RUN|ROOT...",
+	.operands = "[RUN|ROOT...]",
 	.description =
 		"Replays failing and passing records, and ranks the lines that the failures\n"
 		"execute and the passes do not, helped by stacks and a bisected commit. Build\n"
@@ -142,6 +145,7 @@ const struct command command_localize = {
 	.example = "refail localize refail-runs --html localize.html\n"
 		   "refail localize --failing fail.info --passing passes/",
 	.most_operands = ANY_NUMBER,
+	.shorthand = SHORTHAND_NAMES,
 	.options = specs,
 	.options_size = sizeof(struct options),
 	.run = run,

@@ -53,7 +53,7 @@ static int run(const void *values, const struct strv *operands, struct error *er
 const struct command command_minimize = {
 	.name = "minimize",
 	.summary = "cut arguments, variables and input down to what the failure needs",
-	.operands = "RUN",
+	.operands = "[RUN]",
 	.description =
 		"Writes a new record with the fewest arguments and variables, and with --file the\n"
 		"fewest lines and then bytes, that still fail in the same way. Ctrl-C or a spent\n"
@@ -64,6 +64,7 @@ const struct command command_minimize = {
 		   "refail minimize run --hold=--dry-run -j 8 --time-budget 10m",
 	.least_operands = 1,
 	.most_operands = 1,
+	.shorthand = SHORTHAND_FAILURE,
 	.options = option_specs,
 	.options_size = sizeof(struct options),
 	.run = run,

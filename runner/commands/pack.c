@@ -190,8 +190,8 @@ static int run(const void *values, const struct strv *operands, struct error *er
 
 const struct command command_pack = {
 	.name = "pack",
-	.summary = "put a record, or a night's failures, in one file that replays elsewhere",
-	.operands = "RUN|ROOT",
+	.summary = "put failures in one file that replays on another machine",
+	.operands = "[RUN|ROOT]",
 	.description =
 		"Writes the record, its kept files, its program and the program's libraries to one\n"
 		".tar.zst, and lists what that holds. Of a root it takes every failure, and stores\n"
@@ -203,6 +203,7 @@ const struct command command_pack = {
 		   "refail replay bug-1234.tar.zst",
 	.least_operands = 1,
 	.most_operands = 1,
+	.shorthand = SHORTHAND_FAILURE,
 	.options = specs,
 	.options_size = sizeof(struct options),
 	.run = run,

@@ -52,7 +52,7 @@ static int run(const void *values, const struct strv *operands, struct error *er
 const struct command command_pin = {
 	.name = "pin",
 	.summary = "make a flaky failure happen every time, and show the race",
-	.operands = "RUN",
+	.operands = "[RUN]",
 	.description =
 		"Replays the record with the order of threads, the clock and all other chance\n"
 		"taken from a seed, until a seed gives the same failure. It then writes a record\n"
@@ -64,6 +64,7 @@ const struct command command_pin = {
 		   "refail pin passed-run --seeds 500 -j 8 --time-budget 10m",
 	.least_operands = 1,
 	.most_operands = 1,
+	.shorthand = SHORTHAND_FAILURE,
 	.options = option_specs,
 	.options_size = sizeof(struct options),
 	.run = run,

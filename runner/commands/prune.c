@@ -105,7 +105,7 @@ static int run(const void *values, const struct strv *operands, struct error *er
 const struct command command_prune = {
 	.name = "prune",
 	.summary = "remove passing records, or old ones",
-	.operands = "ROOT",
+	.operands = "[ROOT]",
 	.description =
 		"Removes the records under ROOT that did not fail. With --older-than it removes\n"
 		"the old ones instead, failures too. It leaves a record that is still being\n"
@@ -114,6 +114,7 @@ const struct command command_prune = {
 		   "refail prune --older-than 14d --dry-run refail-runs",
 	.least_operands = 1,
 	.most_operands = 1,
+	.shorthand = SHORTHAND_ONLY_ROOT,
 	.options = option_specs,
 	.defaults = &(const struct options){ .prune.older_than = -1 },
 	.options_size = sizeof(struct options),

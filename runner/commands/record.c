@@ -9,8 +9,6 @@
 #include "runner/recording/recorder.h"
 #include "runner/recording/runners.h"
 
-#define DEFAULT_ROOT "refail-runs"
-
 struct options {
 	const char *out;
 	const char *root;
@@ -98,7 +96,6 @@ static int add_places(const struct options *options, struct settings *settings, 
 static int run(const void *values, const struct strv *operands, struct error *err)
 {
 	const struct options *options = values;
-	const char *default_root = getenv("REFAIL_DIR");
 	cleanup(settings_release) struct settings settings = { 0 };
 	cleanup_strv struct strv argv = { 0 };
 	int r = check(options, err);
@@ -114,13 +111,11 @@ static int run(const void *values, const struct strv *operands, struct error *er
 	/* A program that cannot be started is recorded, and so reported, as ever. */
 	if (!options->out && runner_lists_tests(&argv))
 		execvp(argv.items[0], argv.items);
-	if (!default_root || !*default_root)
-		default_root = DEFAULT_ROOT;
 	settings.keep = keep_policy_from_name(options->keep);
 	return recorder_run(
 		&(struct recording){ .argv = &argv,
 				     .out = options->out,
-				     .root = options->root ? options->root : default_root,
+				     .root = options->root ? options->root : default_root(),
 				     .name = options->name,
 				     .labels = &options->labels,
 				     .limits = &options->limits,

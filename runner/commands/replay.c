@@ -182,7 +182,7 @@ static int run(const void *values, const struct strv *operands, struct error *er
 const struct command command_replay = {
 	.name = "replay",
 	.summary = "run a record again, and say whether the failure came back",
-	.operands = "RUN",
+	.operands = "[RUN]",
 	.description =
 		"Runs the record in a fresh directory with its conditions restored, and compares\n"
 		"the two runs. A record can run any command: replay only those that you trust.\n\n"
@@ -194,6 +194,7 @@ const struct command command_replay = {
 		   "refail replay night --current --expect passed",
 	.least_operands = 1,
 	.most_operands = 1,
+	.shorthand = SHORTHAND_FAILURE,
 	.options = specs,
 	.defaults = &(const struct options){ .timeout = NO_TIMEOUT_GIVEN },
 	.options_size = sizeof(struct options),

@@ -227,7 +227,7 @@ static int run(const void *values, const struct strv *operands, struct error *er
 const struct command command_scrub = {
 	.name = "scrub",
 	.summary = "take a leaked secret out of stored records",
-	.operands = "RUN|ROOT...",
+	.operands = "[RUN|ROOT...]",
 	.description =
 		"Hides secrets in the records, their replays and their reports, and drops the\n"
 		"kept files that hold one. It finds what 'record' would find today. --secret adds\n"
@@ -237,6 +237,7 @@ const struct command command_scrub = {
 	.example = "refail scrub refail-runs --secret VENDOR_KEY --exclude '*.pem'",
 	.least_operands = 1,
 	.most_operands = ANY_NUMBER,
+	.shorthand = SHORTHAND_ROOT,
 	.options = specs,
 	.options_size = sizeof(struct options),
 	.run = run,

@@ -92,7 +92,7 @@ static int run(const void *values, const struct strv *operands, struct error *er
 const struct command command_seal = {
 	.name = "seal",
 	.summary = "finish records whose recorder was killed",
-	.operands = "RUN|ROOT...",
+	.operands = "[RUN|ROOT...]",
 	.description =
 		"A harness that ends a slow test with SIGKILL ends its recorder too. This keeps\n"
 		"the files of such runs, so run it before the workspace is rebuilt or wiped. It\n"
@@ -101,6 +101,7 @@ const struct command command_seal = {
 	.example = "refail seal refail-runs",
 	.least_operands = 1,
 	.most_operands = ANY_NUMBER,
+	.shorthand = SHORTHAND_ROOT,
 	.options = specs,
 	.options_size = sizeof(struct options),
 	.run = run,

@@ -71,7 +71,7 @@ static int run(const void *values, const struct strv *operands, struct error *er
 const struct command command_show = {
 	.name = "show",
 	.summary = "say what a record holds",
-	.operands = "RUN",
+	.operands = "[RUN]",
 	.description =
 		"Shows how the run ended, its command and conditions, its findings, and what has\n"
 		"been learnt since: the latest replay, its stability, and a bisection.\n\n"
@@ -80,6 +80,7 @@ const struct command command_show = {
 		   "refail show night --brief > ticket.md",
 	.least_operands = 1,
 	.most_operands = 1,
+	.shorthand = SHORTHAND_FAILURE,
 	.options = specs,
 	.options_size = sizeof(struct options),
 	.run = run,

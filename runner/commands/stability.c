@@ -153,7 +153,7 @@ static int run(const void *values, const struct strv *operands, struct error *er
 const struct command command_stability = {
 	.name = "stability",
 	.summary = "replay records repeatedly: stable, flaky or never?",
-	.operands = "RUN|ROOT...",
+	.operands = "[RUN|ROOT...]",
 	.description =
 		"Replays each RUN, and every failed record under each ROOT, and gives the rate of\n"
 		"reproduction with its 95% interval. No rate is quoted over unfaithful replays.\n\n"
@@ -162,6 +162,7 @@ const struct command command_stability = {
 		   "refail stability refail-runs --via 'srun -p short'",
 	.least_operands = 1,
 	.most_operands = ANY_NUMBER,
+	.shorthand = SHORTHAND_FAILURE,
 	.options = specs,
 	.defaults = &(const struct options){ .times = 5 },
 	.options_size = sizeof(struct options),

@@ -127,7 +127,7 @@ static int run(const void *values, const struct strv *operands, struct error *er
 const struct command command_triage = {
 	.name = "triage",
 	.summary = "group a regression's failures by cause",
-	.operands = "ROOT",
+	.operands = "[ROOT]",
 	.description =
 		"Groups the failed records under ROOT by cause, across tests and seeds, largest\n"
 		"first, each with the command that replays its shortest record. Failures of the\n"
@@ -137,6 +137,7 @@ const struct command command_triage = {
 		   "refail triage night --by config --html night.html --junit night.xml",
 	.least_operands = 1,
 	.most_operands = 1,
+	.shorthand = SHORTHAND_ROOT,
 	.options = option_specs,
 	.options_size = sizeof(struct options),
 	.run = run,

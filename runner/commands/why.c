@@ -69,7 +69,7 @@ static int run(const void *values, const struct strv *operands, struct error *er
 const struct command command_why = {
 	.name = "why",
 	.summary = "find the conditions that a failure needs",
-	.operands = "RUN",
+	.operands = "[RUN]",
 	.description =
 		"Compares RUN with your shell and today's files, or with a passing record, and\n"
 		"replays mixtures of the two until the fewest differences that bring the failure\n"
@@ -80,6 +80,7 @@ const struct command command_why = {
 		   "refail why tonight/fifo --passing yesterday/fifo -j 8 --time-budget 10m",
 	.least_operands = 1,
 	.most_operands = 1,
+	.shorthand = SHORTHAND_FAILURE,
 	.options = option_specs,
 	.options_size = sizeof(struct options),
 	.run = run,

@@ -10,7 +10,7 @@
 #define DAMAGED_LIMIT 5
 #define VALUE_LIMIT 6
 #define TEST_LIMIT 4
-/* The columns before a title: the count and its margins. */
+/* The columns before a title: the letter, the count and the margins. */
 #define INDENT 9
 
 static void show_field(const char *label, enum style style, const char *text)
@@ -53,8 +53,9 @@ static void show_title(const struct cause *cause, size_t width)
 {
 	cleanup_free char *title = text_clipped(cause->shortest->title, width - INDENT);
 
-	say(cause->infrastructure ? STYLE_NOTICE : STYLE_BAD, "%*zu ×  ", INDENT - 4,
-	    cause->runs.count);
+	say(STYLE_BOLD, "%s ", cause->id);
+	say(cause->infrastructure ? STYLE_NOTICE : STYLE_BAD, "%*zu ×  ",
+	    INDENT - 5 - (int)strlen(cause->id), cause->runs.count);
 	say(STYLE_BOLD, "%s\n", title);
 }
 
