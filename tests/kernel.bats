@@ -237,3 +237,32 @@ EOF
     run -0 refail findings --json "$PROJECT/tests/data/logs/kernel/use-after-free.1.log"
     assert_json '.findings[] | select(.kind == "kasan") | .message | test("inside of\\s+16-byte region")'
 }
+
+@test "today's ConSan, SuperCollider and Waitcheck are read" {
+    cat >race.log <<END
+$HOOK auto report reader=7 code_object=fnv1a64:31 conflicts=1 immediate_conflicts=0
+$HOOK conflict reader=7 first_kind=2 second_kind=1 code_object=fnv1a64:31 first_instruction=0x5c second_instruction=0x28
+$HOOK auto report reader=8 conflicts=0 immediate_conflicts=0
+$HOOK SC auto report reader=9 outcome=complete marker=0 mismatch=false
+$HOOK SC auto report reader=10 outcome=complete marker=1 mismatch=true
+rocjitsu-waitcheck: omitted 3 diagnostic(s) after limit
+END
+    run --separate-stderr -0 refail findings --json race.log
+    assert_json '.findings | map([.type, .offsets // [], .damage]) ==
+        [["sampled_conflict", ["0x28", "0x5c"], null], ["supercollider_mismatch", [], null]]'
+    assert_json '.warnings[0] | test("more hazards")'
+}
+
+@test "a trap's line is read behind a program's unfinished one" {
+    echo 'che[   47.776245] general protection fault, probably for address 0x1: 0000 [#1] SMP' >a.log
+    run -0 refail findings --json a.log
+    assert_json '.findings[0].type == "general-protection-fault"'
+}
+
+@test "an allocation that was made to fail is no failure" {
+    { sed '1,/<TASK>/!d; s/name fail_function/name fail_page_alloc/' "$DATA/fault-wrappers.log" &&
+        printf '[   39.9]  %s\n' should_fail_ex+0x1/0x9 spool_open+0x4/0x9 '</TASK>' | sed 's/39.9/39.900000/' &&
+        cat "$DATA/allocation-failure.log"; } >a.log
+    run -0 refail findings --json a.log
+    assert_json '(.failed | not) and (.findings | length) == 2'
+}

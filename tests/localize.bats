@@ -257,3 +257,14 @@ END
     localize --json --spectrum-only
     assert_json 'all(.ranking[]; .rank == 1)'
 }
+
+@test "counters that -fprofile-dir moves find their notes" {
+    local binary
+    printf '%s\n' 'int main(int argc, char **argv) {' 'if (argc > 1)' 'return 1;' 'return 0; }' >p.c
+    for binary in p "$PWD/q"; do
+        gcc -g --coverage -fprofile-dir="$PWD/counters" p.c -o "$binary"
+        refail record --in "$binary.runs" -- "./${binary##*/}"
+        refail record --in "$binary.runs" -- "./${binary##*/}" fail || true
+        assert_equal "$(refail localize "$binary.runs" --json | jq '.ranking[0].line')" 3
+    done
+}

@@ -93,8 +93,8 @@ static int run_add(const struct options *options, char *const *paths, struct err
 	strv_extend_array(&sources, paths);
 	if (r >= 0)
 		r = shorthand_expand(SHORTHAND_ONLY_ROOT, &sources, err);
-	for (size_t i = 0; r >= 0 && i < sources.count; i++)
-		r = batch_read(&batch, sources.items[i], err);
+	if (r >= 0)
+		r = batch_read(&batch, sources.items, err);
 	if (r >= 0)
 		r = history_open(history_path(options->db), true, &db, err);
 	if (r >= 0)

@@ -12,7 +12,7 @@
 
 static const char *const *const runtime_prefixes = LIST(
 	"__interceptor_", "___interceptor_", "__asan", "__lsan", "__msan", "__tsan", "__ubsan",
-	"__hwasan", "__sanitizer", "__interception", "_platform_",
+	"__hwasan", "__nsan", "__rtsan", "__tysan", "__sanitizer", "__interception", "_platform_",
 	"std::", "__gnu_cxx::", "__gnu_debug::", "__cxa_", "__cxxabiv1::", "_Unwind_",
 	"operator new", "operator delete", "__libc_", "__GI_", "_IO_", "_dl_", "__pthread_",
 	"__assert", "__mem", "__str", "__stp", "__wcs", "__fortify_", "__chk_fail", "__stack_chk_",

@@ -25,6 +25,7 @@ struct reader {
 	const char *refusal; /* why the file is not taken, or NULL */
 	bool saw_root;
 	int64_t suite_started_ns;
+	char *suite;
 	struct junit_case test; /* `name` is NULL outside a test case */
 	struct buf *text;	/* where the current element's text goes, or NULL */
 };
@@ -80,6 +81,7 @@ static void begin_case(struct reader *reader, const char **attributes)
 	name = name ? name : "unnamed";
 	reader->test.name =
 		class && !str_equal(class, name) ? xasprintf("%s.%s", class, name) : xstrdup(name);
+	reader->test.own_name = strchr(reader->test.name, '\0') - strlen(name);
 	reader->test.started_ns = reader->suite_started_ns;
 	if (status && str_in(status, not_run))
 		reader->test.result = JUNIT_SKIPPED;
@@ -123,6 +125,7 @@ static void on_start(void *data, const char *element, const char **attributes)
 		int64_t started_ns = parse_timestamp(attribute(attributes, "timestamp"));
 
 		reader->suite_started_ns = started_ns ? started_ns : reader->suite_started_ns;
+		str_replace(&reader->suite, xstrdup_or_null(attribute(attributes, "name")));
 		reader->saw_root = true;
 	} else if (!reader->saw_root) {
 		refuse(reader, "it does not start with <testsuites> or <testsuite>");
@@ -142,6 +145,7 @@ static void on_end(void *data, const char *element)
 		buf_add_char(text, '\n');
 	if (!str_equal(element, "testcase") || !reader->test.name)
 		return;
+	reader->test.suite = reader->suite;
 	reader->result = reader->each(&reader->test, reader->context);
 	case_release(&reader->test);
 	if (reader->result < 0)
@@ -211,6 +215,7 @@ int junit_read(const char *path, int (*each)(const struct junit_case *test, void
 	expat.XML_SetEntityDeclHandler(reader.parser, on_entity);
 	r = parse_file(&reader, fd, path, err);
 	case_release(&reader.test);
+	free(reader.suite);
 	expat.XML_ParserFree(reader.parser);
 	return r;
 }

@@ -15,6 +15,8 @@ enum junit_result {
 
 struct junit_case {
 	char *name; /* with its class, where that says more: "Parser.rejects_empty_input" */
+	const char *own_name; /* the end of `name`, without the class */
+	const char *suite;    /* the name of the innermost <testsuite>, or NULL */
 	enum junit_result result;
 	bool passed_on_retry; /* it failed, and was run again */
 	int64_t started_ns;   /* of its suite; 0 if the file does not say */

@@ -2,6 +2,7 @@
 #include "analyze/logs/reader/line.h"
 
 #include "analyze/logs/reader/shape.h"
+#include "analyze/logs/reader/wrapped.h"
 #include "base/text.h"
 
 /* A kernel's line, in ctest's output, in a container, on a CI server. */
@@ -220,6 +221,7 @@ static const char *skip_prefix(const char *at, struct log_line *line)
 void line_parse(struct log_line *line, char *storage, const char *bytes, size_t length)
 {
 	const char *text = storage;
+	struct wrapped_line wrapped;
 
 	length = MIN_OF(length, LINE_LIMIT);
 	while (length && (bytes[length - 1] == ' ' || bytes[length - 1] == '\t'))
@@ -235,6 +237,14 @@ void line_parse(struct log_line *line, char *storage, const char *bytes, size_t 
 	for (int depth = 0; depth < PREFIX_DEPTH; depth++) {
 		const char *next = skip_prefix(text, line);
 
+		if (!next && (*text == '{' || *text == '-') &&
+		    wrapped_line_open(storage + (text - storage), &wrapped)) {
+			if (wrapped.source)
+				add_source(line, wrapped.source,
+					   wrapped.source + wrapped.source_length);
+			next = wrapped.text;
+			length = (size_t)(wrapped.text - storage) + wrapped.length;
+		}
 		if (!next)
 			break;
 		text = next;

@@ -10,7 +10,8 @@
 struct log_line {
 	/*
 	 * NUL-terminated, without colour, NULs, trailing blanks or what a progress bar overwrote,
-	 * and without the prefixes of CI systems, ctest, compose, logcat, syslog and dmesg.
+	 * and without the prefixes of CI systems, ctest, compose, logcat, syslog and dmesg, or
+	 * the wrappers of wrapped.h.
 	 * Indentation stays. It need not be UTF-8, and is gone after the call.
 	 */
 	const char *text;

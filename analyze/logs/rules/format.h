@@ -19,6 +19,8 @@
 
 #include "base/macros.h"
 
+#define ANY_FAILURE "*"
+
 enum rule_role {
 	/*
 	 * A line outside a report, which other parsers see too. The reports that follow inherit its
@@ -39,6 +41,7 @@ enum rule_event {
 	EVENT_TEST_PASSED,
 	EVENT_TEST_FAILED,
 	EVENT_TEST_SKIPPED,
+	EVENT_TEST_EXCUSED,   /* it passed, so whatever this format reported in it was expected */
 	EVENT_TEST_EXPECTED,  /* it failed as it was meant to */
 	EVENT_OUTPUT_FOLLOWS, /* a failed test's output, up to the format's next line */
 	EVENT_SOME_RAN,
@@ -58,16 +61,21 @@ struct format_rule {
 	const char *const *words;
 	/* NULL if the words are enough, which spares a passing test the loading of PCRE2. */
 	const char *pattern;
+	/* The line before must match this too. Only one of the two may have groups of text. */
+	const char *previous;
 	unsigned label; /* a bit, for `after` */
 	unsigned after; /* if not 0, the previous line's rule must have one of these labels */
 
 	const char *type; /* unless a group gives it */
-	/* The report is dropped if a finding of this kind was made before, for the same test. */
+	/*
+	 * The report is dropped if a failure of this kind was found before, for the same test.
+	 * ANY_FAILURE stands for every kind and test.
+	 */
 	const char *restates;
 	/* With an event of the run: findings of these kinds in it were expected. */
 	const char *const *excuses;
-	bool needs_test;       /* it applies only once an earlier line has named a test */
-	bool on_previous_line; /* the pattern is for the line before the one with the words */
+	bool needs_test; /* it applies only once an earlier line has named a test */
+	bool is_frame;	 /* the place in this first line is also the first frame */
 	bool fatal;
 	bool verdict; /* see WEIGHT_VERDICT */
 	bool shared;  /* other parsers see the line too */
@@ -85,6 +93,7 @@ struct format {
 	unsigned gap;		/* how many foreign lines may stand between two of its own */
 	bool needs_end;		/* without a RULE_END line, a report is cut off */
 	bool c_names;		/* its functions are declarations, for function_name_clean */
+	bool all_sources;	/* as in struct parser */
 	bool whole_programs;	/* its tests are programs, which may have cases of their own */
 	/*
 	 * Its reports go to standard error and its verdicts to standard output, which Meson shows

@@ -36,6 +36,10 @@
 	.name = "job ended by the scheduler", .infrastructure = true,                              \
 	.advice = "the node failed or was taken away; run again"
 
+#define TIME_LIMIT                                                                                 \
+	.name = "time limit of the job",                                                           \
+	.advice = "the job hung or needs longer; look at its last lines, or ask for more time"
+
 const struct diagnosis diagnoses[] = {
 	{ "VFS: Unable to mount root fs", NO_ROOT },
 	{ "VFS: Cannot open root device", NO_ROOT },
@@ -49,6 +53,8 @@ const struct diagnosis diagnoses[] = {
 	{ "oom-kill event", KILLED_FOR_MEMORY },
 	{ "oom_kill event", KILLED_FOR_MEMORY },
 	{ "TERM_MEMLIMIT", KILLED_FOR_MEMORY },
+	{ "TERM_SWAP", KILLED_FOR_MEMORY },
+	{ "Exceeded job memory limit", KILLED_FOR_MEMORY },
 	{ "Cannot allocate memory", REFUSED_MEMORY },
 	{ "memory exhausted", REFUSED_MEMORY },
 	{ "No space left on device", DISK_FULL },
@@ -73,6 +79,18 @@ const struct diagnosis diagnoses[] = {
 	{ "Could not resolve host", NAME_SERVICE },
 	{ "DUE TO NODE FAILURE", SCHEDULER },
 	{ "DUE TO PREEMPTION", SCHEDULER },
+	{ "DUE TO JOB REQUEUE", SCHEDULER },
+	{ "TERM_PREEMPT", SCHEDULER },
+	{ "TERM_REQUEUE_", SCHEDULER },
+	{ "TERM_ADMIN", SCHEDULER },
+	{ "TERM_FORCE_ADMIN", SCHEDULER },
+	{ "TERM_LOAD", SCHEDULER },
+	{ "TERM_WINDOW", SCHEDULER },
+	{ "TERM_ZOMBIE", SCHEDULER },
+	{ "DUE TO TIME LIMIT", TIME_LIMIT },
+	{ "TERM_RUNLIMIT", TIME_LIMIT },
+	{ "TERM_CPULIMIT", TIME_LIMIT },
+	{ "TERM_DEADLINE", TIME_LIMIT },
 	{ 0 },
 };
 

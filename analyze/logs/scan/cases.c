@@ -76,6 +76,8 @@ void scan_case_end(struct scan *scan, const char *harness, const char *name,
 	test->last_line = scan->line_number;
 	cases->any_ran |= result != CASE_SKIPPED;
 	cases->any_left_out |= result == CASE_SKIPPED;
+	if (!test->first_line)
+		return;
 	vec_foreach(finding, findings)
 		if (holds_line(test, finding->first_line))
 			give_to_case(finding, test);

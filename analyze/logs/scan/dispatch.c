@@ -73,9 +73,14 @@ static void finish_session(struct scan *scan, struct session *session)
 	free(session);
 }
 
+static bool hears_all(const struct session *session)
+{
+	return session->format ? session->format->all_sources : session->parser->all_sources;
+}
+
 static bool hears(const struct session *session, const struct log_line *line)
 {
-	return session->parser->all_sources || str_equal(session->source, line->source);
+	return hears_all(session) || str_equal(session->source, line->source);
 }
 
 static struct session *session_for(struct scan *scan, struct listed listed,
@@ -89,8 +94,7 @@ static struct session *session_for(struct scan *scan, struct listed listed,
 		if (session->parser == parser && session->format == listed.format &&
 		    hears(session, line))
 			return session;
-		if (!session->parser->all_sources &&
-		    (!idlest || session->asked_at < idlest->asked_at))
+		if (!hears_all(session) && (!idlest || session->asked_at < idlest->asked_at))
 			idlest = session;
 	}
 	if (scan->sessions.count >= SESSION_LIMIT && idlest)
@@ -166,10 +170,16 @@ void dispatch_line(struct scan *scan, const struct log_line *line, struct owners
 			return;
 }
 
+bool scan_log_has_ended(const struct scan *scan)
+{
+	return scan->has_ended;
+}
+
 void dispatch_finish(struct scan *scan)
 {
+	scan->has_ended = true;
 	while (scan->open.count)
-		close_session(scan, scan->open.items[0], true);
+		close_session(scan, scan->open.items[scan->open.count - 1], true);
 	while (scan->sessions.count)
 		finish_session(scan, scan->sessions.items[0]);
 	vec_release(&scan->open);

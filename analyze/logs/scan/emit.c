@@ -58,6 +58,8 @@ static struct finding *add_repeat(struct finding *earlier, struct finding *findi
 	if (finding->kind && !finding_fails(earlier) && finding_fails(finding)) {
 		earlier->weight = finding->weight;
 		earlier->expected = false;
+		earlier->first_line = finding->first_line;
+		earlier->last_line = finding->last_line;
 		str_replace(&earlier->test, take_ptr(finding->test));
 	}
 	earlier->count = count;

@@ -43,6 +43,7 @@ struct scan {
 	struct session *current;
 	uint64_t turn;
 	uint64_t line_number;
+	bool has_ended;
 
 	/* emit.c */
 	struct map sites; /* from a finding's site to its index */

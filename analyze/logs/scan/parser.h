@@ -94,5 +94,8 @@ void scan_cases_counted(struct scan *scan, uint64_t ran);
 /* The line before the present one, whatever its source; empty at the start of a log. */
 const struct log_line *scan_previous_line(struct scan *scan);
 
+/* For `close`: whether it is the end of the log that cuts the report. */
+bool scan_log_has_ended(const struct scan *scan);
+
 /* Tells the user, once for each text, that something was cut or not understood. */
 PRINTF_LIKE(2, 3) void scan_warn(struct scan *scan, const char *format, ...);

@@ -1,5 +1,7 @@
-/* Every parser, and every format that is a table. Where two are triggered by one line, the earlier
- * is asked first. */
+/*
+ * Every parser, and every format that is a table. Where two are triggered by one line, the earlier
+ * is asked first.
+ */
 
 /* What refail itself saw */
 PARSER(refail_log)
@@ -8,12 +10,14 @@ PARSER(refail_log)
 PARSER(kernel)
 PARSER(waitcheck)
 PARSER(consan)
+FORMAT(compute_sanitizer)
 
 /* Sanitizers and valgrind */
 PARSER(tsan)
 PARSER(lsan)
 PARSER(asan)
 PARSER(ubsan)
+FORMAT(minimal_ubsan)
 PARSER(valgrind)
 
 /* Assertions and languages */
@@ -44,7 +48,15 @@ FORMAT(criterion)
 PARSER(gtest)
 PARSER(pytest)
 PARSER(unittest)
+FORMAT(kunit)
+FORMAT(kselftest)
 PARSER(tap)
+FORMAT(ltp)
+FORMAT(xfstests)
+FORMAT(blktests)
+FORMAT(igt)
+FORMAT(ztest)
+FORMAT(lava)
 FORMAT(ctest)
 FORMAT(meson)
 FORMAT(lit)
@@ -59,6 +71,19 @@ PARSER(vcs_crash)
 PARSER(questa)
 PARSER(xcelium)
 FORMAT(ghdl)
+FORMAT(xsim)
+FORMAT(riviera)
+FORMAT(osvvm)
+FORMAT(uvvm)
+FORMAT(vunit_log)
+FORMAT(vunit)
+FORMAT(systemc)
+FORMAT(pyuvm)
+FORMAT(riscv_tests)
+
+/* What runs them */
+FORMAT(build)
+FORMAT(scheduler)
 
 /* Last, whatever only looks like a failure */
 PARSER(generic)

@@ -8,6 +8,7 @@
 #include "analyze/reports/regression/runner_report.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/map.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "capture/pack/pack.h"
@@ -141,7 +142,11 @@ static struct result *add_case(struct report *report, const struct junit_case *t
 
 	run.name = test->name;
 	run.started_ns = test->started_ns ? test->started_ns : report->modified_ns;
-	return add_result(report->batch, &run, origin);
+
+	struct result *result = add_result(report->batch, &run, origin);
+
+	result->suite = xstrdup_or_null(test->suite);
+	return result;
 }
 
 /* A log's last words name its failure, and a bare "Failed" should not displace the test's own. */
@@ -220,16 +225,47 @@ static int read_report(struct batch *batch, const char *path, struct error *err)
 		xasprintf("%s %s\n%s", digest.hex, batch->commit ? batch->commit : "", labels);
 	r = junit_read(path, on_case, &report, err);
 	free(report.origin);
-	if (r >= 0 && report.cases == 0)
-		return error_say(err, ENOENT, "%s has no <testcase>; did the tests run?", path);
+
 	return r;
 }
 
-int batch_read(struct batch *batch, const char *path, struct error *err)
+/* One name in two suites is one test in two configurations, such as two browsers. */
+static void label_suites(struct batch *batch)
 {
-	if (file_is_directory(path) || pack_recognize(path))
-		return read_records(batch, path, err);
-	return read_report(batch, path, err);
+	cleanup(map_release) struct map first_suites = { 0 };
+	cleanup(map_release) struct map shared_names = { 0 };
+
+	vec_foreach(result, batch) {
+		struct map_entry *first = map_add(&first_suites, result->test, NULL);
+
+		first->pointer = first->pointer ?: result->suite;
+		if (result->suite && !str_equal(first->pointer, result->suite))
+			map_add(&shared_names, result->test, NULL);
+	}
+	vec_foreach(result, batch) {
+		if (result->suite && map_find(&shared_names, result->test) &&
+		    !env_get(&result->labels, "suite")) {
+			env_set(&result->labels, "suite", result->suite);
+			strv_sort(&result->labels);
+		}
+	}
+}
+
+int batch_read(struct batch *batch, char *const *paths, struct error *err)
+{
+	for (char *const *path = paths; *path; path++) {
+		int r = file_is_directory(*path) || pack_recognize(*path)
+				? read_records(batch, *path, err)
+				: read_report(batch, *path, err);
+
+		if (r < 0)
+			return r;
+	}
+	if (*paths && !(batch->count + batch->skipped + batch->infrastructure + batch->running +
+			batch->damaged.count))
+		return error_say(err, ENOENT, "%s has no <testcase>; did the tests run?", *paths);
+	label_suites(batch);
+	return 0;
 }
 
 void batch_release(struct batch *batch)
@@ -237,6 +273,7 @@ void batch_release(struct batch *batch)
 	vec_foreach(result, batch) {
 		free(result->identity);
 		free(result->test);
+		free(result->suite);
 		strv_release(&result->labels);
 		free(result->commit);
 		free(result->group);

@@ -6,6 +6,7 @@
 struct result {
 	char *identity; /* the same each time this run is read, also from a copy */
 	char *test;
+	char *suite; /* of a JUnit report, or NULL */
 	uint64_t command_hash;
 	struct strv labels;
 	char *commit;
@@ -39,6 +40,9 @@ struct batch {
 
 #define cleanup_batch cleanup(batch_release)
 
-/* Takes a folder of records, one record, a pack or a JUnit file. Finding no run is an error. */
-int batch_read(struct batch *batch, const char *path, struct error *err);
+/*
+ * Each of the NULL-terminated paths is a folder of records, one record, a pack or a JUnit file.
+ * Finding no run is an error, though one report among several may be empty, as a shard's can be.
+ */
+int batch_read(struct batch *batch, char *const *paths, struct error *err);
 void batch_release(struct batch *batch);

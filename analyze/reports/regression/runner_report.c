@@ -64,9 +64,30 @@ static void index_run(struct matcher *matcher, const char *key, size_t index)
 	entry->index = index;
 }
 
+/* Several classes may have a test of one name, so a run that ended as the report says goes first.
+ */
+static size_t find_without_class(const struct matcher *matcher, const struct junit_case *test)
+{
+	const struct map_entry *entry = map_find(&matcher->runs, test->own_name);
+	size_t found = NO_RUN;
+
+	for (size_t i = entry ? entry->index : NO_RUN; i != NO_RUN; i = matcher->next[i]) {
+		if (matcher->matched[i])
+			continue;
+		if ((matcher->regression->runs.items[i].status == RUN_FAILED) ==
+		    (test->result == JUNIT_FAILED))
+			return i;
+		found = found == NO_RUN ? i : found;
+	}
+	return found;
+}
+
 static int apply_junit_case(const struct junit_case *test, void *context)
 {
 	size_t run = find_run(context, test->name, (double)INT64_MAX / 1e9);
+
+	if (run == NO_RUN)
+		run = find_without_class(context, test);
 
 	if (run != NO_RUN && !test->passed_on_retry)
 		apply_verdict(context, run, test->result);

@@ -109,6 +109,35 @@ static void find_files(const char *dir, const char *suffix, struct strv *paths)
 	}
 }
 
+static bool has_file(const struct replay_files *files, const char *path)
+{
+	cleanup_free char *copy = replay_files_find(files, path);
+
+	return file_is_regular(copy);
+}
+
+/*
+ * The notes stay beside the object file, and so do the counters unless -fprofile-dir moves them.
+ * Then gcc puts the object's path below that folder: as it is if it was absolute, and else as one
+ * name, with "#" for "/" and "^" for "..".
+ */
+static char *find_notes(const struct replay_files *files, const char *data)
+{
+	cleanup_free char *beside =
+		xasprintf("%.*s.gcno", (int)(strlen(data) - strlen(".gcda")), data);
+
+	if (*path_basename(beside) == '#') {
+		cleanup_free char *slashed = str_substitute(path_basename(beside), "#", "/");
+		cleanup_free char *dotted = str_substitute(slashed, "/^", "/..");
+
+		return path_normalize(dotted);
+	}
+	for (const char *rest = beside; rest; rest = strchr(rest + 1, '/'))
+		if (has_file(files, rest))
+			return xstrdup(rest);
+	return take_ptr(beside);
+}
+
 static int read_gcov(struct counters *counters, const char *dir, const struct replay_files *files,
 		     struct coverage *coverage, struct error *err)
 {
@@ -118,9 +147,7 @@ static int read_gcov(struct counters *counters, const char *dir, const struct re
 
 	find_files(prefix, ".gcda", &paths);
 	for (size_t i = 0; i < paths.count && r == 0; i++) {
-		const char *data = paths.items[i] + strlen(prefix);
-		cleanup_free char *notes =
-			xasprintf("%.*s.gcno", (int)(strlen(data) - strlen(".gcda")), data);
+		cleanup_free char *notes = find_notes(files, paths.items[i] + strlen(prefix));
 		cleanup_free char *made = replay_files_made(files, notes);
 		cleanup_free char *seen = replay_files_find(files, notes);
 		cleanup_strv struct strv copies = { 0 };

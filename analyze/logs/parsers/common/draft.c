@@ -92,6 +92,15 @@ bool emitted_any(struct scan *scan, const char *kind, const char *function)
 	return false;
 }
 
+bool emitted_failure_after(struct scan *scan, const char *kind, uint64_t after_line)
+{
+	vec_foreach(finding, scan_findings(scan))
+		if (finding->first_line > after_line && finding_fails(finding) &&
+		    (!kind || str_equal(finding->kind, kind)))
+			return true;
+	return false;
+}
+
 void emitted_excuse(struct scan *scan, const char *kind, uint64_t after_line)
 {
 	vec_foreach(finding, scan_findings(scan))

@@ -31,6 +31,8 @@ void draft_close(void *state, bool cut, struct scan *scan);
 
 /* Whether a finding of this kind was emitted; `function` narrows that unless it is NULL. */
 bool emitted_any(struct scan *scan, const char *kind, const char *function);
+/* Whether a failure begins after a line; `kind` narrows that unless it is NULL. */
+bool emitted_failure_after(struct scan *scan, const char *kind, uint64_t after_line);
 /* Makes context of the findings of a kind, after a line, that did not end the program. */
 void emitted_excuse(struct scan *scan, const char *kind, uint64_t after_line);
 /* Marks the findings of a kind, after a line, as what a harness expected. */

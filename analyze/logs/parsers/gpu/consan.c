@@ -14,27 +14,37 @@ struct engine {
 	const char *second;
 	const char *summary; /* the record that counts them */
 	const char *counters[2];
+	const char *flag; /* in place of counters: a field that tells of a race, and of no place */
 };
 
 static const struct engine engines[] = {
-	{ "MOI auto replay diagnostic ",
-	  "record_replay_conflict",
-	  "first_inst",
-	  "second_inst",
-	  "MOI auto replay reader=",
-	  { "diagnostics" } },
-	{ "MOI auto sampled conflict ",
-	  "sampled_conflict",
-	  "first_instruction",
-	  "second_instruction",
-	  "MOI auto report reader=",
-	  { "sampled_conflicts", "sampled_immediate_conflicts" } },
-	{ "MOI auto diagnostic ",
-	  "inline_shadow_conflict",
-	  "first_inst",
-	  "second_inst",
-	  NULL,
-	  { NULL } },
+	{ .record = "conflict ",
+	  .type = "sampled_conflict",
+	  .first = "first_instruction",
+	  .second = "second_instruction",
+	  .summary = "auto report ",
+	  .counters = { "conflicts", "immediate_conflicts" } },
+	{ .type = "supercollider_mismatch",
+	  .summary = "SC auto report ",
+	  .flag = " mismatch=true" },
+
+	/* Earlier releases */
+	{ .record = "MOI auto replay diagnostic ",
+	  .type = "record_replay_conflict",
+	  .first = "first_inst",
+	  .second = "second_inst",
+	  .summary = "MOI auto replay reader=",
+	  .counters = { "diagnostics" } },
+	{ .record = "MOI auto sampled conflict ",
+	  .type = "sampled_conflict",
+	  .first = "first_instruction",
+	  .second = "second_instruction",
+	  .summary = "MOI auto report reader=",
+	  .counters = { "sampled_conflicts", "sampled_immediate_conflicts" } },
+	{ .record = "MOI auto diagnostic ",
+	  .type = "inline_shadow_conflict",
+	  .first = "first_inst",
+	  .second = "second_inst" },
 };
 
 static const char *const kind_names[] = {
@@ -161,6 +171,7 @@ static void read_summary(struct consan *consan, const struct engine *engine, con
 	struct site site = { .engine = engine, .kind = KIND_ACCESS_CONFLICT, .is_summary = true };
 	uint64_t count;
 
+	site.count = engine->flag && strstr(record, engine->flag);
 	/* One conflict may be in both counters. */
 	array_foreach(counter, engine->counters)
 		if (*counter && hook_number(record, *counter, &count))
@@ -190,7 +201,7 @@ static enum parse_result feed(void *state, const struct log_line *line, struct s
 	kernel_names_read(&consan->kernels, record, scan);
 	warn_of_gaps(record, scan);
 	array_foreach(engine, engines) {
-		if (str_starts(record, engine->record))
+		if (engine->record && str_starts(record, engine->record))
 			read_conflict(consan, engine, record, line, scan);
 		else if (engine->summary && str_starts(record, engine->summary))
 			read_summary(consan, engine, record, line, scan);
@@ -238,7 +249,7 @@ static void emit_site(const struct consan *consan, const struct site *site, stru
 			       ? xstrdup(site->engine->type)
 			       : xasprintf("%s_kind_%" PRIu64, site->engine->type, site->kind);
 	finding.message = describe_example(site);
-	if (site->is_summary)
+	if (site->is_summary && !site->engine->flag)
 		finding_set_damage(&finding, "ConSan counted these, but printed no record of them");
 	hook_describe(&finding, what, kernel, object, site->pair);
 	scan_emit(scan, &finding);

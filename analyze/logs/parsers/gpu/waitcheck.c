@@ -109,7 +109,7 @@ static enum parse_result feed(void *state, const struct log_line *line, struct s
 			scan_warn(scan, "Waitcheck failed to analyse a code object");
 		return PARSE_DONE;
 	}
-	if (own && strstr(own, " additional diagnostic")) {
+	if (own && strstr(own, " omitted ")) {
 		scan_warn(scan, "Waitcheck found more hazards than it printed");
 		return PARSE_DONE;
 	}

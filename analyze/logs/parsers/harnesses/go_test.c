@@ -59,6 +59,21 @@ static void remember_message(struct state *state, const char *text)
 	entry->pointer = xstrndup(text, KIB);
 }
 
+static bool read_other_result(const char *text, struct scan *scan)
+{
+	struct fields fields;
+
+	if (strstr(text, "no tests to run"))
+		scan_cases_counted(scan, 0);
+	if (!form_match(text, "--- {type}: {scope} ({*}s)", &fields))
+		return false;
+
+	cleanup_free char *name = span_copy(fields.function);
+
+	scan_case_end(scan, "go", name, span_is(fields.type, "SKIP") ? CASE_SKIPPED : CASE_PASSED);
+	return true;
+}
+
 static enum parse_result feed(void *opaque, const struct log_line *line, struct scan *scan)
 {
 	struct state *state = opaque;
@@ -66,7 +81,6 @@ static enum parse_result feed(void *opaque, const struct log_line *line, struct 
 	const char *text = line_body(line);
 	struct fields fields;
 
-	(void)scan;
 	if (form_match(text, "--- FAIL: {scope} ({*}s)", &fields)) {
 		/* A test fails with its subtest, which says more. */
 		const char *rest =
@@ -75,10 +89,13 @@ static enum parse_result feed(void *opaque, const struct log_line *line, struct 
 		if (!rest || *rest != '/')
 			return PARSE_ENDED;
 		begin(state, fields.function, line->number);
+		scan_case_end(scan, "go", finding->test, CASE_FAILED);
 		return PARSE_OPEN;
 	}
 	if (finding->kind && *line->text != ' ' && *line->text != '\t')
 		return PARSE_ENDED;
+	if (read_other_result(text, scan))
+		return PARSE_IGNORED;
 	if (finding->kind)
 		return read_message(finding, text) ? PARSE_OPEN : PARSE_IGNORED;
 	if (form_match(text, "=== {word} {_}{scope}", &fields))
@@ -98,7 +115,8 @@ static void finish(void *opaque, struct scan *scan)
 }
 
 const struct parser parser_go_test = {
-	.triggers = TRIGGERS("--- FAIL: ", "=== RUN ", "=== CONT ", "=== NAME ", "_test.go:"),
+	.triggers = TRIGGERS("--- FAIL: ", "--- PASS: ", "--- SKIP: ", "no tests to run",
+			     "=== RUN ", "=== CONT ", "=== NAME ", "_test.go:"),
 	.state_size = sizeof(struct state),
 	.feed = feed,
 	.close = draft_close,

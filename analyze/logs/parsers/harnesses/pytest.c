@@ -212,6 +212,30 @@ static bool read_progress(struct state *state, const struct log_line *line)
 	return true;
 }
 
+/* A test's own result under -v, and the closing count. */
+static void read_cases(const char *text, struct scan *scan)
+{
+	cleanup_finding struct finding named = { 0 };
+	struct fields fields;
+
+	if (strstr(text, ".py::") &&
+	    form_match_any(text, LIST_OF("{id} PASSED{_}[{*}%]", "{id} SKIPPED{*}[{*}%]"),
+			   &fields) &&
+	    *fields.id.start != ' ') {
+		name_from_node(&named, fields.id);
+		scan_case_end(scan, "pytest", named.test,
+			      fields.id.start[fields.id.length + 1] == 'P' ? CASE_PASSED
+									   : CASE_SKIPPED);
+	} else if (form_match(text + strspn(text, "= "), "{words} in {number}.{number}s{*}",
+			      NULL)) {
+		if (strstr(text, " passed") || strstr(text, " failed"))
+			scan_cases_counted(scan, 1);
+		if (strstr(text, " skipped") || strstr(text, " deselected") ||
+		    strstr(text, "no tests ran"))
+			scan_cases_counted(scan, 0);
+	}
+}
+
 static void end_session(struct state *state, struct scan *scan)
 {
 	vec_foreach(early, &state->early)
@@ -237,6 +261,7 @@ static enum parse_result feed(void *opaque, const struct log_line *line, struct 
 		state->session_line = line->number;
 		return PARSE_DONE;
 	}
+	read_cases(text, scan);
 	/* Tracebacks that passing tests logged. */
 	if (state->session_line && form_match(text, "={*}= {number} passed{*} in {*}=", NULL) &&
 	    !strstr(text, " error")) {
@@ -264,7 +289,8 @@ static void finish(void *state, struct scan *scan)
 
 const struct parser parser_pytest = {
 	.triggers = TRIGGERS("= FAILURES =", "= ERRORS =", "FAILED ", "ERROR ",
-			     " session starts =", " passed in ", " passed, "),
+			     " session starts =", " passed in ", " passed, ", " skipped in ",
+			     " deselected in ", "no tests ran in ", " PASSED ", " SKIPPED "),
 	.state_size = sizeof(struct state),
 	.patience = 1000000,
 	.feed = feed,

@@ -36,6 +36,7 @@ static enum parse_result feed(void *opaque, const struct log_line *line, struct 
 	struct state *state = opaque;
 	const char *text = line_body(line);
 	bool rule = str_starts(text, "--------") || str_starts(text, "========");
+	struct fields fields;
 
 	if (state->counted) {
 		if (!*text)
@@ -43,13 +44,17 @@ static enum parse_result feed(void *opaque, const struct log_line *line, struct 
 		/* Tracebacks that passing tests logged. */
 		if (form_match_any(text, LIST_OF("OK", "OK ({*})"), NULL))
 			emitted_excuse(scan, "exception", state->run_line);
+		if (strstr(text, "skipped="))
+			scan_cases_counted(scan, 0);
 		state->run_line = line->number;
 		return PARSE_ENDED;
 	}
 	if (state->finding.kind)
 		return rule && state->traceback.type ? PARSE_ENDED
 						     : traceback_feed(&state->traceback, line);
-	state->counted = form_match(text, "Ran {number} test{*} in {*}s", NULL);
+	state->counted = form_match(text, "Ran {number} test{*} in {*}s", &fields);
+	if (state->counted)
+		scan_cases_counted(scan, (uint64_t)span_number(fields.number));
 	return state->counted || begin(&state->finding, text) ? PARSE_OPEN : PARSE_IGNORED;
 }
 

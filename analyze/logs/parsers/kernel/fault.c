@@ -147,6 +147,9 @@ void fault_emit_sequel(const struct recent_faults *recent, struct finding *repor
 		struct finding *fault = &scan_findings(scan)->items[cause->finding];
 		bool same_task = pid && cause->pid == pid;
 
+		if (same_task && str_equal(report->type, TYPE_ALLOCATION_FAILURE) &&
+		    str_equal(fault->type, "fail_page_alloc"))
+			report->weight = WEIGHT_CONTEXT; /* it only tells of the fault again */
 		finding_set_detail(report, "after_fault",
 				   reference_to(fault, cause->line, same_task));
 		if (!json_object_get(fault->details, "followed_by"))

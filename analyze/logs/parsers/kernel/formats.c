@@ -172,6 +172,37 @@ static bool begin_slab(struct report *report, const char *rest)
 	return true;
 }
 
+/* "3(used <= size) failed (9 <= 8)". The line with its place comes next. */
+static bool begin_zfs_check(struct report *report, const char *rest)
+{
+	const char *start = rest + strspn(rest, "03BFPSU"), *end = strstr(start, ") failed");
+
+	if (*start != '(' || !end)
+		return false;
+	report->finding.check = xstrndup(start + 1, (size_t)(end - start - 1));
+	return true;
+}
+
+/* "tray.c:203:tray_remove()" */
+static bool begin_zfs_panic(struct report *report, const char *rest)
+{
+	const char *end = shape_skip(rest, "*:#:*()");
+
+	if (!end || *end)
+		return false;
+	report->finding.file = xstrndup(rest, strcspn(rest, ":"));
+	report->finding.line = strtol(strchr(rest, ':') + 1, NULL, 10);
+	return true;
+}
+
+/* "19: nobody cared". The number names a device, so it tells causes apart. */
+static bool begin_unhandled_irq(struct report *report, const char *rest)
+{
+	report->finding.check = xasprintf("irq %ld", strtol(rest, NULL, 10));
+	report->finding.cause = xstrdup(report->finding.check);
+	return shape_skip(rest, "#: ");
+}
+
 #define SANITIZER(opener, kind, begin, traits, described)                                          \
 	{                                                                                          \
 		opener, kind, NULL, "access", begin, TRAIT_RULED | (traits), described             \
@@ -236,6 +267,10 @@ static const struct report_form formats[] = {
 	{ "WARNING: CPU: ", "warning", "warning", "warning", begin_warning, TRAIT_PC, 0 },
 	{ "WARNING: at ", "warning", "warning", "warning", begin_old_warning, TRAIT_PC, 0 },
 	{ "WARNING: *, CPU#", "warning", "warning", "warning", begin_new_warning, TRAIT_PC, 0 },
+	{ "irq *: nobody cared", "warning", "unhandled-irq", "warning", begin_unhandled_irq, 0, 0 },
+	{ "*: page allocation failure: order:", "warning", TYPE_ALLOCATION_FAILURE, "warning", NULL,
+	  0, 0 },
+	{ "*: vmalloc error: size ", "warning", TYPE_ALLOCATION_FAILURE, "warning", NULL, 0, 0 },
 	{ "Kernel panic - not syncing: ", "panic", "panic", "crash", begin_panic,
 	  TRAIT_STACK_OPTIONAL | TRAIT_FATAL, 0 },
 
@@ -248,6 +283,9 @@ static const struct report_form formats[] = {
 	BUG("BUG: Bad page ", "bad-page", NULL),
 	BUG("BUG: workqueue leaked ", "workqueue-leaked-lock", NULL),
 	BUG("BUG ", "slab-corruption", begin_slab),
+	{ "VERIFY", "bug", TYPE_ZFS_ASSERTION, "crash", begin_zfs_check, 0, 0 },
+	{ "PANIC at ", "bug", TYPE_ZFS_ASSERTION, "crash", begin_zfs_panic, 0, 0 },
+	{ "PANIC: zfs", "bug", "zfs-panic", "crash", NULL, 0, 0 },
 	STACKLESS_BUG("BUG: Bad rss-counter state", "bad-rss-counter"),
 	STACKLESS_BUG("BUG: non-zero pgtables_bytes", "leaked-page-tables"),
 	STACKLESS_BUG("unregister_netdevice: waiting for ", "leaked-netdevice"),

@@ -39,7 +39,11 @@ static const char *const machinery[] = {
 	/* Injecting a fault */
 	"should_fail*", "fail_dump", "fail_task",
 	/* Allocating and freeing */
-	"kmalloc*", "kzalloc*", "kcalloc*", "krealloc*", "do_krealloc", "do_kmalloc*", "kvmalloc*",
+	"kmalloc", "kmalloc_array", "kmalloc_array_node", "kmalloc_cache", "kmalloc_cache_node",
+	"kmalloc_large", "kmalloc_large_node", "kmalloc_node", "kmalloc_node_trace",
+	"kmalloc_node_track_caller", "kmalloc_nolock", "kmalloc_order", "kmalloc_order_trace",
+	"kmalloc_reserve", "kmalloc_slab", "kmalloc_trace", "kmalloc_track_caller", "warn_alloc",
+	"kzalloc*", "kcalloc*", "krealloc", "krealloc_array", "krealloc_node_align", "do_krealloc", "do_kmalloc*", "kvmalloc*",
 	"kvzalloc*", "kvcalloc*", "kvrealloc*", "kmem_cache_*", "kmemdup*", "kstrdup*", "kstrndup",
 	"kvasprintf*", "kasprintf", "memdup_user*", "vmemdup_user", "strndup_user", "devm_kmalloc",
 	"kfree", "kfree_sensitive", "kfree_const", "kzfree", "kvfree*", "ksize", "slab_*", "cache_free",
@@ -81,6 +85,22 @@ static const char *const machinery[] = {
 	/* clang-format on */
 };
 
+/* A module's functions are its own whatever their names, except for these. */
+static const char *const module_machinery[] = {
+	"spl_panic", "spl_dumpstack", "spl_assert*", "vcmn_err", "cmn_err", "zfs_panic_recover",
+};
+
+/* What lies between a kprobe's handler and the probed function, on each architecture. */
+static const char *const probe_machinery[] = {
+	/* clang-format off */
+	"fei_kprobe_handler", "kprobe_*", "aggr_pre_handler", "opt_pre_handler", "optimized_callback",
+	"optinsn_slot", "ftrace_*", "arch_ftrace_*", "int3", "do_int3", "notify_die",
+	"notifier_call_chain", "atomic_notifier_call_chain", "call_el1_break_hook", "handle_break",
+	"do_bp", "exception_handlers", "trap_c", "csky_trap", "program_check_*", "do_program_check",
+	"do_per_trap", "pgm_check_handler", "do_pgm_check", "ret_from_*",
+	/* clang-format on */
+};
+
 /* Where an interrupt leaves the code that it interrupts. */
 static const char *const interrupt_entries[] = {
 	"asm_sysvec_*", "apic_timer_interrupt", "el1h_64_irq",	      "el1_irq",
@@ -115,6 +135,12 @@ static bool matches_any(const struct frame *frame, const char *const *patterns, 
 }
 
 #define MATCHES(frame, patterns) matches_any(frame, patterns, ARRAY_SIZE(patterns))
+
+static bool is_machinery(const struct frame *frame)
+{
+	return MATCHES(frame, module_machinery) ||
+	       ((!frame->module || frame->inlined) && MATCHES(frame, machinery));
+}
 
 static bool is_confirmed(const struct frame *frame)
 {
@@ -164,7 +190,7 @@ void guilt_assign(struct stack *stack, const char *named)
 		}
 	}
 	vec_foreach(frame, stack) {
-		frame->library |= MATCHES(frame, machinery);
+		frame->library |= is_machinery(frame);
 		if (!frame->library && !frame->inlined)
 			break;
 		if (!frame->inlined)
@@ -187,5 +213,28 @@ void guilt_skip_watchdog(struct stack *stack)
 			mark_above(stack, frame + 1);
 			return;
 		}
+	}
+}
+
+/* Such as nvme_should_fail, blk_should_fake_timeout or null_blk's should_timeout_request. */
+static bool decides_on_fault(const struct frame *frame)
+{
+	return strstr(frame->function, "should_") || strstr(frame->function, "inject_fault") ||
+	       strstr(frame->function, "fault_inject") ||
+	       str_equal(frame->function, "skb_might_realloc");
+}
+
+void guilt_skip_injector(struct stack *stack)
+{
+	const struct frame *frame = guilt_find_frame(stack, "should_fail");
+	bool probed = guilt_find_frame(stack, "fei_kprobe_handler");
+
+	for (; frame && frame < stack->items + stack->count; frame++) {
+		if (!is_confirmed(frame) || frame->inlined)
+			continue;
+		if (!decides_on_fault(frame) &&
+		    !(probed && (MATCHES(frame, probe_machinery) || is_machinery(frame))))
+			break;
+		mark_above(stack, frame + 1);
 	}
 }

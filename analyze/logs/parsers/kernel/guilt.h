@@ -14,3 +14,5 @@ void guilt_skip_watchdog(struct stack *stack);
 
 /* The first confirmed frame whose function begins with `prefix`, leading underscores aside. */
 const struct frame *guilt_find_frame(const struct stack *stack, const char *prefix);
+/* Passes over a driver's wrapper of should_fail, and over the probe that fail_function uses. */
+void guilt_skip_injector(struct stack *stack);

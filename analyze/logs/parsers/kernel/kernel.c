@@ -91,6 +91,13 @@ static void close_report(struct console *console, size_t index, const char *inte
 /* Whether `next` is only a later line of `report`. */
 static bool continues(struct report *report, const struct report *next)
 {
+	if (!report->has_trace && !report->finding.file && next->finding.file &&
+	    str_equal(report->finding.type, TYPE_ZFS_ASSERTION) &&
+	    str_equal(next->finding.type, TYPE_ZFS_ASSERTION)) {
+		report->finding.file = xstrdup(next->finding.file);
+		report->finding.line = next->finding.line;
+		return true;
+	}
 	if (report->has_trace || !report_is(report, "oops") || !report_is(next, "oops"))
 		return false;
 	if (report->has_oops)
@@ -273,7 +280,7 @@ static enum parse_result feed(void *state, const struct log_line *text, struct s
 	expire(console, scan);
 
 	if (line.type == DUMP_OTHER &&
-	    (report_open(&line, &next) || open_in_mid_line(&line, &next))) {
+	    (open_in_mid_line(&line, &next) || report_open(&line, &next))) {
 		add_report(console, &next, scan);
 	} else if (!offer(console, &line, true, scan) && !offer(console, &line, false, scan)) {
 		taken = line.type == DUMP_FRAME && report_open(&line, &next);
@@ -308,7 +315,8 @@ const struct parser parser_kernel = {
 		"held lock freed", "suspicious RCU", "-unsafe lock order", "still has locks held",
 		"Invalid wait context", "non-static key", "lock held when", "INFO: task ",
 		"soft lockup", "hard LOCKUP", "INFO: rcu_", "Bad rss-counter", "pgtables_bytes on",
-		"unregister_netdevice: ", "BUG: MAX_"),
+		"unregister_netdevice: ", "BUG: MAX_", "VERIFY", "PANIC at ", "PANIC: zfs",
+		": nobody cared", ": page allocation failure", ": vmalloc error: "),
 	.state_size = sizeof(struct console),
 	.all_sources = true,
 	.patience = PATIENCE,

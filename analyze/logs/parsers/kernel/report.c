@@ -308,6 +308,8 @@ void report_close(struct report *report, const char *interruption)
 	note_damage(report, interruption);
 	if (report->traits & TRAIT_STALL)
 		guilt_skip_watchdog(stack);
+	if (report_is(report, KIND_INJECTION))
+		guilt_skip_injector(stack);
 	vec_foreach(each, &report->finding.stacks)
 		guilt_assign(each, each == stack ? report->named.function : NULL);
 

@@ -19,6 +19,9 @@ enum trait {
 	TRAIT_HEADLESS = 1 << 8,       /* a stack with no first line */
 };
 
+#define TYPE_ZFS_ASSERTION "zfs-assertion"
+#define TYPE_ALLOCATION_FAILURE "allocation-failure"
+
 struct report;
 
 struct report_form {

@@ -43,8 +43,8 @@ static const struct format_rule assertion[] = {
 	ASSERTION("] RAW: Check ", "\\[" FILE_NAME " : " LINE "\\] RAW: (?<note>Check " CHECK " failed: .*)"),
 	ASSERTION("] Check failed: ", INDENT "F\\d+ .*? " FILE_NAME ":" LINE "\\] Check failed: " MESSAGE),
 	/* LOG(FATAL) has no words of its own. */
-	START(WORDS("*** Check failure stack trace: ***"), GLOG_FATAL "(?!Check failed: )" MESSAGE,
-	      .on_previous_line = true, .fatal = true),
+	START(WORDS("*** Check failure stack trace: ***"), NULL,
+	      .previous = GLOG_FATAL "(?!Check failed: )" MESSAGE, .fatal = true),
 };
 
 const struct format format_assertion = { "assert", "assert", RULES(assertion), .c_names = true };

@@ -1,6 +1,7 @@
 /*
- * Reports that run from "==PID==ERROR: Tool: ..." to a SUMMARY line: those of ASan, HWASan, MSan
- * and libFuzzer, and the deadly signals that any sanitizer catches.
+ * Reports that run from "==PID==ERROR: Tool: ..." to a SUMMARY line: those of ASan, HWASan, MSan,
+ * RTSan and libFuzzer, and the deadly signals that any sanitizer catches. TySan and NSan have no
+ * summary, and let the program go on.
  */
 #include "analyze/logs/parsers/sanitizers/stacks.h"
 
@@ -15,10 +16,11 @@ static const struct tool {
 	const char *name;
 	const char *kind;
 } tools[] = {
-	{ "AddressSanitizer", "asan" }, { "HWAddressSanitizer", "hwasan" },
-	{ "MemorySanitizer", "msan" },	{ "ThreadSanitizer", "tsan" },
-	{ "LeakSanitizer", "lsan" },	{ "UndefinedBehaviorSanitizer", "ubsan" },
-	{ "libFuzzer", "libfuzzer" },
+	{ "AddressSanitizer", "asan" },	  { "HWAddressSanitizer", "hwasan" },
+	{ "MemorySanitizer", "msan" },	  { "ThreadSanitizer", "tsan" },
+	{ "LeakSanitizer", "lsan" },	  { "UndefinedBehaviorSanitizer", "ubsan" },
+	{ "libFuzzer", "libfuzzer" },	  { "TypeSanitizer", "tysan" },
+	{ "RealtimeSanitizer", "rtsan" }, { "NumericalStabilitySanitizer", "nsan" },
 };
 
 /* Headlines that do not begin with the type that their SUMMARY line gives. */
@@ -44,6 +46,9 @@ static const struct wording {
 	{ "deadly signal{*}", "deadly signal" },
 	{ "fuzz target exited{*}", "fuzz target exited" },
 	{ "fuzz target overwrites its const input{*}", "overwrites-const-input" },
+	{ "inconsistent shadow results{*}", "inconsistent shadow results" },
+	{ "floating-point comparison results depend{*}", "comparison depends on precision" },
+	{ "NaN detected{*}", "NaN detected" },
 };
 
 static const struct stack_heading headings[] = {
@@ -100,21 +105,22 @@ static bool begin(struct finding *finding, const char *text)
 {
 	struct fields fields;
 
-	if (!form_match_any(text,
-			    LIST_OF("{*}=={_}ERROR: {scope}: {text}",
-				    "{*}=={_}ERROR: {scope} {text}",
-				    "{*}=={_}WARNING: {scope}: {text}"),
-			    &fields))
+	if (!form_match_any(
+		    text,
+		    LIST_OF("{*}=={_}ERROR: {scope}: {text}", "{*}=={_}ERROR: {scope} {text}",
+			    "{*}=={_}WARNING: {scope}: {text}", "{*}WARNING: {scope}: {text}"),
+		    &fields))
 		return false;
 
 	const char *kind = kind_of(fields.function);
 
 	if (!kind || str_starts(fields.text.start, "detected memory leaks") ||
-	    (strstr(text, "WARNING: ") && !str_equal(kind, "msan")))
+	    (strstr(text, "WARNING: ") && !str_in(kind, LIST_OF("msan", "nsan"))))
 		return false;
 	finding->kind = kind;
 	finding->type = type_of(fields.text.start);
-	finding->fatal = true;
+	finding->fatal =
+		!str_equal(kind, "nsan") && !str_equal(finding->type, "type-aliasing-violation");
 	finding_add_message(finding, fields.text.start);
 	if (str_equal(finding->type, "stack-overflow"))
 		finding->match = MATCH_RECURSION;
@@ -134,15 +140,19 @@ static bool read_description(struct finding *finding, const char *text)
 			      &fields)) {
 		draft_set_text(finding, "access", fields.type);
 		text = strstr(text, "The signal");
+	} else if (form_match(text, "{*} function `{id}` in real-time context!", &fields)) {
+		str_replace(&finding->check, span_copy(fields.id));
 	} else if (form_match(text, "{*}==Hint: {text}", &fields)) {
 		text = fields.text.start;
 	} else if (form_match(text, "[{*}) '{id}'{*} <== Memory access {*}", &fields) ||
 		   form_match(text, "0x{hex} is located {*} global variable '{id}'{*}", &fields)) {
 		if (!json_object_get(finding->details, "variable"))
 			draft_set_text(finding, "variable", fields.id);
-	} else if (!form_match_any(
-			   text, LIST_OF("0x{hex} is located {*}", "size of the {*}", "Cause: {*}"),
-			   NULL)) {
+	} else if (!form_match_any(text,
+				   LIST_OF("0x{hex} is located {*}", "size of the {*}",
+					   "Cause: {*}", "{*} precision {*}(native): {*}",
+					   "{*} precision {*}(shadow): {*}", "Relative error: {*}"),
+				   NULL)) {
 		return false;
 	}
 	finding_add_message(finding, text);
@@ -200,13 +210,15 @@ static enum parse_result feed(void *opaque, const struct log_line *line, struct 
 
 	if (!finding->kind) {
 		if (begin(finding, text) || begin_check(finding, text)) {
-			state->summarized = str_equal(finding->type, CHECK_FAILED);
+			state->summarized =
+				!finding->fatal || str_equal(finding->type, CHECK_FAILED);
 			return PARSE_OPEN;
 		}
 		emit_summary(text, scan);
 		return PARSE_IGNORED;
 	}
-	if (sanitizer_is_headline(text) || (state->summarized && !*text))
+	if (sanitizer_is_headline(text) ||
+	    (state->summarized && !*text && (finding->fatal || finding->stacks.count)))
 		return PARSE_ENDED;
 	/* print_summary=0 leaves only the lines that come after it. */
 	if (form_match_any(text,

@@ -159,7 +159,8 @@ bool sanitizer_is_headline(const char *text)
 	       ((strstr(text, "Sanitizer") || strstr(text, "libFuzzer")) &&
 		form_match_any(text,
 			       LIST_OF("{*}=={_}ERROR: {*}", "{*}WARNING: ThreadSanitizer: {*}",
-				       "{*}WARNING: MemorySanitizer: {*}"),
+				       "{*}WARNING: MemorySanitizer: {*}",
+				       "{*}WARNING: NumericalStabilitySanitizer: {*}"),
 			       NULL));
 }
 

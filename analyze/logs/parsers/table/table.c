@@ -5,9 +5,15 @@
 #include "analyze/logs/parsers/table/captured.h"
 #include "analyze/logs/scan/scan.h"
 
+/* A rule's patterns, compiled when they are first needed. */
+struct compiled {
+	struct pattern *pattern;
+	struct pattern *previous;
+};
+
 struct state {
 	const struct format *format;
-	struct pattern **patterns; /* one for each rule, compiled when it is first needed */
+	struct compiled *compiled; /* one for each rule */
 	struct captures captures;
 
 	unsigned label;		/* of the rule that took the latest line */
@@ -32,7 +38,7 @@ static void set_format(void *opaque, const struct format *format)
 	struct state *state = opaque;
 
 	state->format = format;
-	state->patterns = xcalloc(format->rule_count, sizeof(struct pattern *));
+	state->compiled = xcalloc(format->rule_count, sizeof(*state->compiled));
 }
 
 static bool is_within_report(const struct format_rule *rule)
@@ -48,12 +54,24 @@ static bool has_any_word(const char *text, const char *const *words)
 	return false;
 }
 
+static bool capture(struct state *state, const char *expression, struct pattern **pattern,
+		    const struct log_line *line, struct scan *scan)
+{
+	struct error err;
+
+	if (!*pattern && pattern_compile(expression, pattern, &err) < 0) {
+		scan_warn(scan, "cut: reports of %s were not read: %s", state->format->name,
+			  err.message);
+		return false;
+	}
+	return pattern_capture(*pattern, line->text, line->length, &state->captures);
+}
+
 /* Leaves the rule's groups in `state->captures`. */
 static bool rule_applies(struct state *state, const struct format_rule *rule,
 			 const struct log_line *line, struct scan *scan)
 {
-	struct pattern **pattern = &state->patterns[rule - state->format->rules];
-	struct error err;
+	struct compiled *compiled = &state->compiled[rule - state->format->rules];
 
 	if ((rule->after && !(rule->after & state->label)) ||
 	    (is_within_report(rule) && !state->start) ||
@@ -61,16 +79,9 @@ static bool rule_applies(struct state *state, const struct format_rule *rule,
 	    (rule->words && !has_any_word(line->text, rule->words)))
 		return false;
 	state->captures.count = 0;
-	if (!rule->pattern)
-		return true;
-	if (!*pattern && pattern_compile(rule->pattern, pattern, &err) < 0) {
-		scan_warn(scan, "cut: reports of %s were not read: %s", state->format->name,
-			  err.message);
-		return false;
-	}
-	if (rule->on_previous_line)
-		line = scan_previous_line(scan);
-	return pattern_capture(*pattern, line->text, line->length, &state->captures);
+	return (!rule->previous || capture(state, rule->previous, &compiled->previous,
+					   scan_previous_line(scan), scan)) &&
+	       (!rule->pattern || capture(state, rule->pattern, &compiled->pattern, line, scan));
 }
 
 /* A test's first failed check stands for it, since the later ones may only follow from that. */
@@ -93,9 +104,18 @@ static bool count_as_later_failure(struct state *state, const struct finding *fi
 static bool is_restated(const struct format_rule *start, const struct finding *finding,
 			struct scan *scan)
 {
+	const struct findings *findings = scan_findings(scan);
+
 	/* Past the limit nothing is kept anyway, and the search would only take time. */
-	return start->restates && scan_findings(scan)->count < FINDING_LIMIT &&
-	       emitted_any(scan, start->restates, finding->test);
+	if (!start->restates || findings->count >= FINDING_LIMIT)
+		return false;
+	if (str_equal(start->restates, ANY_FAILURE))
+		return emitted_failure_after(scan, NULL, 0);
+	vec_foreach(earlier, findings)
+		if (finding_fails(earlier) && str_equal(earlier->kind, start->restates) &&
+		    (!finding->test || str_equal(earlier->function, finding->test)))
+			return true;
+	return false;
 }
 
 /* The test of the first verdict in the present program's output that no report explains yet. */
@@ -192,6 +212,10 @@ static void tell_event(struct state *state, const struct format_rule *rule, cons
 	case EVENT_TEST_BEGINS:
 		scan_case_begin(scan, harness, test);
 		break;
+	case EVENT_TEST_EXCUSED:
+		excuse_own_findings(state, test ?: "", scan);
+		scan_case_end(scan, harness, test, CASE_PASSED);
+		break;
 	case EVENT_TEST_PASSED:
 		scan_case_end(scan, harness, test, CASE_PASSED);
 		break;
@@ -225,7 +249,7 @@ static void read_context(struct state *state, const struct format_rule *rule,
 		tell_event(state, rule, own.test ?: state->context.test, line->number, scan);
 		return;
 	}
-	if (!rule->after)
+	if (!rule->after && rule->event != EVENT_SOME_RAN)
 		captured_release(&state->context);
 	captured_continue(&state->context, &state->captures);
 	tell_event(state, rule, state->context.test, line->number, scan);
@@ -248,17 +272,19 @@ static void read_report_line(struct state *state, const struct format_rule *rule
 {
 	if (rule->role == RULE_START) {
 		state->start = rule;
-		state->first_line = line->number - rule->on_previous_line;
+		state->first_line = line->number - (rule->previous != NULL);
 		captured_inherit(&state->report, &state->context);
 	}
-	if (rule->role == RULE_FRAME)
+	if (rule->role == RULE_FRAME || rule->is_frame)
 		captured_add_frame(&state->report, state->format, &state->captures);
-	else
+	if (rule->role != RULE_FRAME)
 		captured_add(&state->report, &state->captures);
 	state->report.fatal |= rule->fatal;
 	state->last_line = line->number;
 	if (rule->role == RULE_END || !report_may_go_on(state))
 		emit_report(state, true, scan);
+	if (rule->event == EVENT_RUN_ENDS)
+		tell_of_run(state, rule, line->number, scan);
 }
 
 static enum parse_result pass_foreign_line(struct state *state, struct scan *scan)
@@ -312,9 +338,11 @@ static void finish(void *opaque, struct scan *scan)
 	struct state *state = opaque;
 
 	end_output(state, scan);
-	for (size_t i = 0; i < state->format->rule_count; i++)
-		pattern_free(state->patterns[i]);
-	free(state->patterns);
+	for (size_t i = 0; i < state->format->rule_count; i++) {
+		pattern_free(state->compiled[i].pattern);
+		pattern_free(state->compiled[i].previous);
+	}
+	free(state->compiled);
 	vec_release(&state->captures);
 	vec_release(&state->emitted);
 	captured_release(&state->context);
