@@ -183,6 +183,29 @@ void source_lookup(Dwfl_Module *module, Dwarf_Addr address, struct source_places
 		vec_push(out, place);
 }
 
+void source_list_files(Dwfl_Module *module, struct strv *paths)
+{
+	Dwarf_Addr bias;
+
+	for (Dwarf_Die *unit = NULL; (unit = libdw.dwfl_module_nextcu(module, unit, &bias));) {
+		const char *split = attribute_text(unit, DW_AT_dwo_name)
+					    ?: attribute_text(unit, DW_AT_GNU_dwo_name);
+		Dwarf_Files *files = NULL;
+		size_t count = 0;
+
+		if (split)
+			strv_push_owned(paths, source_path(unit, split));
+		if (libdw.dwarf_getsrcfiles(unit, &files, &count) != 0)
+			continue;
+		for (size_t i = 0; i < count; i++) {
+			char *path = source_path(unit, libdw.dwarf_filesrc(files, i, NULL, NULL));
+
+			if (path)
+				strv_push_owned(paths, path);
+		}
+	}
+}
+
 void source_places_release(struct source_places *places)
 {
 	vec_foreach(place, places) {

@@ -1,7 +1,7 @@
 /* From a code address to functions and source lines, by a module's DWARF or its symbol table. */
 #pragma once
 
-#include "base/vec.h"
+#include "base/strv.h"
 #include "capture/elf/libdw.h"
 
 struct source_place {
@@ -23,4 +23,6 @@ struct source_places {
  * For a return address, pass one less: the call may be the last instruction of its line.
  */
 void source_lookup(Dwfl_Module *module, Dwarf_Addr address, struct source_places *out);
+/* Appends the files that the module's DWARF names: sources, headers and split debug files. */
+void source_list_files(Dwfl_Module *module, struct strv *paths);
 void source_places_release(struct source_places *places);

@@ -1,5 +1,6 @@
 #include "capture/keep/file_systems.h"
 
+#include <sys/statfs.h>
 #include <sys/statvfs.h>
 
 #include "base/text.h"
@@ -37,4 +38,26 @@ void file_systems_note(struct manifest *manifest)
 		entry->no_exec = status.f_flag & ST_NOEXEC;
 		entry->disk_full = !entry->read_only && is_disk_full;
 	}
+}
+
+bool file_system_is_shared(const char *path)
+{
+	static const unsigned long types[] = {
+		0x6969,	    /* NFS */
+		0x0bd00bd0, /* Lustre */
+		0x47504653, /* GPFS */
+		0x19830326, /* BeeGFS */
+		0x00c36400, /* Ceph */
+		0x5346414f, /* AFS */
+		0xfe534d42, /* SMB 2 */
+		0xaad7aaea, /* PanFS */
+	};
+	struct statfs status;
+
+	if (statfs(path, &status) < 0)
+		return false;
+	array_foreach(type, types)
+		if ((uint32_t)status.f_type == *type)
+			return true;
+	return false;
 }

@@ -5,3 +5,5 @@
 
 /* Sets `read_only`, `no_exec` and `disk_full` in every entry that is not a system file. */
 void file_systems_note(struct manifest *manifest);
+/* Whether the path lies on a network file system, where every host sees the same file. */
+bool file_system_is_shared(const char *path);

@@ -9,6 +9,7 @@
 
 #define REASON_OVER_BUDGET "over the budget"
 #define REASON_OVER_QUOTA "over the quota"
+#define REASON_NOT_READ "not read by its replays"
 
 enum entry_type {
 	ENTRY_FILE,

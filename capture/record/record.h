@@ -10,6 +10,7 @@
 #include "capture/record/parts.h"
 #include "capture/record/schedule.h"
 #include "capture/record/settings.h"
+#include "capture/record/verification.h"
 
 #define RECORD_FORMAT 1
 
@@ -92,6 +93,10 @@ struct record {
 	bool traced;	       /* the manifest has every file that the run touched */
 	bool has_system_files; /* it came from a pack */
 	int64_t identified_ns; /* when --current or --map took the unkept files as they were */
+
+	/* What `verify` has added. */
+	struct verification verification;
+	struct strv noise; /* patterns of the console lines that vary between its runs */
 
 	/* In a replay. */
 	char *replay_of;

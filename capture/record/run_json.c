@@ -74,6 +74,8 @@ static const struct field record_fields[] = {
 	OPTIONAL_FIELD(struct record, traced, "traced"),
 	OPTIONAL_FIELD(struct record, has_system_files, "has_system_files"),
 	OPTIONAL_FIELD(struct record, identified_ns, "identified_ns"),
+	OPTIONAL_FIELD_OF(struct record, verification, "verified", verification_type),
+	OPTIONAL_FIELD(struct record, noise, "noise"),
 	OPTIONAL_FIELD(struct record, replay_of, "replay_of"),
 	OPTIONAL_FIELD_OF(struct record, pin, "pin", pin_type),
 	OPTIONAL_FIELD_OF(struct record, maps, "maps", path_maps_type),

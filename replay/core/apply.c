@@ -67,11 +67,11 @@ static int apply_file(struct record *record, const struct file_change *change, s
 /* The digest is left for later, when it is known whether the run read the file. */
 static void take_todays(struct entry *entry, const char *host, const struct stat *status)
 {
-	bool was_kept = entry->role != ROLE_IDENTITY;
+	bool was_kept = entry->role != ROLE_IDENTITY || str_equal(entry->reason, REASON_NOT_READ);
 
 	entry_set_status(entry, status);
 	entry->role = entry->type == ENTRY_DIRECTORY ? ROLE_INPUT : ROLE_IDENTITY;
-	entry->written = false;
+	entry->written = entry->name_only = false;
 	entry->digest = (struct digest){ 0 };
 	str_replace(&entry->source, NULL);
 	str_replace(&entry->target, entry->type == ENTRY_LINK ? file_link_target(host) : NULL);

@@ -36,7 +36,7 @@ static bool was_missed(const struct entry *use)
 	return use->role == ROLE_ABSENT && str_equal(use->reason, REASON_MISSED);
 }
 
-static bool is_bookkeeping(const struct record *night, const char *path)
+bool path_is_bookkeeping(const struct record *night, const char *path)
 {
 	const char *below = path_under(path, night->workspace);
 
@@ -64,7 +64,7 @@ static struct drift_item *report(struct judgement *judgement, const char *path, 
 	const struct record *night = judgement->night;
 	struct drift *drift = &judgement->replay->drift;
 	const char *what = what_is(night, path);
-	bool is_minor = path_is_system_for(night, path) || is_bookkeeping(night, path);
+	bool is_minor = path_is_system_for(night, path) || path_is_bookkeeping(night, path);
 	bool blocks = (matters && !is_minor) || complaints_name(&judgement->complaints, path);
 	struct drift_item *item = drift_find(drift, what, path);
 
@@ -101,6 +101,12 @@ static void judge_known_file(struct judgement *judgement, const struct entry *us
 	bool is_staged = entry_is_kept_file(entry) && !entry->system;
 	bool has_same_mode = is_staged || use->mode == entry->mode;
 
+	if (layout_needs_placeholder(judgement->night, entry)) {
+		if (use->needed)
+			report(judgement, use->path, true, then, REASON_NOT_READ)->was_lacking =
+				true;
+		return;
+	}
 	if (is_staged && use->size == entry->size && use->mtime_ns == entry->mtime_ns)
 		return;
 	if (!has_same_mode || !has_same_contents(judgement->night, entry))
@@ -226,7 +232,7 @@ static void judge_miss(struct judgement *judgement, const struct entry *use)
 	const char *in_home = home ? path_under(use->path, home) : NULL;
 	cleanup_free char *folder = path_dirname(use->path);
 
-	if (use->written || use->system || night->traced || is_bookkeeping(night, use->path))
+	if (use->written || use->system || night->traced || path_is_bookkeeping(night, use->path))
 		return;
 	while (!file_exists(folder) && !manifest_find(&night->manifest, folder))
 		str_replace(&folder, path_dirname(folder));

@@ -13,3 +13,5 @@
 /* For a replay that has ended, and whose `used` is filled in. */
 void file_drift_add(const struct record *original, const struct changes *changes,
 		    const struct plan *plan, struct replay *replay);
+/* Whether a tool keeps this file for itself, as a cache or a counter. */
+bool path_is_bookkeeping(const struct record *night, const char *path);

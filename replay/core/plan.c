@@ -93,6 +93,7 @@ static void choose_timeout(const struct record *original, const struct changes *
 static void forget_run(struct record *record, const struct loaded_record *loaded)
 {
 	run_result_release(&record->result);
+	fields_release(&verification_type, &record->verification);
 	strv_release(&record->warnings);
 	str_replace(&record->log_cut_short, NULL);
 	fields_release(&manifest_totals_type, &record->manifest_totals);

@@ -74,23 +74,26 @@ static void assume_all_used(const struct record *planned, struct manifest *used)
 	}
 }
 
-void used_load(const struct plan *plan, struct replay *replay)
+bool used_read(const struct record *replayed, struct manifest *used)
 {
-	const struct record *replayed = &replay->record;
 	cleanup_free char *path = record_path(replayed, RECORD_TRACE);
 	cleanup(manifest_release) struct manifest seen = { 0 };
+	int r = manifest_read(path, replayed->relocated_to ? &seen : used, NULL);
 
-	replay->was_watched =
-		manifest_read(path, replayed->relocated_to ? &seen : &replay->used, NULL) == 0 &&
-		replayed->trace_is_whole;
 	vec_foreach(use, &seen) {
 		cleanup_free char *moved =
 			path_rebase(use->path, replayed->relocated_to, replayed->relocated_from);
 		struct entry as_recorded = *use;
 
 		as_recorded.path = moved ?: use->path;
-		manifest_put(&replay->used, &as_recorded);
+		manifest_put(used, &as_recorded);
 	}
+	return r == 0 && replayed->trace_is_whole;
+}
+
+void used_load(const struct plan *plan, struct replay *replay)
+{
+	replay->was_watched = used_read(&replay->record, &replay->used);
 	if (!replay->was_watched)
 		assume_all_used(&plan->record, &replay->used);
 }
@@ -133,7 +136,8 @@ void used_find_gone(const struct record *planned, const struct manifest *used, s
 {
 	vec_foreach(entry, &planned->manifest) {
 		if (entry->type != ENTRY_FILE || !entry_existed(entry) ||
-		    entry_is_kept_file(entry) || entry->system || manifest_find(used, entry->path))
+		    entry_is_kept_file(entry) || entry->system || entry->name_only ||
+		    manifest_find(used, entry->path))
 			continue;
 		cleanup_free char *folder = path_dirname(entry->path);
 		cleanup_free char *host = layout_host(planned, entry->path);

@@ -7,9 +7,11 @@
 
 #include "replay/core/plan.h"
 
+/* Reads what the supervisor saw, by the paths that the night knew. Returns whether it saw all. */
+bool used_read(const struct record *replayed, struct manifest *used);
 /*
- * Reads what the supervisor saw, by the paths that the night knew. Where it could not see all,
- * every file of the workspace counts as used, since nothing shows that it was not.
+ * The same for a replay that is being judged. Where the supervisor could not see all, every file of
+ * the workspace counts as used, since nothing shows that it was not.
  */
 void used_load(const struct plan *plan, struct replay *replay);
 /* Gives each file that was read its digest, in the plan's manifest, which thereby gains new ones.

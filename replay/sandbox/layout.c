@@ -1,5 +1,6 @@
 #include "replay/sandbox/layout.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -61,6 +62,9 @@ bool layout_brings_system_file(const struct sandbox *sandbox, const struct entry
 {
 	if (entry->source)
 		return true;
+	/* Outside a pack, that is a tool's configuration which `verify` has added. */
+	if (!sandbox->has_system_files && entry_is_kept_file(entry))
+		return !sandbox->is_plain && !layout_host_has_it(entry);
 	if (!sandbox->has_system_files || entry->role != ROLE_INPUT ||
 	    entry->type == ENTRY_DIRECTORY || layout_host_has_it(entry))
 		return false;
@@ -68,6 +72,17 @@ bool layout_brings_system_file(const struct sandbox *sandbox, const struct entry
 	if (sandbox->is_plain && entry->library)
 		return !file_exists(entry->path);
 	return sandbox->prefers_packed_system;
+}
+
+bool layout_needs_placeholder(const struct record *record, const struct entry *entry)
+{
+	if (!entry->name_only || entry->role != ROLE_IDENTITY || entry->system)
+		return false;
+	cleanup_free char *host = layout_host(record, entry->path);
+	struct stat status;
+
+	return lstat(host, &status) < 0 || (uint64_t)status.st_size != entry->size ||
+	       timespec_to_ns(status.st_mtim) != entry->mtime_ns;
 }
 
 static bool needs_area(const struct sandbox *sandbox, const struct entry *entry)
@@ -79,7 +94,8 @@ static bool needs_area(const struct sandbox *sandbox, const struct entry *entry)
 		return layout_brings_system_file(sandbox, entry);
 	if (entry->system)
 		return entry->written && entry->role == ROLE_OUTPUT;
-	if (entry->needed || entry->written || entry_is_kept_file(entry))
+	if (entry->needed || entry->written || entry_is_kept_file(entry) ||
+	    layout_needs_placeholder(sandbox->record, entry))
 		return true;
 	if (entry->role == ROLE_ABSENT)
 		return file_exists(entry->path);
@@ -157,6 +173,8 @@ bool layout_shows_host(const struct sandbox *sandbox, const char *path)
 	/* Opening last night's waveform to append to it would make the overlay copy all of it. */
 	if (entry && entry->role == ROLE_UNKNOWN && entry->written &&
 	    entry->size > MAX_OF(record->settings.budget, DEFAULT_BUDGET))
+		return false;
+	if (entry && layout_needs_placeholder(record, entry))
 		return false;
 	if (entry)
 		return entry_existed(entry) &&

@@ -21,3 +21,8 @@ bool layout_needs_host(const struct sandbox *sandbox, const char *folder);
 bool layout_brings_system_file(const struct sandbox *sandbox, const struct entry *entry);
 /* Whether this host has the entry's file with the same contents, or anything where its link was. */
 bool layout_host_has_it(const struct entry *entry);
+/*
+ * Whether the run only saw this file's name and status, and the host's has gone or changed. A file
+ * of zeros then takes its place.
+ */
+bool layout_needs_placeholder(const struct record *record, const struct entry *entry);

@@ -83,6 +83,19 @@ static int stage_file(struct sandbox *sandbox, const struct entry *entry, const 
 	return 0;
 }
 
+static int stage_placeholder(const struct entry *entry, const char *staged, struct error *err)
+{
+	int r = file_write(staged, "", 0, err);
+
+	if (r < 0)
+		return r;
+	if (truncate(staged, (off_t)entry->size) < 0)
+		return error_set(err, errno, "cannot create %s", staged);
+	chmod(staged, entry->mode & 0777);
+	set_mtime(staged, entry->mtime_ns);
+	return 0;
+}
+
 static int stage_entry(struct sandbox *sandbox, const struct entry *entry, struct error *err)
 {
 	if (entry->type == ENTRY_DIRECTORY)
@@ -94,6 +107,8 @@ static int stage_entry(struct sandbox *sandbox, const struct entry *entry, struc
 
 	if (r < 0 || entry->type == ENTRY_OTHER)
 		return r;
+	if (entry->type == ENTRY_FILE && entry->role == ROLE_IDENTITY)
+		return stage_placeholder(entry, staged, err);
 	if (entry->type == ENTRY_FILE)
 		return stage_file(sandbox, entry, staged, err);
 
@@ -106,6 +121,8 @@ static int stage_entry(struct sandbox *sandbox, const struct entry *entry, struc
 
 static bool is_to_stage(const struct sandbox *sandbox, const struct entry *entry)
 {
+	if (layout_needs_placeholder(sandbox->record, entry))
+		return layout_covers(sandbox, entry->path);
 	if ((entry->role != ROLE_INPUT && !entry_is_kept_file(entry)) ||
 	    !layout_covers(sandbox, entry->path))
 		return false;

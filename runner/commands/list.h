@@ -2,6 +2,7 @@
 
 QUESTION("How do I catch a failure?")
 COMMAND(record)
+COMMAND(verify)
 COMMAND(seal)
 COMMAND(doctor)
 

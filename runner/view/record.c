@@ -179,6 +179,7 @@ static void print_results(const struct record *record)
 	cleanup_json json_t *stability = result_read(record->dir, RECORD_STABILITY);
 	cleanup_json json_t *bisection = record_read_bisection(record);
 	cleanup_free char *bisected = describe_bisection(bisection);
+	cleanup_free char *verified = verification_describe(&record->verification);
 
 	if (json_get_string(replay, "verdict"))
 		say_field("last replay", "%s", json_get_string(replay, "verdict"));
@@ -188,6 +189,10 @@ static void print_results(const struct record *record)
 			  (long long)json_get_integer(stability, "replays"));
 	else if (json_get_string(stability, "verdict"))
 		say_field("stability", "%s", json_get_string(stability, "verdict"));
+	if (verified)
+		say_field("verified", "%s", verified);
+	strv_foreach(lack, &record->verification.lacks)
+		say_field("lacks", "%s", lack);
 	if (bisected)
 		say_field("bisected", "%s", bisected);
 	strv_foreach(warning, &record->warnings)

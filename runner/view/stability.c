@@ -11,6 +11,11 @@ static const enum style styles[] = { [STABILITY_STABLE] = STYLE_GOOD,
 				     [STABILITY_NEVER] = STYLE_BAD,
 				     [STABILITY_INCONCLUSIVE] = STYLE_NOTICE };
 
+enum style stability_style(enum stability_verdict verdict)
+{
+	return styles[verdict];
+}
+
 static void print_headline(const struct stability *stability)
 {
 	struct interval interval = rate_interval(stability->reproduced, stability->replays);

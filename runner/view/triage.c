@@ -85,6 +85,14 @@ static void show_cause(const struct triage *triage, const struct cause *cause)
 
 		show_field("stability", STYLE_PLAIN, stability);
 	}
+	if (cause->measured.verified > 0) {
+		cleanup_free char *verified = measured_describe_verified(&cause->measured);
+
+		show_field("files",
+			   cause->measured.self_contained < cause->measured.verified ? STYLE_NOTICE
+										     : STYLE_PLAIN,
+			   verified);
+	}
 	if (triage_has_history(triage, cause)) {
 		cleanup_free char *note = history_note(cause);
 

@@ -51,6 +51,15 @@ static int side_load(struct side *side, const struct compared_run *run, const ch
 	return rules_load(&side->rules, run->record, config, err);
 }
 
+/* What `verify` has learned about one run holds for both, or equal lines would come out unequal. */
+static void add_learned_noise(struct side *a, struct side *b, const struct record *record)
+{
+	if (!record)
+		return;
+	patterns_compile(&a->rules.noise, &record->noise, NULL);
+	patterns_compile(&b->rules.noise, &record->noise, NULL);
+}
+
 static void share_workspace(struct side *unknown, const struct side *known)
 {
 	if (!unknown->noise.workspace && known->noise.workspace)
@@ -329,6 +338,8 @@ int compare_runs(const struct compared_run *a, const struct compared_run *b,
 	if ((r = side_load(&contest.a, a, config, err)) < 0 ||
 	    (r = side_load(&contest.b, b, config, err)) < 0)
 		return r;
+	add_learned_noise(&contest.a, &contest.b, a->record);
+	add_learned_noise(&contest.a, &contest.b, b->record);
 	share_workspace(&contest.a, &contest.b);
 	share_workspace(&contest.b, &contest.a);
 	result->finding_a = a->analysis->primary;

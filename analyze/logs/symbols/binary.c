@@ -113,6 +113,16 @@ void binary_lookup(struct binary *binary, uint64_t address, struct source_places
 	source_lookup(binary->module, address, out);
 }
 
+void binary_list_files(struct binary *binary, struct strv *paths)
+{
+	const char *debug_file = NULL;
+
+	source_list_files(binary->module, paths);
+	libdw.dwfl_module_info(binary->module, NULL, NULL, NULL, NULL, NULL, NULL, &debug_file);
+	if (debug_file)
+		strv_push(paths, debug_file);
+}
+
 static int compare_addresses(const void *a, const void *b)
 {
 	const struct symbol *left = a, *right = b;

@@ -22,6 +22,9 @@ char *binary_kernel_banner(struct binary *binary);
 uint64_t binary_address(const struct binary *binary, uint64_t linked);
 void binary_lookup(struct binary *binary, uint64_t address, struct source_places *out);
 
+/* See source_list_files. A debug file that lies apart is among them. */
+void binary_list_files(struct binary *binary, struct strv *paths);
+
 enum symbol_match {
 	SYMBOL_FOUND,
 	SYMBOL_MISSING,

@@ -10,7 +10,7 @@
 
 #define LARGEST_SOURCE (8 * MIB)
 
-static bool is_source(const char *path)
+bool path_is_source(const char *path)
 {
 	static const char *const extensions[] = {
 		".c",  ".h",   ".cc", ".cpp", ".cxx", ".hh",   ".hpp",	".hxx",	 ".inc", ".ipp",
@@ -39,7 +39,7 @@ static char *find_contents(const struct record *record, const char *dir, const c
 	cleanup_free char *path = path_resolve(joined);
 	const struct entry *entry = manifest_find(&record->manifest, path);
 
-	if (!is_source(path))
+	if (!path_is_source(path))
 		return NULL;
 	if (entry && entry_is_kept_file(entry))
 		return record_kept_path(record, entry);

@@ -11,3 +11,5 @@
  */
 long excerpt_read(const struct record *record, const struct frame *frame, long context,
 		  struct strv *lines);
+/* Whether its name is that of a source file, in a programming or a hardware language. */
+bool path_is_source(const char *path);

@@ -107,6 +107,23 @@ static bool is_first_sight(struct writer *writer, int64_t entry, int64_t night)
 	return is_new;
 }
 
+/* An event for each change, so that the entry tells when a steady failure turned flaky. */
+static void note_verification(struct writer *writer, int64_t entry, int64_t night, const char *dir)
+{
+	cleanup_record struct record record = { 0 };
+	cleanup_free char *verified = dir && record_load(dir, &record, NULL) == 0
+					      ? verification_describe(&record.verification)
+					      : NULL;
+
+	/* The night's first verified record speaks for it. */
+	if (verified && is_first_sight(writer, entry, -night) &&
+	    !sql_run(writer->db,
+		     "SELECT value = ? FROM events WHERE entry = ? AND what = 'verified'"
+		     " ORDER BY id DESC LIMIT 1",
+		     SQL_TEXT(verified), SQL_INT(entry)))
+		history_log_event(writer->db, entry, "verified", verified);
+}
+
 static int add_result(struct writer *writer, struct result *result, struct error *err)
 {
 	struct sql *db = writer->db;
@@ -134,6 +151,8 @@ static int add_result(struct writer *writer, struct result *result, struct error
 		vec_push(&writer->intake->entries, entry);
 	if (entry && is_first_sight(writer, entry, night))
 		lifecycle_note_failure(db, entry, night, result->commit);
+	if (entry)
+		note_verification(writer, entry, night, result->record);
 	return 0;
 }
 

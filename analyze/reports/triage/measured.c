@@ -39,10 +39,15 @@ static void add_stability(struct measured *measured, const json_t *row)
 void measured_add(struct measured *measured, const struct run_summary *run)
 {
 	cleanup_json json_t *stability = result_read(run->dir, RECORD_STABILITY);
+	cleanup_record struct record record = { 0 };
 
 	add_stability(measured, stability);
 	if (measured->story.count == 0)
 		story_of_folder(run->dir, &measured->story);
+	if (record_load(run->dir, &record, NULL) == 0) {
+		measured->verified += record.verification.is_present;
+		measured->self_contained += record.verification.is_self_contained;
+	}
 	if (!measured->commit) {
 		cleanup_json json_t *bisection =
 			result_read_bisection(run->dir, run->started_ns, run->duration);
@@ -66,6 +71,12 @@ char *measured_describe(const struct measured *measured)
 	return xasprintf("%s: %zu of %zu replay%s reproduced it (%.0f%% to %.0f%%)",
 			 measured->verdict, measured->reproduced, measured->replays,
 			 plural(measured->replays), 100 * rate.low, 100 * rate.high);
+}
+
+char *measured_describe_verified(const struct measured *measured)
+{
+	return xasprintf("%zu of %zu verified record%s self-contained", measured->self_contained,
+			 measured->verified, measured->verified == 1 ? " is" : "s are");
 }
 
 json_t *measured_to_json(const struct measured *measured)

@@ -1,4 +1,4 @@
-/* What `stability`, `bisect` and `pin` have left in the records of one cause, taken together. */
+/* What `stability`, `verify`, `bisect` and `pin` have left in the records of one cause. */
 #pragma once
 
 #include "analyze/reports/regression/regression.h"
@@ -12,6 +12,8 @@ struct measured {
 	size_t reproduced;
 	char *commit;	   /* the first bad one, or NULL */
 	struct strv story; /* how the first pinned one comes to fail */
+	size_t verified;   /* records, of which `self_contained` are so */
+	size_t self_contained;
 };
 
 /* Files that are missing or unreadable add nothing. */
@@ -20,5 +22,7 @@ void measured_release(struct measured *measured);
 
 /* "flaky: 4 of 10 replays reproduced it (17% to 69%)". For one that has a verdict. */
 ALLOCATES char *measured_describe(const struct measured *measured);
+/* "3 of 4 verified records are self-contained". For one that has a verified record. */
+ALLOCATES char *measured_describe_verified(const struct measured *measured);
 /* {"verdict", "records", "replays", "reproduced", "interval"}, or NULL if it has no verdict. */
 json_t *measured_to_json(const struct measured *measured);

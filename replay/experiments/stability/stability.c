@@ -60,7 +60,7 @@ static void count_trial(struct stability *stability, const struct trial *trial)
 		note_doubt(stability, trial);
 }
 
-static struct stability summarize(const struct trial *trials, size_t times)
+struct stability stability_of_trials(const struct trial *trials, size_t times)
 {
 	const struct loaded_record *loaded = trials[0].loaded;
 	struct stability stability = { .path = xstrdup(loaded->path),
@@ -74,7 +74,7 @@ static struct stability summarize(const struct trial *trials, size_t times)
 	}
 
 	if (stability.replays == 0)
-		stability.doubt = xstrdup(trouble ? trouble : "no replay was run");
+		stability.doubt = xstrdup(trouble ? trouble : STABILITY_NO_REPLAY);
 
 	stability.verdict = stability.doubt				? STABILITY_INCONCLUSIVE
 			    : stability.reproduced == stability.replays ? STABILITY_STABLE
@@ -83,8 +83,7 @@ static struct stability summarize(const struct trial *trials, size_t times)
 	return stability;
 }
 
-/* Where `show` and the reports find it. A record that cannot be written goes without. */
-static void store_with_record(const struct stability *stability)
+void stability_store(const struct stability *stability)
 {
 	cleanup_free char *path = path_join(stability->path, RECORD_STABILITY);
 	cleanup_json json_t *json = stability_to_json(stability);
@@ -107,31 +106,35 @@ int stability_measure(struct replay_pool *pool, const struct loaded_record *reco
 
 	for (size_t i = 0; i < count; i++) {
 		const struct stability *result =
-			vec_push(out, summarize(&trials[i * times], times));
+			vec_push(out, stability_of_trials(&trials[i * times], times));
 
 		/* What a changed run does, such as today's build, says nothing about the record. */
 		if (!changes_alter_run(changes))
-			store_with_record(result);
+			stability_store(result);
 	}
 	for (size_t i = 0; i < count * times; i++)
 		trial_release(&trials[i]);
 	return r;
 }
 
+void stability_release(struct stability *stability)
+{
+	vec_foreach(seen, &stability->outcomes) {
+		free(seen->signature);
+		free(seen->title);
+	}
+	vec_release(&stability->outcomes);
+	free(stability->path);
+	free(stability->name);
+	free(stability->title);
+	free(stability->doubt);
+	json_decref(stability->drift);
+}
+
 void stabilities_release(struct stabilities *stabilities)
 {
-	vec_foreach(stability, stabilities) {
-		vec_foreach(seen, &stability->outcomes) {
-			free(seen->signature);
-			free(seen->title);
-		}
-		vec_release(&stability->outcomes);
-		free(stability->path);
-		free(stability->name);
-		free(stability->title);
-		free(stability->doubt);
-		json_decref(stability->drift);
-	}
+	vec_foreach(stability, stabilities)
+		stability_release(stability);
 	vec_release(stabilities);
 }
 

@@ -4,6 +4,8 @@
 #include "analyze/reports/stats/rate.h"
 #include "replay/trials/pool.h"
 
+#define STABILITY_NO_REPLAY "no replay was run"
+
 enum stability_verdict {
 	STABILITY_STABLE,
 	STABILITY_FLAKY,
@@ -44,6 +46,12 @@ int stability_measure(struct replay_pool *pool, const struct loaded_record *reco
 		      size_t times, const struct changes *changes, struct stabilities *out,
 		      struct error *err);
 void stabilities_release(struct stabilities *stabilities);
+
+/* For one or more trials of one record, which the caller has run itself. */
+struct stability stability_of_trials(const struct trial *trials, size_t times);
+/* Puts it where `show` and the reports find it. A record that cannot be written goes without. */
+void stability_store(const struct stability *stability);
+void stability_release(struct stability *stability);
 
 const char *stability_verdict_name(enum stability_verdict verdict);
 /* No rate is quoted over unfaithful replays. */

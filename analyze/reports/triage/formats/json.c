@@ -47,6 +47,8 @@ static json_t *cause_to_json(const struct triage *triage, const struct cause *ca
 	json_set(json, "type", json_text(cause->shortest->type));
 	json_set(json, "diagnosis", json_text(cause->diagnosis));
 	json_set(json, "stability", measured_to_json(&cause->measured));
+	json_set_count(json, "verified", cause->measured.verified);
+	json_set_count(json, "self_contained", cause->measured.self_contained);
 	json_set(json, "bisected_to", json_text(cause->measured.commit));
 	json_set(json, "history", json_incref(cause->history));
 	json_set(json, "shortest", json_text(run_path(cause->shortest)));
