@@ -12,6 +12,7 @@ struct tool {
 	struct buf *output;	 /* receives stdout; NULL discards it */
 	struct buf *errors;	 /* receives stderr, and may be `output`; NULL discards it */
 	double timeout;		 /* seconds; 0 for none */
+	bool ends_with_us; /* its processes end even if this one is killed; for a long build */
 };
 
 #define TOOL_ARGV(...) ((const char *const[]){ __VA_ARGS__, NULL })

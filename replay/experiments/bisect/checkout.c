@@ -105,7 +105,8 @@ int checkout_build(const struct checkout *checkout, char **ret_failure, struct b
 					      .cwd = checkout->dir,
 					      .output = output,
 					      .errors = output,
-					      .timeout = checkout->timeout },
+					      .timeout = checkout->timeout,
+					      .ends_with_us = true },
 			      err);
 
 	if (status == -ETIMEDOUT) {
