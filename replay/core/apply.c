@@ -110,6 +110,36 @@ static void show_todays_files(struct record *record, const char *under)
 	}
 }
 
+static bool has_entry_under(const struct manifest *manifest, const char *folder)
+{
+	vec_foreach(entry, manifest)
+		if (path_under(entry->path, folder))
+			return true;
+	return false;
+}
+
+static bool record_knows_folder(const struct record *record, const char *folder)
+{
+	return path_under(folder, record->workspace) || path_under(record->workspace, folder) ||
+	       has_entry_under(&record->manifest, folder);
+}
+
+static int refuse_map(const struct record *record, const struct path_map *map, struct error *err)
+{
+	return error_say(err, EINVAL, "the run used nothing under %s; its workspace was %s",
+			 map->from, record->workspace);
+}
+
+int changes_check_maps(const struct changes *changes, const struct record *original,
+		       const struct manifest *used, struct error *err)
+{
+	vec_foreach(map, &changes->maps)
+		if (file_is_directory(map->to) && !record_knows_folder(original, map->from) &&
+		    !has_entry_under(used, map->from))
+			return refuse_map(original, map, err);
+	return 0;
+}
+
 static int apply_map(struct record *record, const struct path_map *map, struct error *err)
 {
 	if (!map->from || !map->to || !file_exists(map->to))
@@ -118,15 +148,10 @@ static int apply_map(struct record *record, const struct path_map *map, struct e
 	if (!file_is_directory(map->to))
 		return apply_file(
 			record, &(struct file_change){ .path = map->from, .source = map->to }, err);
-
-	bool is_used = path_under(map->from, record->workspace) ||
-		       path_under(record->workspace, map->from);
-
-	vec_foreach(entry, &record->manifest)
-		is_used = is_used || path_under(entry->path, map->from);
-	if (!is_used || !path_is_clean(map->from))
-		return error_say(err, EINVAL, "the run used nothing under %s; its workspace was %s",
-				 map->from, record->workspace);
+	/* A run through make or a script uses folders of which only a trace would tell. */
+	if (!path_is_clean(map->from) ||
+	    (record->traced && !record_knows_folder(record, map->from)))
+		return refuse_map(record, map, err);
 	vec_push(&record->maps, (struct path_map){ xstrdup(map->from), xstrdup(map->to) });
 	show_todays_files(record, map->from);
 	return 0;

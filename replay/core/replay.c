@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "capture/aspects/files.h"
+#include "replay/core/apply.h"
 #include "replay/core/execute.h"
 #include "replay/core/judge.h"
 #include "replay/core/out.h"
@@ -232,6 +233,16 @@ static int publish_report(const struct loaded_record *loaded, const struct repla
 	return json_publish_file(path, report, err);
 }
 
+/*
+ * Whether the verdict would be taken for that of the mapped files. A replay that fails early may
+ * not get to them, and an old commit that passes may have no use for them.
+ */
+static bool vouches_for_maps(const struct changes *changes, const struct replay *replay)
+{
+	return replay->was_watched &&
+	       (replay->class == TRIAL_SAME || (replay->class == TRIAL_PASS && !changes->loose));
+}
+
 int replay_run(const struct loaded_record *loaded, const struct replay_request *request,
 	       struct replay *ret, struct error *err)
 {
@@ -242,6 +253,8 @@ int replay_run(const struct loaded_record *loaded, const struct replay_request *
 	whole.changes = request->changes ?: &none;
 	int r = replay_once(loaded, &whole, &replay, err);
 
+	if (r == 0 && vouches_for_maps(whole.changes, &replay))
+		r = changes_check_maps(whole.changes, &loaded->record, &replay.used, err);
 	if (r == 0 && !request->interactive)
 		r = pinned_search_again(loaded, &whole, replay_once, &replay, err);
 	if (r == 0 && !request->interactive)
