@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Bisection of real git histories. tests/unit/bisect_search.c has the statistics of the search.
+# shellcheck disable=SC2016
 
 load lib/common
 
@@ -258,6 +259,63 @@ END
         --map "$T/out=out" --build 'mkdir out && cc -o out/queue queue.c'
     cd "$WORK"
     assert_found c2
+}
+
+@test "--map takes a folder that only make knew of, and still refuses one that nothing uses" {
+    commit ok ok bug
+    printf 'check:\n\t@cd ../.. && cd out && ./queue\n' >Makefile
+    mkdir "$T/out" && gcc -o "$T/out/queue" queue.c
+    run -2 refail record -o "$T/night" -- make -s check
+    local build='mkdir out && cc -o out/queue queue.c'
+    run -2 refail bisect "$T/night" --good c0 --rate 100 --map "$T/typo=out" --build "$build"
+    assert_output_has "used nothing under $T/typo"
+    rm -r "$T/out"
+    run -0 bisect_json --good c0 --rate 100 --map "$T/out=out" --build "$build"
+    assert_found c2
+}
+
+# The library's limit shrinks in the third commit. No commit has the test that shows it.
+write_late_test() {
+    local limit
+    git init -q
+    mkdir "$T/elsewhere" && ln -s "$T/elsewhere" tests
+    for limit in 9 8 3 2; do
+        echo "#define LIMIT $limit" >limit.h
+        git add . && git commit -qm "Limit $limit" && git tag "limit$limit"
+    done
+    rm tests && mkdir tests
+    printf 'tests/wide: tests/wide.c\n\tcc -o $@ $<\n' >Makefile
+    program tests/wide <<<'#include <assert.h>
+#include "../limit.h"
+int main(void) { assert(LIMIT > 5); }'
+    run ! refail record -o "$T/night" -- tests/wide
+    BUILD='make'
+}
+
+@test "--hold lays today's test over each commit, without its stale program, and not through a link" {
+    write_late_test
+    run -3 bisect --good limit9 --rate 100
+    assert_output_has '--hold PATH'
+    cd tests
+    run -0 bisect_json --good limit9 --rate 100 --hold . --hold Makefile
+    assert_found limit3
+    assert_json '.held == ["tests/wide.c", "Makefile"]'
+    assert_equal "$(ls -A "$T/elsewhere")$(ls -A "$T/tmp")" ''
+
+    sed -i 's/> 5/> 2/' wide.c
+    run -2 bisect --good limit9 --hold missing.c
+    assert_output_has 'cannot hold missing.c'
+    run -1 bisect_json --good limit9 --bad limit3 --tries 1 --rate 100 --hold . --hold Makefile
+    assert_json '.verdict == "bad-passes"'
+}
+
+@test "the record's files are held on request, or where today's are gone" {
+    write_late_test
+    echo 'not C' >tests/wide.c && rm Makefile
+    run -0 bisect_json --good limit9 --rate 100 --hold-recorded tests --hold Makefile
+    assert_found limit3
+    run -2 bisect --good limit9 --hold ../outside
+    assert_output_has 'name a file or a folder inside'
 }
 
 @test "a pack is bisected in a clone elsewhere, with two jobs" {

@@ -12,6 +12,8 @@
 struct options {
 	struct bisect_request request;
 	struct strv maps;
+	struct strv holds;
+	struct strv recorded_holds;
 	const char *confidence;
 	const char *rate;
 	long tries;
@@ -32,6 +34,10 @@ static const struct option_spec option_specs[] = {
 	       "one with it (default: the recorded commit, or HEAD)"),
 	OPTION(STRING, struct options, request.build, 0, "build", "CMD",
 	       "builds a commit; sh runs it at the top of a checkout"),
+	OPTION(LIST, struct options, holds, 0, "hold", "PATH",
+	       "lay today's file or folder over each commit"),
+	OPTION(LIST, struct options, recorded_holds, 0, "hold-recorded", "PATH",
+	       "the same, as the record kept it"),
 	OPTION(SECONDS, struct options, request.build_timeout, 0, "build-timeout", "TIME",
 	       "skip a commit whose build takes longer"),
 	OPTION(FLAG, struct options, request.incremental, 0, "incremental", NULL,
@@ -63,6 +69,7 @@ struct plan {
 	char *repository;
 	char *good;
 	char *bad;
+	struct held held;
 	struct changes changes;
 	int64_t failed_ns; /* when the failure that is searched for happened */
 };
@@ -72,6 +79,7 @@ static void plan_release(struct plan *plan)
 	free(plan->repository);
 	free(plan->good);
 	free(plan->bad);
+	held_release(&plan->held);
 	changes_release(&plan->changes);
 }
 
@@ -127,6 +135,22 @@ static int plan_repository(const struct record *record, struct plan *plan, struc
 			  "bisect needs a repository; name it with --repo");
 }
 
+static int plan_holds(const struct options *options, const struct record *record, struct plan *plan,
+		      struct error *err)
+{
+	int r = 0;
+
+	strv_foreach(path, &options->holds)
+		r = r < 0 ? r
+			  : held_add(&plan->held, plan->repository, record, path, HELD_TODAY, err);
+	strv_foreach(path, &options->recorded_holds)
+		r = r < 0 ? r
+			  : held_add(&plan->held, plan->repository, record, path, HELD_RECORDED,
+				     err);
+	plan->request.held = plan->held.dir ? &plan->held : NULL;
+	return r;
+}
+
 static int plan_ends(const struct options *options, const struct loaded_record *loaded,
 		     struct plan *plan, struct error *err)
 {
@@ -177,6 +201,8 @@ static int make_plan(const struct options *options, const struct loaded_record *
 
 	if (r >= 0)
 		r = plan_repository(&loaded->record, plan, err);
+	if (r >= 0)
+		r = plan_holds(options, &loaded->record, plan, err);
 	return r < 0 ? r : plan_ends(options, loaded, plan, err);
 }
 
@@ -252,7 +278,8 @@ const struct command command_bisect = {
 		"another way, is skipped. Run it again to resume after an interruption.\n\n"
 		"Exits 0 with the commit, 1 if the bad end passes or the good end fails, and 3\n"
 		"if skipped commits hide the answer or the search is unfinished.",
-	.example = "refail bisect night --good v1.4 --build 'make -j8'",
+	.example = "refail bisect night --good v1.4 --build 'make -j8'\n"
+		   "refail bisect night --good v1.4 --build make --hold tests/parser.c",
 	.least_operands = 1,
 	.most_operands = 1,
 	.shorthand = SHORTHAND_FAILURE,

@@ -143,6 +143,8 @@ static void say_untestable(const json_t *result, const char *end)
 	else
 		say(STYLE_PLAIN,
 		    "Give --build CMD if the test must be built, or name another --%s.\n", end);
+	if (!json_object_get(result, "held"))
+		say(STYLE_PLAIN, "If that commit lacks the test, lay it over with --hold PATH.\n");
 }
 
 static void say_wrong_end(enum search_status status, const json_t *result)
@@ -159,7 +161,7 @@ static void say_wrong_end(enum search_status status, const json_t *result)
 	say(STYLE_BAD, "the bad end, %.*s, did not show the failure in %" PRId64 " replays\n",
 	    SHORT(bad), replays_of(step_of(result, bad)));
 	say(STYLE_PLAIN,
-	    "It may need uncommitted changes, other flags in --build, or more --tries.\n");
+	    "It may need uncommitted files (--hold), other flags in --build, or more --tries.\n");
 }
 
 void view_bisect_result(enum search_status status, const json_t *result)

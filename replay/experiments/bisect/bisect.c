@@ -155,6 +155,8 @@ static int build(struct worker *worker, size_t node, struct error *err)
 	worker->changes = changes_for(bisection, worker->checkout.dir);
 	int r = checkout_switch(&worker->checkout, commit, err);
 
+	if (r >= 0 && bisection->request->held)
+		r = held_lay_over(bisection->request->held, worker->checkout.dir, err);
 	if (r >= 0)
 		r = checkout_build(&worker->checkout, &failure, &output, err);
 	if (r >= 0)

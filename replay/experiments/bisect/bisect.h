@@ -4,6 +4,7 @@
 #include "analyze/reports/bisect/search.h"
 #include "replay/experiments/bisect/checkout.h"
 #include "replay/experiments/bisect/commits.h"
+#include "replay/experiments/bisect/held.h"
 #include "replay/trials/pool.h"
 
 struct bisect_request {
@@ -15,6 +16,7 @@ struct bisect_request {
 	bool incremental;
 	/* OLD=DIR: the checkout's folder DIR stands in for the recorded folder OLD. */
 	const struct strv *maps;
+	const struct held *held;       /* or NULL */
 	const struct changes *changes; /* for every replay, beside the bisection's own */
 
 	double confidence; /* these three as in struct search */

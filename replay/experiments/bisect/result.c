@@ -55,6 +55,9 @@ static struct digest setup_of(const struct bisection *bisection)
 		request->build_timeout, request->incremental, json_from_strv(request->maps),
 		fields_to_json(&changes_type, request->changes), json_from_strv(&record->argv),
 		json_from_strv(&record->env), json_text(bisection->loaded->analysis.group));
+
+	if (request->held)
+		json_append(setup, json_string(request->held->digest.hex));
 	cleanup_free char *text = json_format(setup, JSON_COMPACT | JSON_SORT_KEYS);
 
 	return digest_of_bytes(text, strlen(text));
@@ -103,6 +106,8 @@ json_t *bisection_to_json(const struct bisection *bisection)
 	json_set(json, "bad", json_string(names->items[names->count - 1]));
 	json_set_count(json, "commits", names->count - 1);
 	json_set(json, "build", json_text(bisection->request->build));
+	if (bisection->request->held)
+		json_set(json, "held", json_texts(&bisection->request->held->names));
 	json_set_count(json, "builds", bisection->builds);
 	json_set_count(json, "replays", bisection->replays);
 	json_set_count(rate, "reproduced", bad.reproduced);
