@@ -34,11 +34,11 @@ END
     assert_output_has nondeterministic
 }
 
-@test "replays that are all alike and never reproduce point at the surroundings" {
+@test "replays that are all alike and never reproduce allow for a rare flake" {
     record_sequence "$T/rec" bug pass pass pass
     run -1 refail stability "$T/rec" -n 3 --load
     [[ ${lines[0]} == never:* ]]
-    assert_output_has 'between the regression and here'
+    assert_output_has 'It may be a rare flake, of up to 56%'
 }
 
 @test "no rate is quoted over unfaithful replays" {

@@ -129,8 +129,8 @@ noise() { printf "NOISE_%03d=$1\n" {1..200}; }
     night prlimit --nofile=512 -- ./t
     why prlimit --nofile=128 "${drop[@]}"
     assert_equal "$status" 3
-    assert_causes limit:nofile
-    assert_json '.verdict == "inconclusive" and .causes[0].kind == "untested"'
+    assert_json '.verdict == "inconclusive"'
+    assert_json 'any(.causes[]; .factor == "limit" and .name == "nofile" and .kind == "untested")'
 }
 
 @test "a file that has changed since is a cause" {
@@ -319,8 +319,8 @@ assert_pinned() {
 }
 
 @test "the process id is named" {
-    # A process whose id is pinned is a child of the first process of its namespace.
-    flake <<<'getppid() == 1 ? getpid() * 2654435761u >> 13 & 1 : coin'
+    # In a pid namespace of the replay, the parent of the test is the second process.
+    flake <<<'getppid() == 2 ? getpid() * 2654435761u >> 13 & 1 : coin'
     assert_pinned pid
 }
 
@@ -354,16 +354,13 @@ assert_pinned() {
 }
 
 @test "a failure that needs the recorded time is brought back" {
-    is_sanitized && skip "a sanitized refail cannot start behind libfaketime"
-    compgen -G '/usr/lib/*/faketime/libfaketime.so.1' || skip "needs libfaketime"
     program t <<'END'
 #include <stdio.h>
 #include <time.h>
-int main(void) { return time(NULL) < 1100000000 && puts("TEST FAILED: old"); }
+int main(int n, char **argv) { return (n > 1 || time(NULL) < 1100000000) && puts("TEST FAILED: old"); }
 END
-    night LD_PRELOAD="$(compgen -G '/usr/lib/*/faketime/libfaketime.so.1' | head -n 1)" \
-        FAKETIME='@2001-01-01 00:00:00' -- ./t
-    sed -i '/^LD_PRELOAD=\|^FAKETIME=/d' "$T/run/cmd.env"
+    night -- ./t old
+    sed -i '$d' "$T/run/cmd.args"
     sed -i -E 's/("started_ns": *)[0-9]+/\11000000000000000000/' "$T/run/run.json"
     why -- --hold load --tries 3 -o "$T/best"
     assert_causes clock:clock
@@ -378,7 +375,7 @@ END
     assert_causes hostname:hostname
     run -0 refail replay "$T/best"
     run -3 refail replay "$T/best" --no-namespace
-    assert_output_has 'not pinned'
+    assert_output_has 'not forced'
 }
 
 @test "a record that does not reproduce stops the search" {

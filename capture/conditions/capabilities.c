@@ -70,6 +70,11 @@ json_t *capabilities_fit(const json_t *wanted, const json_t *all)
 	struct powers powers = own_powers();
 
 	powers.no_new_privs |= asked.no_new_privs;
+	/* The root of a new user namespace starts with every capability. */
+	if (ids_need_root(all)) {
+		powers.bounding = asked.bounding & (UINT64_MAX >> (64 - capability_count()));
+		powers.effective = asked.effective & powers.bounding;
+	}
 	/* Root without its powers could not even enter the folders of the user who recorded. */
 	if ((powers.effective & BIT(CAP_SETPCAP)) &&
 	    str_equal(conditions_get(all, "ids.uid"), uid)) {

@@ -9,18 +9,26 @@
  *	umask               "0022"                    cpus         "0-3,8"
  *	signals.PIPE        "ignored", "blocked" or "ignored,blocked"; absent by default
  *	nice                "0"                       personality  "0x40000"
- *	capabilities.*      ids.*                     host.name, host.kernel, …
+ *	capabilities.*      ids.*
  *	streams.stdin       "null", "file", "pipe", "socket", "terminal", "closed" or "other"
  *	streams.stdout      streams.stderr            the same; stderr may also be "stdout"
+ *	open.24, open.tty   "open": an inherited descriptor above 2, and the controlling terminal
+ *	host.*, forced.*    see capture/machine/machine.h
  */
 #pragma once
 
 #include "capture/conditions/difference.h"
+#include "capture/machine/machine.h"
+
+/* This key is not stored: a record fills it in from its "descriptors" and "has_terminal". */
+#define CONDITIONS_OPEN "open"
+/* Shells give out 3 to 63. Descriptors from this one up are noted only after a failure. */
+#define FIRST_HIGH_DESCRIPTOR 64
 
 /* This process's conditions. Call it before changing any of them. */
 json_t *conditions_capture(void);
-/* Adds what is too slow to read before every test: the CPU's model and the kernel's settings. */
-void conditions_capture_details(json_t *conditions);
+/* Adds the facts about the machine, which are too slow to read for every test. */
+void conditions_capture_machine(json_t *conditions, const struct machine_run *run);
 /* Whether a top-level key of run.json belongs to the conditions. */
 bool conditions_has_key(const char *key);
 
@@ -38,6 +46,8 @@ bool conditions_lift_own_limits(void);
 
 /* The nearest to `wanted` that a child of this process can be given. */
 json_t *conditions_fit(const json_t *wanted);
+/* As machine_restore, for fitted conditions. Where the test cannot be root, they then say so. */
+void conditions_restore_machine(json_t *conditions, enum machine_access access);
 /* Takes on conditions that conditions_fit returned. For a child, just before exec. */
 int conditions_apply(const json_t *conditions, struct error *err);
 

@@ -117,11 +117,12 @@ int cpus_apply(const json_t *list, struct error *err)
 	return 0;
 }
 
-bool cpus_describe(struct difference *difference)
+bool cpus_describe(struct difference *difference, const struct sides *sides)
 {
 	struct cpus a = parse(difference->a);
 	struct cpus b = parse(difference->b);
 
+	(void)sides;
 	if (count(&a) == count(&b))
 		difference->severity = SEVERITY_SUSPECT;
 	return true;

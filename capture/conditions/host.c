@@ -1,8 +1,8 @@
-/* Who ran it and where: conditions that a replay can only report. */
-#include <stdio.h>
-#include <sys/utsname.h>
+/* Who ran it and where. The facts about the machine have a table of their own. */
+#include <sys/wait.h>
 
-#include "base/file.h"
+#include "base/clock.h"
+#include "base/compat.h"
 #include "base/text.h"
 #include "capture/conditions/rows.h"
 
@@ -12,55 +12,84 @@ json_t *ids_capture(void)
 			 json_sprintf("%u", getegid()));
 }
 
-json_t *host_capture(void)
+static bool is_new_root(const char *uid)
 {
-	struct utsname names = { 0 };
-
-	uname(&names);
-	return json_pack("{s:o, s:o, s:o}", "name", json_text(names.nodename), "kernel",
-			 json_text(names.release), "machine", json_text(names.machine));
+	return str_equal(uid, "0") && geteuid() != 0;
 }
 
-static char *cpu_model(void)
+bool ids_need_root(const json_t *conditions)
 {
-	/* x86, Arm, POWER and RISC-V */
-	static const char *const keys[] = { "model name", "CPU part", "cpu\t", "uarch" };
-	FILE *info = fopen("/proc/cpuinfo", "re");
-	char *model = NULL;
-	char line[256];
-
-	while (info && !model && fgets(line, sizeof(line), info))
-		array_foreach(key, keys)
-			if (str_starts(line, *key) && strchr(line, ':'))
-				model = str_trimmed(strchr(line, ':') + 1);
-	if (info)
-		fclose(info);
-	return model ? model : xstrdup("unknown");
+	return is_new_root(conditions_get(conditions, "ids.uid")) &&
+	       !conditions_get(conditions, FORCED_HERE);
 }
 
-void conditions_capture_details(json_t *conditions)
+json_t *ids_fit(const json_t *wanted, const json_t *all)
 {
-	static const char *const settings[][2] = {
-		{ "host.randomize_va_space", "/proc/sys/kernel/randomize_va_space" },
-		{ "host.mmap_rnd_bits", "/proc/sys/vm/mmap_rnd_bits" },
-		{ "host.overcommit_memory", "/proc/sys/vm/overcommit_memory" },
-	};
-	cleanup_free char *model = cpu_model();
+	return ids_need_root(all) ? fit_as_wanted(wanted, all) : ids_capture();
+}
 
-	conditions_set(conditions, "host.cpu", model);
-	for (size_t i = 0; i < ARRAY_SIZE(settings); i++) {
-		cleanup_free char *value = file_first_line(settings[i][1]);
+int ids_apply(const json_t *ids, struct error *err)
+{
+	if (!is_new_root(json_get_string(ids, "uid")))
+		return 0;
+	return machine_become_root(json_get_string(ids, "gid"), err);
+}
 
-		conditions_set(conditions, settings[i][0], value);
+bool ids_describe(struct difference *difference, const struct sides *sides)
+{
+	(void)sides;
+	difference->restorable = str_equal(difference->name, "uid") &&
+				 (is_new_root(difference->a) || is_new_root(difference->b));
+	return true;
+}
+
+static bool child_can_become_root(void)
+{
+	int status = EXIT_FAILURE;
+	pid_t child = fork();
+
+	if (child == 0)
+		_exit(machine_try_root(NULL) < 0);
+	return child > 0 && TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child && status == 0;
+}
+
+void conditions_restore_machine(json_t *conditions, enum machine_access access)
+{
+	if (ids_need_root(conditions) && (access == MACHINE_SHARED || !child_can_become_root())) {
+		json_set(conditions, "ids", ids_capture());
+		json_set(conditions, "capabilities", capabilities_capture());
 	}
+	machine_restore(conditions, access);
 }
 
-bool host_describe(struct difference *difference)
+void conditions_capture_machine(json_t *conditions, const struct machine_run *run)
 {
-	if (str_equal(difference->name, "cpu") || str_equal(difference->name, "machine"))
-		difference->what = "cpu-model";
-	else if (!str_equal(difference->name, "name"))
-		difference->what = "kernel";
-	/* The details are read only after a failure, so one side may lack them. */
-	return difference->a && difference->b;
+	json_set(conditions, "host", machine_capture(run));
+}
+
+bool host_describe(struct difference *difference, const struct sides *sides)
+{
+	struct machine_difference found;
+
+	if (!machine_compare(difference->path, sides->a, sides->b, &found))
+		return false;
+	difference->what = found.what;
+	difference->restorable = found.restorable;
+	str_replace(&difference->a, found.a);
+	str_replace(&difference->b, found.b);
+	return true;
+}
+
+bool forced_describe(struct difference *difference, const struct sides *sides)
+{
+	char **values[] = { &difference->a, &difference->b };
+
+	(void)sides;
+	array_foreach(value, values) {
+		if (!**value)
+			**value = xstrdup("not forced");
+		else if (str_equal(difference->path, FORCED_CLOCK))
+			str_replace(*value, format_utc(strtoll(**value, NULL, 10)));
+	}
+	return true;
 }

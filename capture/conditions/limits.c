@@ -4,31 +4,30 @@
 #include "base/text.h"
 #include "capture/conditions/rows.h"
 
-/* The kernel derives these two defaults from the size of memory, and no test comes near them. */
-#define AMPLE_COUNT 10000
-
 static const struct limit_kind {
 	const char *name;
 	int resource;
 	bool hampers_recorder;
+	/* Defaults above this vary with the machine, and hardly a test comes near them. Or 0. */
+	rlim_t ample;
 } kinds[] = {
-	{ "core", RLIMIT_CORE, false },
-	{ "cpu", RLIMIT_CPU, true },
-	{ "fsize", RLIMIT_FSIZE, true },
-	{ "locks", RLIMIT_LOCKS, false },
-	{ "memlock", RLIMIT_MEMLOCK, false },
-	{ "msgqueue", RLIMIT_MSGQUEUE, false },
-	{ "nice", RLIMIT_NICE, false },
-	{ "nofile", RLIMIT_NOFILE, true },
-	{ "nproc", RLIMIT_NPROC, true },
-	{ "rss", RLIMIT_RSS, false },
-	{ "rtprio", RLIMIT_RTPRIO, false },
-	{ "rttime", RLIMIT_RTTIME, false },
-	{ "sigpending", RLIMIT_SIGPENDING, false },
-	{ "stack", RLIMIT_STACK, true },
+	{ "core", RLIMIT_CORE, false, 0 },
+	{ "cpu", RLIMIT_CPU, true, 0 },
+	{ "fsize", RLIMIT_FSIZE, true, 0 },
+	{ "locks", RLIMIT_LOCKS, false, 0 },
+	{ "memlock", RLIMIT_MEMLOCK, false, 8 * MIB },
+	{ "msgqueue", RLIMIT_MSGQUEUE, false, 0 },
+	{ "nice", RLIMIT_NICE, false, 0 },
+	{ "nofile", RLIMIT_NOFILE, true, 65536 },
+	{ "nproc", RLIMIT_NPROC, true, 10000 },
+	{ "rss", RLIMIT_RSS, false, 0 },
+	{ "rtprio", RLIMIT_RTPRIO, false, 0 },
+	{ "rttime", RLIMIT_RTTIME, false, 0 },
+	{ "sigpending", RLIMIT_SIGPENDING, false, 10000 },
+	{ "stack", RLIMIT_STACK, true, 0 },
 	/* Last, so that nothing is left to allocate once they apply. */
-	{ "data", RLIMIT_DATA, true },
-	{ "as", RLIMIT_AS, true },
+	{ "data", RLIMIT_DATA, true, 0 },
+	{ "as", RLIMIT_AS, true, 0 },
 };
 
 static json_t *value_to_json(rlim_t value)
@@ -109,20 +108,22 @@ int limits_apply(const json_t *limits, struct error *err)
 	return 0;
 }
 
-bool limits_describe(struct difference *difference)
+bool limits_describe(struct difference *difference, const struct sides *sides)
 {
 	rlim_t a = 0;
 	rlim_t b = 0;
 
+	(void)sides;
 	if (!parse_value(difference->a, &a) || !parse_value(difference->b, &b))
 		return false;
 	if (str_ends(difference->path, ".hard")) {
 		difference->what = "hard-limit";
 		difference->severity = SEVERITY_SUSPECT;
 	}
-	if (str_in(difference->name, (const char *[]){ "nproc", "sigpending", NULL }) &&
-	    MIN_OF(a, b) >= AMPLE_COUNT)
-		difference->severity = SEVERITY_SUSPECT;
+	array_foreach(kind, kinds)
+		if (str_equal(difference->name, kind->name) && kind->ample &&
+		    MIN_OF(a, b) >= kind->ample)
+			difference->severity = SEVERITY_SUSPECT;
 	return true;
 }
 

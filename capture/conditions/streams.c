@@ -1,4 +1,4 @@
-/* What descriptors 0 to 2 are. */
+/* What descriptors 0 to 2 are, and what else is open. */
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -54,10 +54,11 @@ json_t *streams_fit(const json_t *wanted, const json_t *all)
 	return streams;
 }
 
-bool streams_describe(struct difference *difference)
+bool streams_describe(struct difference *difference, const struct sides *sides)
 {
 	static const char *const telling[] = { "terminal", "closed", NULL };
 
+	(void)sides;
 	if (str_equal(difference->name, "stdin"))
 		difference->what = "stdin";
 	if (str_equal(difference->name, "stdin") || str_equal(difference->name, "window"))
@@ -65,4 +66,16 @@ bool streams_describe(struct difference *difference)
 	/* Whatever else an output was, the recorded test wrote to a pipe. */
 	return (difference->a && str_in(difference->a, telling)) ||
 	       (difference->b && str_in(difference->b, telling));
+}
+
+/* The terminal and the high descriptors are looked at only after a failure, as the machine is. */
+bool open_describe(struct difference *difference, const struct sides *sides)
+{
+	long fd;
+	bool is_descriptor = parse_long(difference->name, &fd);
+
+	if (!is_descriptor)
+		difference->what = "terminal";
+	return (is_descriptor && fd < FIRST_HIGH_DESCRIPTOR) ||
+	       (conditions_get(sides->a, "host.cpu") && conditions_get(sides->b, "host.cpu"));
 }

@@ -8,6 +8,7 @@ static const struct condition table[] = {
 	{ "nice", "nice", SEVERITY_SUSPECT, nice_capture, nice_fit, nice_apply, NULL },
 	{ "personality", "personality", SEVERITY_SUSPECT, personality_capture, personality_fit,
 	  personality_apply, NULL },
+	{ "ids", "user", SEVERITY_SUSPECT, ids_capture, ids_fit, ids_apply, ids_describe },
 	{ "capabilities", "capabilities", SEVERITY_SUSPECT, capabilities_capture, capabilities_fit,
 	  capabilities_apply, NULL },
 	{ "signals", "signal", SEVERITY_BLOCKING, signals_capture, fit_as_wanted, signals_apply,
@@ -17,8 +18,12 @@ static const struct condition table[] = {
 	/* The console sets these up, since it sits at their other end. */
 	{ "streams", "terminal", SEVERITY_BLOCKING, streams_capture, streams_fit, NULL,
 	  streams_describe },
-	{ "ids", "user", SEVERITY_SUSPECT, ids_capture, NULL, NULL, NULL },
-	{ "host", "host", SEVERITY_SUSPECT, host_capture, NULL, NULL, host_describe },
+	{ CONDITIONS_OPEN, "descriptor", SEVERITY_BLOCKING, NULL, fit_as_wanted, NULL,
+	  open_describe },
+	/* Only conditions_restore_machine finds out how much of these can be had. */
+	{ "host", "host", SEVERITY_SUSPECT, machine_capture_names, fit_as_wanted, NULL,
+	  host_describe },
+	{ "forced", "forced", SEVERITY_BLOCKING, NULL, fit_as_wanted, NULL, forced_describe },
 };
 
 json_t *fit_as_wanted(const json_t *wanted, const json_t *all)
@@ -32,7 +37,8 @@ json_t *conditions_capture(void)
 	json_t *conditions = json_object();
 
 	array_foreach(row, table)
-		json_set(conditions, row->key, row->capture());
+		if (row->capture)
+			json_set(conditions, row->key, row->capture());
 	return conditions;
 }
 
@@ -52,11 +58,11 @@ json_t *conditions_fit(const json_t *wanted)
 		const json_t *value = json_object_get(wanted, row->key);
 		bool usable = json_is_string(value) || json_is_object(value);
 
-		json_set(fitted, row->key,
-			 row->fit && usable ? row->fit(value, wanted) : row->capture());
+		if (usable)
+			json_set(fitted, row->key, row->fit(value, wanted));
+		else if (row->capture)
+			json_set(fitted, row->key, row->capture());
 	}
-	if (conditions_get(wanted, "host.cpu"))
-		conditions_capture_details(fitted);
 	return fitted;
 }
 
@@ -100,7 +106,7 @@ void conditions_set(json_t *conditions, const char *path, const char *value)
 }
 
 static void compare_leaf(const struct condition *row, const char *path, const char *a,
-			 const char *b, struct differences *out)
+			 const char *b, const struct sides *sides, struct differences *out)
 {
 	const char *name = strchr(path, '.') ? strchr(path, '.') + 1 : path;
 
@@ -113,17 +119,17 @@ static void compare_leaf(const struct condition *row, const char *path, const ch
 		.a = xstrdup_or_null(a),
 		.b = xstrdup_or_null(b),
 		.severity = row->severity,
-		.restorable = row->fit != NULL,
+		.restorable = true,
 	};
 
-	if (!row->describe || row->describe(&difference))
+	if (!row->describe || row->describe(&difference, sides))
 		vec_push(out, difference);
 	else
 		difference_release(&difference);
 }
 
 static void compare_values(const struct condition *row, const char *path, json_t *a, json_t *b,
-			   struct differences *out)
+			   const struct sides *sides, struct differences *out)
 {
 	cleanup_json json_t *keys = json_object();
 	const char *key;
@@ -134,9 +140,10 @@ static void compare_values(const struct condition *row, const char *path, json_t
 	json_object_foreach(keys, key, unused) {
 		cleanup_free char *below = xasprintf("%s.%s", path, key);
 
-		compare_values(row, below, json_object_get(a, key), json_object_get(b, key), out);
+		compare_values(row, below, json_object_get(a, key), json_object_get(b, key), sides,
+			       out);
 	}
-	compare_leaf(row, path, json_string_value(a), json_string_value(b), out);
+	compare_leaf(row, path, json_string_value(a), json_string_value(b), sides, out);
 }
 
 void conditions_compare(const json_t *a, const json_t *b, struct differences *out)
@@ -145,7 +152,7 @@ void conditions_compare(const json_t *a, const json_t *b, struct differences *ou
 		json_t *in_a = json_object_get(a, row->key);
 		json_t *in_b = json_object_get(b, row->key);
 
-		if (in_a && in_b)
-			compare_values(row, row->key, in_a, in_b, out);
+		if ((in_a && in_b) || !row->capture)
+			compare_values(row, row->key, in_a, in_b, &(struct sides){ a, b }, out);
 	}
 }

@@ -3,12 +3,12 @@
 #include <fcntl.h>
 #include <poll.h>
 
+#include "base/dir.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "capture/conditions/conditions.h"
 
 #define FIRST 3
-/* Shells give out 3 to 63. */
-#define PAST_LAST 64
 
 static bool is_named_in(const struct strv *words, int fd)
 {
@@ -43,27 +43,29 @@ static struct descriptor describe(const struct record *record, int fd, const str
 	return descriptor;
 }
 
+static void note_if_inherited(struct record *record, int fd)
+{
+	struct stat status;
+
+	/* All of our own are close-on-exec. */
+	if (fcntl(fd, F_GETFD) == 0 && fstat(fd, &status) == 0)
+		vec_push(&record->descriptors, describe(record, fd, &status));
+}
+
 /* Every recording pays for this, and one poll is far cheaper than listing /proc/self/fd. */
 void descriptors_note(struct record *record)
 {
-	struct pollfd probes[PAST_LAST - FIRST];
+	struct pollfd probes[FIRST_HIGH_DESCRIPTOR - FIRST];
 	size_t count = ARRAY_SIZE(probes);
-	struct stat status;
 
 	for (size_t i = 0; i < count; i++)
 		probes[i] = (struct pollfd){ .fd = FIRST + (int)i };
 	/* It refuses more entries than RLIMIT_NOFILE. */
 	while (count > 0 && poll(probes, count, 0) < 0)
 		count /= 2;
-	for (size_t i = 0; i < count; i++) {
-		int fd = probes[i].fd;
-
-		/* All of our own are close-on-exec. */
-		if ((probes[i].revents & POLLNVAL) || fcntl(fd, F_GETFD) != 0 ||
-		    fstat(fd, &status) < 0)
-			continue;
-		vec_push(&record->descriptors, describe(record, fd, &status));
-	}
+	for (size_t i = 0; i < count; i++)
+		if (!(probes[i].revents & POLLNVAL))
+			note_if_inherited(record, probes[i].fd);
 }
 
 void descriptors_hand_over(const struct record *record)
@@ -80,4 +82,23 @@ void descriptors_note_use(struct record *record)
 		    (fcntl(file->fd, F_GETFL) & O_ACCMODE) == O_RDONLY &&
 		    lseek(file->fd, 0, SEEK_CUR) != file->offset)
 			file->is_used = true;
+}
+
+void descriptors_note_high(struct record *record)
+{
+	cleanup_strv struct strv numbers = { 0 };
+	long fd;
+
+	dir_list("/proc/self/fd", SIZE_MAX, &numbers, NULL);
+	strv_sort_naturally(&numbers);
+	strv_foreach(number, &numbers)
+		if (parse_long(number, &fd) && fd >= FIRST_HIGH_DESCRIPTOR)
+			note_if_inherited(record, (int)fd);
+	/* Where a file stood when the run began is lost, unless that was still its start. */
+	vec_foreach(descriptor, &record->descriptors) {
+		if (descriptor->fd >= FIRST_HIGH_DESCRIPTOR && descriptor->offset > 0) {
+			str_replace(&descriptor->path, NULL);
+			descriptor->offset = 0;
+		}
+	}
 }

@@ -12,3 +12,5 @@ void descriptors_hand_over(const struct record *record);
 /* Call these before and after a recorded run. */
 void descriptors_note(struct record *record);
 void descriptors_note_use(struct record *record);
+/* Adds those that descriptors_note is too quick to find. Call it after the two above. */
+void descriptors_note_high(struct record *record);

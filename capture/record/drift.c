@@ -1,6 +1,7 @@
 #include "capture/record/drift.h"
 
 #include "base/text.h"
+#include "capture/record/suspects.h"
 
 const char *severity_name(enum severity severity)
 {
@@ -61,6 +62,8 @@ static int compare_items(const void *a, const void *b)
 	const struct drift_item *left = a;
 	const struct drift_item *right = b;
 	int order = strcmp(left->what, right->what);
+	int rank = (int)suspect_rank(left->what, left->name) -
+		   (int)suspect_rank(right->what, right->name);
 
 	if (left->severity != right->severity)
 		return (int)right->severity - (int)left->severity;
@@ -68,6 +71,8 @@ static int compare_items(const void *a, const void *b)
 		return right->was_lacking - left->was_lacking;
 	if (left->is_minor != right->is_minor)
 		return left->is_minor - right->is_minor;
+	if (left->severity == SEVERITY_SUSPECT && rank != 0)
+		return rank;
 	return order ? order : strcmp(left->name, right->name);
 }
 

@@ -56,6 +56,8 @@ static const struct field resource_usage_fields[] = {
 	FIELD(struct resource_usage, user_seconds, "user_seconds"),
 	FIELD(struct resource_usage, system_seconds, "system_seconds"),
 	FIELD(struct resource_usage, max_rss_kib, "max_rss_kib"),
+	OPTIONAL_FIELD(struct resource_usage, waits, "waits"),
+	OPTIONAL_FIELD(struct resource_usage, preemptions, "preemptions"),
 	{ 0 },
 };
 const struct field_type resource_usage_type =
@@ -108,12 +110,21 @@ static const struct field path_map_fields[] = {
 const struct field_type path_map_type = STRUCT_TYPE(struct path_map, path_map_fields);
 const struct field_type path_maps_type = VECTOR_TYPE(path_map_type);
 
-static const struct field pins_fields[] = {
-	OPTIONAL_FIELD(struct pins, pid, "pid"),
-	OPTIONAL_FIELD(struct pins, hostname, "hostname"),
+static const struct field machine_use_fields[] = {
+	PRESENCE_FIELD(struct machine_use, is_present),
+	OPTIONAL_FIELD(struct machine_use, files, "files"),
+	OPTIONAL_FIELD(struct machine_use, randomness, "randomness"),
+	OPTIONAL_FIELD(struct machine_use, shared, "shared"),
+	FIELD(struct machine_use, counted_cpus, "counted_cpus"),
 	{ 0 },
 };
-const struct field_type pins_type = STRUCT_TYPE(struct pins, pins_fields);
+const struct field_type machine_use_type = STRUCT_TYPE(struct machine_use, machine_use_fields);
+
+void machine_use_release(struct machine_use *use)
+{
+	fields_release(&machine_use_type, use);
+	*use = (struct machine_use){ 0 };
+}
 
 static const char *const descriptor_kind_names[] = { "device", "file", "pipe", "socket", NULL };
 static const struct field_type descriptor_kind_type = ENUM_TYPE(descriptor_kind_names);

@@ -57,6 +57,8 @@ struct resource_usage {
 	double user_seconds;
 	double system_seconds;
 	int64_t max_rss_kib;
+	int64_t waits;	     /* how often it gave up a CPU */
+	int64_t preemptions; /* how often one was taken from it */
 };
 
 /* What the logs said when the record was sealed, so that listing a regression need not read them.
@@ -100,18 +102,22 @@ struct path_maps {
 	VEC_OF(struct path_map);
 };
 
-/* A process id and a host name that the record holds fixed; see replay/sandbox/pins.h. */
-struct pins {
-	char *pid;
-	char *hostname;
+/* What a replay was seen to ask of the machine. Absent if its system calls were not watched. */
+struct machine_use {
+	bool is_present;
+	struct strv files;	/* those that it opened, of the files behind machine facts */
+	struct strv randomness; /* "getrandom", or a device */
+	struct strv shared;	/* "port 80", or a file that it wrote outside its directory */
+	bool counted_cpus;	/* it asked which CPUs it may use */
 };
 
 extern const struct field_type program_type, lines_note_type, stdin_note_type, descriptors_type,
 	resource_usage_type, run_result_type, manifest_totals_type, seccomp_note_type,
-	path_map_type, path_maps_type, pins_type, digest_type;
+	path_map_type, path_maps_type, machine_use_type, digest_type;
 
 const char *descriptor_kind_name(enum descriptor_kind kind);
 
 #define cleanup_run_result cleanup(run_result_release)
 
 void run_result_release(struct run_result *result);
+void machine_use_release(struct machine_use *use);

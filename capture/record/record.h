@@ -77,6 +77,7 @@ struct record {
 	int64_t ended_ns;
 	bool start_is_exact; /* nothing from before the run bears the start's own time */
 	double duration;
+	int pid; /* the test's, known only to the process that started it */
 	struct outcome outcome;
 	struct resource_usage usage;
 	struct run_result result;
@@ -102,7 +103,7 @@ struct record {
 	char *replay_of;
 	struct pin pin; /* if it ran under the scheduler */
 	struct path_maps maps;
-	struct pins pins;
+	struct machine_use machine_use;
 	/* Without a namespace, the run saw `relocated_to` in place of `relocated_from`. */
 	char *relocated_from;
 	char *relocated_to;

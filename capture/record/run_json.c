@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "capture/conditions/conditions.h"
+#include "capture/record/open_set.h"
 
 static const char *const state_names[] = { "running", "ended", "sealed", NULL };
 static const struct field_type state_type = ENUM_TYPE(state_names);
@@ -79,7 +80,7 @@ static const struct field record_fields[] = {
 	OPTIONAL_FIELD(struct record, replay_of, "replay_of"),
 	OPTIONAL_FIELD_OF(struct record, pin, "pin", pin_type),
 	OPTIONAL_FIELD_OF(struct record, maps, "maps", path_maps_type),
-	OPTIONAL_FIELD_OF(struct record, pins, "pinned", pins_type),
+	OPTIONAL_FIELD_OF(struct record, machine_use, "machine_use", machine_use_type),
 	FIELD(struct record, read_terminal, "read_terminal"),
 	OPTIONAL_FIELD(struct record, trace_is_whole, "trace_is_whole"),
 	FIELD(struct record, dir, NULL),
@@ -94,8 +95,8 @@ static const struct field record_fields[] = {
 };
 const struct field_type record_type = STRUCT_TYPE(struct record, record_fields);
 
-/* The keys that this file writes by hand. */
-static const char *const other_keys[] = { "format", "started", "relocated", NULL };
+/* The keys that this file reads or writes by hand. */
+static const char *const other_keys[] = { "format", "started", "relocated", "pinned", NULL };
 
 static json_t *build_without_conditions(const struct record *record)
 {
@@ -116,12 +117,16 @@ json_t *run_json_build(const struct record *record)
 	json_t *json = build_without_conditions(record);
 
 	json_object_update(json, record->conditions);
+	json_object_del(json, CONDITIONS_OPEN);
 	return json;
 }
 
 char *run_json_format_conditions(const struct record *record)
 {
-	return json_format(record->conditions, JSON_INDENT(1) | JSON_EMBED);
+	cleanup_json json_t *stored = json_copy(record->conditions);
+
+	json_object_del(stored, CONDITIONS_OPEN);
+	return json_format(stored, JSON_INDENT(1) | JSON_EMBED);
 }
 
 char *run_json_format(const struct record *record, const char *conditions)
@@ -190,5 +195,9 @@ int run_json_parse(json_t *json, struct record *record, struct error *err)
 		else if (!fields_have_key(&record_type, key) && !str_in(key, other_keys))
 			json_object_set(record->unknown_keys, key, value);
 	}
+	/* Release 1 has this name for the forced process id and host name. */
+	if (json_is_object(json_object_get(json, "pinned")))
+		json_object_set(record->conditions, "forced", json_object_get(json, "pinned"));
+	open_set_to_conditions(record);
 	return check_places(record, err);
 }

@@ -172,11 +172,14 @@ static void end_record(struct run *run, const char *cwd)
 	struct record *record = session->record;
 
 	record->state = RECORD_ENDED;
+	record->pid = run->child.pid;
 	record->outcome = outcome_of(run);
 	record->usage = (struct resource_usage){ .is_present = true,
 						 .user_seconds = seconds_of(run->usage.ru_utime),
 						 .system_seconds = seconds_of(run->usage.ru_stime),
-						 .max_rss_kib = run->usage.ru_maxrss };
+						 .max_rss_kib = run->usage.ru_maxrss,
+						 .waits = run->usage.ru_nvcsw,
+						 .preemptions = run->usage.ru_nivcsw };
 	if (record->outcome.ending == ENDING_NOT_STARTED) {
 		session->failure = *run->child.failure;
 		sink_write(&run->log, session->failure.message, strlen(session->failure.message));

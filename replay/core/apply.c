@@ -5,9 +5,9 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "capture/conditions/conditions.h"
+#include "capture/record/open_set.h"
 #include "capture/secret/secrets.h"
 #include "replay/sandbox/layout.h"
-#include "replay/sandbox/pins.h"
 
 static int apply_env(struct record *record, const struct assignment *variable, struct error *err)
 {
@@ -179,10 +179,8 @@ int changes_apply(const struct changes *changes, struct record *record, struct e
 		show_todays_files(record, "/");
 	vec_foreach(condition, &changes->conditions)
 		conditions_set(record->conditions, condition->name ?: "", condition->value);
-	vec_foreach(pin, &changes->pins)
-		str_replace(str_equal(pin->name, PIN_PID) ? &record->pins.pid
-							  : &record->pins.hostname,
-			    xstrdup_or_null(pin->value));
+	if (changes->conditions.count > 0)
+		open_set_from_conditions(record);
 	vec_foreach(variable, &changes->env)
 		r = r < 0 ? r : apply_env(record, variable, err);
 	vec_foreach(map, &changes->maps)

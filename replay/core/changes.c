@@ -23,7 +23,6 @@ static const struct field changes_fields[] = {
 	OPTIONAL_FIELD(struct changes, argv, "argv"),
 	OPTIONAL_FIELD_OF(struct changes, env, "env", assignments_type),
 	OPTIONAL_FIELD_OF(struct changes, conditions, "conditions", assignments_type),
-	OPTIONAL_FIELD_OF(struct changes, pins, "pins", assignments_type),
 	OPTIONAL_FIELD(struct changes, input, "stdin"),
 	OPTIONAL_FIELD(struct changes, replaces_inject, "replaces_inject"),
 	OPTIONAL_FIELD(struct changes, inject, "inject"),
@@ -63,11 +62,6 @@ void changes_set_argv(struct changes *changes, const struct strv *argv)
 void changes_set_condition(struct changes *changes, const char *path, const char *value)
 {
 	assign(&changes->conditions, path, value);
-}
-
-void changes_pin(struct changes *changes, const char *pin, const char *value)
-{
-	assign(&changes->pins, pin, value);
 }
 
 void changes_set_stdin(struct changes *changes, const char *source)
@@ -121,6 +115,6 @@ bool changes_alter_files(const struct changes *changes)
 bool changes_alter_run(const struct changes *changes)
 {
 	return changes_alter_files(changes) || changes->argv.count > 0 || changes->env.count > 0 ||
-	       changes->conditions.count > 0 || changes->pins.count > 0 || changes->input ||
-	       changes->replaces_inject || changes->under.count > 0;
+	       changes->conditions.count > 0 || changes->input || changes->replaces_inject ||
+	       changes->under.count > 0;
 }

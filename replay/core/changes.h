@@ -28,7 +28,6 @@ struct changes {
 	struct strv argv; /* empty: as recorded */
 	struct assignments env;
 	struct assignments conditions;
-	struct assignments pins;
 	char *input; /* a file to read in place of the recorded standard input */
 	bool replaces_inject;
 	struct strv inject;
@@ -63,8 +62,6 @@ void changes_set_env(struct changes *changes, const char *name, const char *valu
 void changes_set_argv(struct changes *changes, const struct strv *argv);
 /* `path` and `value` are those of conditions_set. */
 void changes_set_condition(struct changes *changes, const char *path, const char *value);
-/* Holds the process id or the host name fixed; see replay/sandbox/pins.h. */
-void changes_pin(struct changes *changes, const char *pin, const char *value);
 /* The run reads `source` in place of the recorded standard input; with NULL, nothing. */
 void changes_set_stdin(struct changes *changes, const char *source);
 /* Replaces the record's --inject rules. */

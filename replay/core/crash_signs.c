@@ -1,8 +1,7 @@
 #include "replay/core/crash_signs.h"
 
 #include "base/text.h"
-
-#define TAIL_SIZE MIB
+#include "capture/record/console_tail.h"
 
 /* How shells, make, CTest and Python tell of a child's death. */
 static const char *const death_messages[] = {
@@ -22,18 +21,8 @@ static const char *const death_messages[] = {
 	"SIGTRAP",
 	"Bad system call",
 	"core dumped",
+	NULL,
 };
-
-static bool console_tells_of_death(const struct record *record)
-{
-	cleanup_buf struct buf tail = { 0 };
-
-	record_read_console_end(record, TAIL_SIZE, &tail);
-	array_foreach(words, death_messages)
-		if (memmem(buf_str(&tail), tail.length, *words, strlen(*words)))
-			return true;
-	return false;
-}
 
 static bool injects_faults(const struct record *record)
 {
@@ -56,5 +45,5 @@ bool crash_is_likely(const struct loaded_record *loaded, const struct record *pl
 	vec_foreach(finding, &loaded->analysis.findings)
 		if (str_equal(finding->kind, KIND_CRASH))
 			return true;
-	return loaded->analysis.failed && console_tells_of_death(&loaded->record);
+	return loaded->analysis.failed && console_tail_has(&loaded->record, death_messages);
 }

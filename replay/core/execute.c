@@ -17,6 +17,8 @@
 #include "replay/core/interactive.h"
 #include "replay/core/placeholder_fds.h"
 #include "replay/core/remote_gdb.h"
+#include "replay/machine/restore.h"
+#include "replay/machine/watcher.h"
 #include "replay/pin/watcher.h"
 
 /* Shared with the supervisor. */
@@ -94,32 +96,39 @@ static void drop_jobserver(struct strv *env)
 	}
 }
 
+struct watching {
+	bool sees_calls; /* the test's system calls come to the listener */
+	struct pinned_run pinned;
+};
+
 static void add_watchers(const void *context, struct watchers *watchers, struct listener *listener)
 {
-	const struct pinned_run *run = context;
+	const struct watching *watching = context;
+	struct record *record = watching->pinned.record;
 
-	(void)listener;
-	if (pin_is_set(&run->record->pin))
-		pin_watcher_add(watchers, run);
+	machine_watcher_add(watchers, watching->sees_calls ? listener : NULL, record);
+	if (pin_is_set(&record->pin))
+		pin_watcher_add(watchers, &watching->pinned);
 }
 
 static int hold_session(const struct execution *execution, struct session session, int debugger_fd,
 			struct error *err)
 {
 	struct record *record = session.record;
-	const struct pinned_run pinned = { .record = record,
-					   .wants_stacks = execution->want_stacks,
-					   .debugger_fd = debugger_fd };
+	const struct watching watching = { .sees_calls = !execution->request->changes->unwatched,
+					   .pinned = { .record = record,
+						       .wants_stacks = execution->want_stacks,
+						       .debugger_fd = debugger_fd } };
 	cleanup_snapshot struct snapshot snapshot = { .record = record,
 						      .secrets = execution->secrets };
 	cleanup_patterns struct patterns stop = { 0 };
 	int r = patterns_compile(&stop, &record->settings.stop_patterns, err);
 
-	session.snapshot = execution->request->changes->unwatched ? NULL : &snapshot;
+	session.snapshot = watching.sees_calls ? &snapshot : NULL;
 	session.is_stop_line = stop.count > 0 ? is_stop_line : NULL;
 	session.stop_context = &stop;
 	session.add_watcher = add_watchers;
-	session.watcher_context = &pinned;
+	session.watcher_context = &watching;
 	if (r == 0)
 		r = session_run(&session, err);
 	placeholder_fds_note_use(record);
@@ -164,6 +173,9 @@ static int supervise(const struct execution *execution, struct report *report)
 	if (is_remote && debugger_fd < 0)
 		return report->error.code ? error_result(report->error.code) : r;
 	record_copy(&record, execution->record);
+	machine_enter(&record, execution->sandbox->is_plain ? MACHINE_SHARED
+			       : request->interactive	    ? MACHINE_INTERACTIVE
+							    : MACHINE_PRIVATE);
 	str_replace(&record.dir, xasprintf("/proc/self/fd/%d", out));
 	placeholder_fds_restore_files(&record, execution->sandbox);
 	make_real(execution, &record.argv, &argv);

@@ -14,6 +14,8 @@
 #include "replay/core/pinned.h"
 #include "replay/core/seeds.h"
 #include "replay/core/verdict.h"
+#include "replay/machine/drift.h"
+#include "replay/machine/neighbours.h"
 
 #define CITED_TAIL_SIZE MIB
 
@@ -107,6 +109,14 @@ static void add_unrestored_conditions(const struct plan *plan, struct replay *re
 			  difference->a, difference->b);
 }
 
+/* Neighbours are costly to find, and the same for every trial. */
+static void add_machine(const struct record *original, bool is_disposable, struct replay *replay)
+{
+	machine_add_drift(original, &replay->record, &replay->drift);
+	if (!is_disposable)
+		neighbours_add_drift(original, &replay->record, &replay->drift);
+}
+
 /*
  * Whether the replay ran the night's very code, so that no edit can have moved a line. A file that
  * it read and that differs is code if it can be run, or if the night's console cites it.
@@ -139,7 +149,8 @@ static bool ran_same_code(const struct record *original, const struct changes *c
 }
 
 int replay_judge(const struct loaded_record *loaded, const struct changes *changes,
-		 const struct plan *plan, bool want_diff, struct replay *replay, struct error *err)
+		 const struct plan *plan, bool is_disposable, struct replay *replay,
+		 struct error *err)
 {
 	const struct record *original = &loaded->record;
 	cleanup_differences struct differences requested = { 0 };
@@ -155,7 +166,7 @@ int replay_judge(const struct loaded_record *loaded, const struct changes *chang
 		.strict = changes->strict,
 		.loose = changes->loose,
 		.same_code = ran_same_code(original, changes, &requested, replay),
-		.want_diff = want_diff,
+		.want_diff = !is_disposable,
 	};
 	int r = compare_runs(
 		&(struct compared_run){ .record = original, .analysis = &loaded->analysis },
@@ -179,6 +190,8 @@ int replay_judge(const struct loaded_record *loaded, const struct changes *chang
 			&replay->notes,
 			"The replay was not watched, so any file of the workspace counts as used.");
 	add_unrestored_conditions(plan, replay);
+	if (!replay->comparison.same && !original->legacy)
+		add_machine(original, is_disposable, replay);
 	gaps_add_drift(original, changes, plan, replay);
 	pinned_add_drift(original, changes, replay);
 	seeds_check(&loaded->analysis.seeds, &replay->analysis.seeds, &replay->drift);

@@ -5,4 +5,5 @@
 
 /* `replay->drift` already holds what the sandbox reported. */
 int replay_judge(const struct loaded_record *loaded, const struct changes *changes,
-		 const struct plan *plan, bool want_diff, struct replay *replay, struct error *err);
+		 const struct plan *plan, bool is_disposable, struct replay *replay,
+		 struct error *err);

@@ -2,9 +2,11 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "base/compat.h"
 #include "base/file.h"
+#include "capture/record/open_set.h"
 
 /* `opened` is not close-on-exec. */
 static bool move_to(int opened, int fd)
@@ -16,6 +18,15 @@ static bool move_to(int opened, int fd)
 	return moved;
 }
 
+/* The recorded run may have had a higher limit. The test is given its own limit later. */
+static void allow_high_numbers(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+}
+
 void placeholder_fds_place(const struct record *record)
 {
 	static const struct timespec never_read[] = { { 0 }, { .tv_nsec = UTIME_OMIT } };
@@ -24,6 +35,7 @@ void placeholder_fds_place(const struct record *record)
 	if (close_range(3, ~0U, CLOSE_RANGE_CLOEXEC) < 0)
 		for (int fd = 3; fd < FD_SETSIZE; fd++)
 			fcntl(fd, F_SETFD, FD_CLOEXEC);
+	allow_high_numbers();
 	vec_foreach(descriptor, &record->descriptors) {
 		if (!descriptor->is_readable)
 			move_to(open("/dev/null", O_WRONLY), descriptor->fd);
@@ -48,8 +60,14 @@ static bool restore_file(const struct descriptor *descriptor, const struct sandb
 
 void placeholder_fds_restore_files(struct record *record, const struct sandbox *sandbox)
 {
-	vec_foreach(descriptor, &record->descriptors)
+	vec_foreach(descriptor, &record->descriptors) {
+		cleanup_free char *leaf = xasprintf(CONDITIONS_OPEN ".%d", descriptor->fd);
+
 		descriptor->is_restored = restore_file(descriptor, sandbox);
+		if (fcntl(descriptor->fd, F_GETFD) != 0)
+			conditions_set(record->conditions, leaf, NULL);
+	}
+	open_set_from_conditions(record);
 }
 
 /* Even a read that gets nothing sets the access time, also through /dev/fd. */

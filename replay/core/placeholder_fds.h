@@ -9,7 +9,8 @@
 
 /* Leaves them as all that a child inherits. Call it first: it closes whatever had their numbers. */
 void placeholder_fds_place(const struct record *record);
-/* Inside the sandbox, puts the recorded files in place of theirs. */
+/* Inside the sandbox, puts the recorded files in place of theirs. The record loses any
+ * descriptor that could not be opened. */
 void placeholder_fds_restore_files(struct record *record, const struct sandbox *sandbox);
 /* After the run. */
 void placeholder_fds_note_use(struct record *record);

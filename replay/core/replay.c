@@ -7,6 +7,7 @@
 #include "capture/aspects/files.h"
 #include "replay/core/apply.h"
 #include "replay/core/execute.h"
+#include "replay/core/forcing.h"
 #include "replay/core/judge.h"
 #include "replay/core/out.h"
 #include "replay/core/pinned.h"
@@ -130,7 +131,7 @@ static int replay_once(const struct loaded_record *loaded, const struct replay_r
 		drift_add(&replay->drift, item->severity, item->what, item->name, item->recorded,
 			  item->replayed);
 	r = replay_seal(&plan, out, request->disposable, replay, err);
-	return r < 0 ? r : replay_judge(loaded, changes, &plan, !request->disposable, replay, err);
+	return r < 0 ? r : replay_judge(loaded, changes, &plan, request->disposable, replay, err);
 }
 
 /* One more run, of which only the result is wanted. A flaky test may hang this time. */
@@ -224,6 +225,33 @@ static int take_second_looks(const struct loaded_record *loaded,
 	return try_unwatched(loaded, request, replay, err);
 }
 
+static bool reproduces_with(const struct loaded_record *loaded, struct changes *changes,
+			    const struct replay *first)
+{
+	cleanup_replay struct replay second = { 0 };
+
+	return look_again(loaded, changes, first, &second) == 0 && second.class == TRIAL_SAME;
+}
+
+/* A failure that did not come back may need the recorded host name, clock or process id. */
+static int try_forcing(const struct loaded_record *loaded, const struct replay_request *request,
+		       struct replay *replay, struct error *err)
+{
+	cleanup_changes struct changes changes = changes_copy(request->changes);
+	struct replay_request forced = *request;
+	cleanup_free char *note = NULL;
+	int r = 0;
+
+	if (forcing_find(loaded, replay, reproduces_with, &changes, &note)) {
+		forced.changes = &changes;
+		replay_release(replay);
+		r = replay_once(loaded, &forced, replay, err);
+	}
+	if (note)
+		strv_push(&replay->notes, note);
+	return r;
+}
+
 static int publish_report(const struct loaded_record *loaded, const struct replay *replay,
 			  struct error *err)
 {
@@ -259,6 +287,8 @@ int replay_run(const struct loaded_record *loaded, const struct replay_request *
 		r = pinned_search_again(loaded, &whole, replay_once, &replay, err);
 	if (r == 0 && !request->interactive)
 		r = take_second_looks(loaded, &whole, &replay, err);
+	if (r == 0 && !request->interactive && !request->disposable)
+		r = try_forcing(loaded, &whole, &replay, err);
 	if (r == 0 && !request->interactive)
 		r = publish_report(loaded, &replay, err);
 	if (r < 0)

@@ -12,7 +12,6 @@
 #include "base/text.h"
 #include "replay/sandbox/layout.h"
 #include "replay/sandbox/namespace.h"
-#include "replay/sandbox/pins.h"
 #include "replay/sandbox/plain.h"
 #include "replay/sandbox/stage.h"
 #include "replay/sandbox/whiteout.h"
@@ -97,7 +96,6 @@ int sandbox_prepare(struct sandbox *sandbox, struct error *err)
 	guide_loader(sandbox);
 	if (r < 0 || !sandbox->is_plain)
 		return r;
-	pins_report_lost(&sandbox->record->pins, &sandbox->drift);
 	plain_fill(sandbox);
 	stage_seal_folders(sandbox);
 	return plain_check_evidence(sandbox, err);
@@ -127,8 +125,6 @@ int sandbox_enter(const struct sandbox *sandbox, struct error *err)
 
 	if (r == 0 && !sandbox->is_plain)
 		r = namespace_enter_view(sandbox, err);
-	if (r == 0 && !sandbox->is_plain)
-		r = pins_enter(&sandbox->record->pins, err);
 	if (r == 0 && chdir(cwd) < 0)
 		return error_set(err, errno, "cannot enter %s", cwd);
 	return r;

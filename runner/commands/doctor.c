@@ -3,6 +3,7 @@
 #include "capture/pack/libarchive.h"
 #include "capture/stacks/hold.h"
 #include "capture/trace/filter.h"
+#include "replay/machine/restore.h"
 #include "replay/sandbox/probe.h"
 #include "runner/cli/command.h"
 #include "runner/cli/terminal.h"
@@ -26,6 +27,18 @@ static const struct check {
 	{ "overlay", overlay_probe, "unkept files in a replay, without copying them",
 	  "large unkept files are read-only in a replay",
 	  "allow namespaces, use Linux 5.11 or later, and point TMPDIR at ext4, XFS, Btrfs or tmpfs" },
+	{ "mounts", machine_files_probe,
+	  "the recorded CPUs online, locales, hosts, time zone and /dev/shm",
+	  "a replay has this machine's, and names those that differ", "allow namespaces" },
+	{ "root", machine_root_probe, "uid 0 for a test that ran as root",
+	  "such a test runs as you",
+	  "allow namespaces, with sysctl user.max_user_namespaces at 2 or more" },
+	{ "pid", machine_pid_probe, "the recorded process id", "a replay gets any process id",
+	  "allow namespaces; in Docker, add --security-opt systempaths=unconfined" },
+	{ "uptime", machine_uptime_probe, "the recorded uptime",
+	  "a replay has this machine's uptime", "allow namespaces, and use Linux 5.6 or later" },
+	{ "hostname", machine_hostname_probe, "the recorded host name, if the failure needs it",
+	  "a replay has this host's name", "allow namespaces" },
 	{ "seccomp", notify_probe, "--trace and --inject",
 	  "runs cannot be traced, nor system calls failed",
 	  "install libseccomp 2.5, use Linux 5.5 or later, and do not run inside another tracer of this kind" },

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "capture/inject/rule.h"
 #include "capture/keep/program.h"
+#include "replay/core/forcing.h"
 #include "replay/core/out.h"
 #include "runner/cli/command.h"
 #include "runner/cli/terminal.h"
@@ -16,6 +17,7 @@ struct options {
 	const char *out;
 	const char *expect;
 	const char *under;
+	const char *machine;
 	struct strv maps;
 	struct strv env;
 	struct strv unset;
@@ -40,6 +42,8 @@ static const struct option_spec specs[] = {
 	ROW(LIST, env, 0, "env", "NAME=VALUE", "set a variable"),
 	ROW(LIST, unset, 0, "unset", "NAME", "remove a variable"),
 	ROW(LIST, changes.accepted, 0, "accept-drift", "WHAT", "count this drift as requested"),
+	ROW(STRING, machine, 0, "machine", "here|exact",
+	    "restore nothing of the machine, or also its name, clock and pid"),
 	ROW(FLAG, changes.strict, 0, "strict", NULL, "demand an equal console too"),
 	ROW(SECONDS, timeout, 0, "timeout", "TIME", "end the replay after TIME; 0 never does"),
 	ROW(FLAG, changes.no_namespace, 0, "no-namespace", NULL,
@@ -161,6 +165,10 @@ static int run(const void *values, const struct strv *operands, struct error *er
 		r = out_choose(&loaded, &out, err);
 	if (r < 0)
 		return r;
+	if (str_equal(options->machine, "here"))
+		changes_set_condition(&changes, FORCED_HERE, "this machine");
+	else if (options->machine)
+		forcing_add_all(&loaded.record, &changes);
 	if (options->shell)
 		terminal_note(
 			"a shell in the recorded conditions; eval \"$REFAIL_COMMAND\" runs the test");

@@ -6,15 +6,14 @@
 #include "analyze/logs/rules/rules.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "capture/conditions/conditions.h"
 #include "capture/console/input.h"
-#include "capture/console/keyboard.h"
 #include "capture/console/logs.h"
 #include "capture/keep/collect.h"
 #include "capture/keep/file_systems.h"
 #include "capture/record/workspace.h"
 #include "capture/secret/find.h"
 #include "capture/secret/mask.h"
+#include "capture/session/surroundings.h"
 
 /* An unreadable log or a bad refail.json leaves the run to be judged by its ending alone. */
 static bool judge(struct record *record, struct follower *follower)
@@ -109,10 +108,8 @@ int seal_own(struct record *record, const struct snapshot *snapshot, struct foll
 	bool is_wanted = wants_files(record, classify(record, follower));
 
 	if (is_wanted) {
-		conditions_capture_details(record->conditions);
-		str_replace(&record->conditions_text, NULL);
+		surroundings_note(record);
 		input_keep_large_file(record, snapshot->secrets);
-		keyboard_note(record);
 		workspace_note_changes(record);
 	}
 	return seal(record, snapshot, is_wanted, err);

@@ -41,6 +41,10 @@ static char *condition_state(const struct difference *factor, const char *value)
 		return cpus_state(value);
 	if (str_equal(factor->what, "aslr"))
 		return xasprintf("address randomization %s", value);
+	if (str_starts(factor->path, CONDITIONS_OPEN "."))
+		return xasprintf("%s %s %s", factor->what, factor->name, value ?: "closed");
+	if (str_starts(factor->path, "host.") || str_starts(factor->path, "ids."))
+		return xasprintf("%s %s", factor->name, value);
 	if (str_starts(factor->path, "streams."))
 		return xasprintf("%s: %s", factor->name, value ?: "none");
 	if (!str_starts(factor->path, "limits."))

@@ -2,10 +2,12 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "capture/record/suspects.h"
 #include "runner/view/comparison.h"
 
 #define MOST_DRIFT_SHOWN 8
 #define WIDEST_VALUE 48
+#define SUSPECTS_WIDTH 56
 
 enum style verdict_style(enum verdict verdict)
 {
@@ -21,28 +23,50 @@ static char *shown_value(const json_t *item, const char *key)
 	return value ? text_clipped(value, WIDEST_VALUE) : xstrdup("(none)");
 }
 
+static void view_drift_item(const json_t *item)
+{
+	const char *severity = json_get_string(item, "severity");
+	const char *what = json_get_string(item, "what");
+	cleanup_free char *name = path_for_display(json_get_string(item, "name"));
+	cleanup_free char *recorded = shown_value(item, "recorded");
+	cleanup_free char *replayed = shown_value(item, "replayed");
+
+	say(str_equal(severity, "blocking")  ? STYLE_BAD
+	    : str_equal(severity, "suspect") ? STYLE_NOTICE
+					     : STYLE_DIM,
+	    "  %-10s", severity);
+	say(STYLE_BOLD, " %s%s%s", what, str_equal(what, name) ? "" : " ",
+	    str_equal(what, name) ? "" : name);
+	say(STYLE_PLAIN, ": %s → %s\n", recorded, replayed);
+}
+
+static bool is_suspect(const json_t *item)
+{
+	return str_equal(json_get_string(item, "severity"), "suspect");
+}
+
+/* Two machines differ in many ways that seldom matter, so several suspects share one line. */
 void view_drift(const json_t *drift, size_t most)
 {
-	size_t count = json_array_size(drift);
+	size_t suspects = 0;
+	size_t rows = 0;
+	const json_t *item;
+	size_t i;
 
-	for (size_t i = 0; i < count && i < most; i++) {
-		const json_t *item = json_array_get(drift, i);
-		const char *severity = json_get_string(item, "severity");
-		const char *what = json_get_string(item, "what");
-		cleanup_free char *name = path_for_display(json_get_string(item, "name"));
-		cleanup_free char *recorded = shown_value(item, "recorded");
-		cleanup_free char *replayed = shown_value(item, "replayed");
+	json_array_foreach(drift, i, item)
+		suspects += is_suspect(item);
+	json_array_foreach(drift, i, item)
+		if ((suspects == 1 || !is_suspect(item)) && rows++ < most)
+			view_drift_item(item);
+	if (rows > most)
+		say(STYLE_DIM, "  and %zu more; --json lists all\n", rows - most);
+	if (suspects > 1) {
+		cleanup_free char *summary = suspects_summarize(drift, SUSPECTS_WIDTH);
 
-		say(str_equal(severity, "blocking")  ? STYLE_BAD
-		    : str_equal(severity, "suspect") ? STYLE_NOTICE
-						     : STYLE_DIM,
-		    "  %-10s", severity);
-		say(STYLE_BOLD, " %s%s%s", what, str_equal(what, name) ? "" : " ",
-		    str_equal(what, name) ? "" : name);
-		say(STYLE_PLAIN, ": %s → %s\n", recorded, replayed);
+		say(STYLE_NOTICE, "  %-10s", "suspect");
+		say(STYLE_PLAIN, " %s", summary);
+		say(STYLE_DIM, " (see --json)\n");
 	}
-	if (count > most)
-		say(STYLE_DIM, "  and %zu more; --json lists all\n", count - most);
 }
 
 static void print_fidelity(const struct loaded_record *loaded, const struct replay *replay)
@@ -68,6 +92,14 @@ static void print_fidelity(const struct loaded_record *loaded, const struct repl
 		say(STYLE_NOTICE, "%s\n", note);
 }
 
+static bool has_requests(const struct drift *drift)
+{
+	vec_foreach(item, drift)
+		if (item->severity == SEVERITY_REQUESTED)
+			return true;
+	return false;
+}
+
 void view_replay(const struct loaded_record *loaded, const struct replay *replay)
 {
 	cleanup_free char *out = path_for_display(replay->record.dir);
@@ -81,6 +113,6 @@ void view_replay(const struct loaded_record *loaded, const struct replay *replay
 	view_console_diff("recorded", "replayed", &replay->comparison.diff);
 
 	say(STYLE_DIM, "\nThe replay is in %s\n", out);
-	if (replay->verdict == VERDICT_PASSED && replay->drift.count == 0)
+	if (replay->verdict == VERDICT_PASSED && !has_requests(&replay->drift))
 		say(STYLE_DIM, "Is it flaky? refail stability %s\n", run);
 }

@@ -3,6 +3,9 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "capture/record/suspects.h"
+
+#define SUSPECTS_WIDTH 56
 
 const char *stability_verdict_name(enum stability_verdict verdict)
 {
@@ -143,6 +146,17 @@ bool stability_has_rate(const struct stability *stability)
 	return stability->verdict != STABILITY_INCONCLUSIVE && stability->unfaithful == 0;
 }
 
+/* Replays that never fail cannot tell a rare flake from a cause that was not restored. */
+static char *conclude_never(const struct stability *stability)
+{
+	cleanup_free char *suspects = suspects_summarize(stability->drift, SUSPECTS_WIDTH);
+
+	return xasprintf(
+		"All replays were alike and none reproduced it. It may be a rare flake, of up to %.0f%%, or need something that a replay lacks%s%s.",
+		100 * rate_interval(0, stability->replays).high, suspects ? "; suspects: " : "",
+		suspects ?: "");
+}
+
 char *stability_conclusion(const struct stability *stability)
 {
 	if (stability->verdict == STABILITY_INCONCLUSIVE)
@@ -155,8 +169,7 @@ char *stability_conclusion(const struct stability *stability)
 	if (stability->outcomes.count > 1)
 		return xstrdup(
 			"The replays differ from each other: the run itself is nondeterministic.");
-	return xstrdup(
-		"All replays were alike and none reproduced it: the difference lies between the regression and here.");
+	return conclude_never(stability);
 }
 
 json_t *stability_to_json(const struct stability *stability)

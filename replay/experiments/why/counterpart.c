@@ -4,8 +4,10 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "capture/conditions/conditions.h"
+#include "capture/console/descriptors.h"
 #include "capture/secret/find.h"
 #include "capture/secret/secrets.h"
+#include "capture/session/surroundings.h"
 
 int counterpart_of_shell(const struct record *failing, const char *checkout,
 			 struct counterpart *out, struct error *err)
@@ -21,6 +23,9 @@ int counterpart_of_shell(const struct record *failing, const char *checkout,
 	out->ours = failing->workspace ?: "/";
 	out->theirs = checkout ? path_resolve(checkout) : xstrdup(out->ours);
 	shell->conditions = conditions_capture();
+	shell->pid = getpid();
+	descriptors_note(shell);
+	surroundings_note(shell);
 
 	strv_extend_array(&env, environ);
 	secrets_find(&none, &env, &none, &failing->secrets, &secrets);

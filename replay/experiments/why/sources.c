@@ -1,14 +1,12 @@
 #include "replay/experiments/why/sources.h"
 
-#include <glob.h>
 #include <inttypes.h>
 #include <sys/personality.h>
 #include <sys/utsname.h>
 
 #include "base/clock.h"
-#include "base/path.h"
 #include "base/text.h"
-#include "replay/sandbox/pins.h"
+#include "replay/machine/restore.h"
 
 /* A prime multiple of the stack's alignment, so that every value gives other low bits. */
 #define STACK_SHIFT (17 * 16)
@@ -88,35 +86,35 @@ static char *vary_malloc(const struct record *record, unsigned value, struct cha
 	return xasprintf("MALLOC_PERTURB_=%u", byte);
 }
 
-static const char *pin_obstacle(const struct experiment *experiment, struct pins pins)
+static const char *namespace_obstacle(const struct experiment *experiment,
+				      int (*probe)(struct error *err))
 {
-
 	if (!json_get_bool(experiment->report, "namespace"))
 		return "the replays run without a namespace";
-	return pins_are_possible(&pins) ? NULL : "its namespace is refused here";
+	return probe(NULL) == 0 ? NULL : "its namespace is refused here";
 }
 
 static const char *pid_obstacle(const struct experiment *experiment)
 {
-	char pid[] = "1000";
-
-	return pin_obstacle(experiment, (struct pins){ .pid = pid });
+	return namespace_obstacle(experiment, machine_pid_probe);
 }
 
+/* The id with which it failed comes first. */
 static char *vary_pid(const struct record *record, unsigned value, struct changes *changes)
 {
-	cleanup_free char *pid = xasprintf("%u", FIRST_PID + value * PID_STRIDE % PID_RANGE);
+	const char *recorded = conditions_get(record->conditions, "host.pid");
+	cleanup_free char *pid =
+		value == 0 && recorded
+			? xstrdup(recorded)
+			: xasprintf("%u", FIRST_PID + value * PID_STRIDE % PID_RANGE);
 
-	(void)record;
-	changes_pin(changes, PIN_PID, pid);
+	changes_set_condition(changes, FORCED_PID, pid);
 	return xasprintf("process id %s", pid);
 }
 
 static const char *hostname_obstacle(const struct experiment *experiment)
 {
-	char name[] = "probe";
-
-	return pin_obstacle(experiment, (struct pins){ .hostname = name });
+	return namespace_obstacle(experiment, machine_hostname_probe);
 }
 
 /* The name under which it failed comes first, unless that is this host's anyway. */
@@ -130,7 +128,7 @@ static char *vary_hostname(const struct record *record, unsigned value, struct c
 					  ? xstrdup(recorded)
 					  : xasprintf("refail-%u", value);
 
-	changes_pin(changes, PIN_HOSTNAME, name);
+	changes_set_condition(changes, FORCED_HOSTNAME, name);
 	return xasprintf("host name %s", name);
 }
 
@@ -146,44 +144,19 @@ static char *vary_getrandom(const struct record *record, unsigned value, struct 
 	return xasprintf("getrandom seeded with %u", value + 1);
 }
 
-/* Where Debian, Fedora and a build from source put it. */
-static char *find_libfaketime(void)
-{
-	cleanup(globfree) glob_t found = { 0 };
-
-	glob("/usr/{lib/*,lib64,lib,local/lib}/faketime/libfaketime.so.1", GLOB_BRACE, NULL,
-	     &found);
-	return found.gl_pathc > 0 ? xstrdup(found.gl_pathv[0]) : NULL;
-}
-
 static const char *clock_obstacle(const struct experiment *experiment)
 {
-	cleanup_free char *library = find_libfaketime();
-
-	if (experiment->loaded->record.legacy)
-		return "the time was not recorded";
-	vec_foreach(entry, &experiment->loaded->record.manifest)
-		if (entry->library && str_starts(path_basename(entry->path), "libasan."))
-			return "AddressSanitizer does not run with libfaketime";
-	return library ? NULL : "libfaketime is not installed";
+	return experiment->loaded->record.legacy ? "the time was not recorded" : NULL;
 }
 
-/* The clock keeps running, since a test that waits for a frozen one never ends. */
+/* It starts at a whole second, so that a quick test reads the same second every time. */
 static char *vary_clock(const struct record *record, unsigned value, struct changes *changes)
 {
-	int64_t seconds = record->started_ns / NS_PER_SECOND + value;
-	const char *preloaded = env_get(&record->env, "LD_PRELOAD");
-	cleanup_free char *library = find_libfaketime();
-	cleanup_free char *preload =
-		xasprintf("%s%s%s", preloaded ?: "", preloaded ? ":" : "", library ?: "");
-	cleanup_free char *start = xasprintf("@%" PRId64, seconds);
-	cleanup_free char *shown = format_utc(seconds * NS_PER_SECOND);
+	int64_t start_ns = (record->started_ns / NS_PER_SECOND + value) * NS_PER_SECOND;
+	cleanup_free char *start = xasprintf("%" PRId64, start_ns);
+	cleanup_free char *shown = format_utc(start_ns);
 
-	changes_set_env(changes, "LD_PRELOAD", preload);
-	changes_set_env(changes, "FAKETIME", start);
-	changes_set_env(changes, "FAKETIME_FMT", "%s");
-	changes_set_env(changes, "FAKETIME_DONT_FAKE_MONOTONIC", "1");
-	changes_set_env(changes, "NO_FAKE_STAT", "1");
+	changes_set_condition(changes, FORCED_CLOCK, start);
 	return xasprintf("clock set to %s", shown);
 }
 
