@@ -7,6 +7,7 @@
 # make deb        a Debian package, in build/
 # make tarball    the program with all its libraries, to unpack anywhere, in build/
 # make dist       the same for glibc 2.28 and later; needs micromamba
+# make distcheck  runs that in a root which has only glibc 2.28 and BusyBox
 
 VERSION := 1.0.0
 PREFIX ?= /usr/local

@@ -21,8 +21,16 @@ struct dynlib_symbol {
 	size_t offset;
 };
 
-int dynlib_load(const char *soname, const char *package, const struct dynlib_symbol *symbols,
-		void *table, struct error *err);
+struct dynlib {
+	const char *soname;
+	const char *package;
+	const struct dynlib_symbol *symbols;
+	void *table;
+};
+
+int dynlib_load(const struct dynlib *library, struct error *err);
+/* Every library that this program may load, for those who package it. */
+const struct dynlib *const *dynlib_list(size_t *ret_count);
 
 #define DYNLIB_MEMBER(function) __typeof__(function) *function;
 #define DYNLIB_SYMBOL(function) { #function, offsetof(dynlib_table, function) },
@@ -40,8 +48,11 @@ int dynlib_load(const char *soname, const char *package, const struct dynlib_sym
 	{                                                                                          \
 		typedef struct name##_functions dynlib_table;                                      \
 		static const struct dynlib_symbol symbols[] = { FUNCTIONS(DYNLIB_SYMBOL){ 0 } };   \
+		static const struct dynlib library = { soname, package, symbols, &name };          \
+		static const struct dynlib *listed __attribute__((used, section("dynlibs"))) =     \
+			&library;                                                                  \
 		static bool loaded;                                                                \
-		int r = loaded ? 0 : dynlib_load(soname, package, symbols, &name, err);            \
+		int r = loaded ? 0 : dynlib_load(listed, err);                                     \
 		loaded = r == 0;                                                                   \
 		return r;                                                                          \
 	}

@@ -12,7 +12,7 @@ GENERATED := $(BUILD)/share/refail.man $(BUILD)/share/refail.bash $(BUILD)/share
 SHARED_LIBS = $(patsubst %.a,,$(LIBS)) $(LINKED:%=-l%)
 MANUAL := $(wildcard README.md) $(sort $(shell find docs -type f))
 
-.PHONY: install uninstall deb tarball dist
+.PHONY: install uninstall deb tarball dist distcheck
 
 all: $(GENERATED)
 
@@ -23,6 +23,9 @@ $(BUILD)/generate: $(GENERATOR_OBJECTS) $(BUILD)/librefail.a
 $(GENERATED): $(BUILD)/share/refail.%: packaging/refail.%.in $(BUILD)/generate
 	@mkdir -p $(@D)
 	$(RUN_BUILT) $(BUILD)/generate $* $< >$@
+
+$(BUILD)/on-demand: $(BUILD)/generate
+	$(RUN_BUILT) $< libraries >$@
 
 install: all
 	install -D -m 755 $(BUILD)/refail '$(DESTDIR)$(BINDIR)/refail'
@@ -43,11 +46,11 @@ uninstall:
 	rmdir '$(DESTDIR)$(DOCDIR)' '$(DESTDIR)$(DATADIR)/refail' 2>/dev/null || true
 
 # Linked anew against the shared libraries, so that their security updates reach it.
-deb: all
+deb: all $(BUILD)/on-demand
 	rm -rf $(BUILD)/deb
 	$(MAKE) install DESTDIR=$(BUILD)/deb/root PREFIX=/usr ZSHDIR=/usr/share/zsh/vendor-completions
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $(BUILD)/deb/root/usr/bin/refail $(OBJECTS) $(SHARED_LIBS)
-	CC='$(CC)' packaging/build-deb $(VERSION) $(BUILD) $(ALL_CPPFLAGS)
+	CC='$(CC)' packaging/build-deb $(VERSION) $(BUILD)
 
 TARBALL = refail-$(VERSION)-linux-$(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 TARBALL_ROOT = $(BUILD)/tarball/$(TARBALL)
@@ -56,7 +59,7 @@ LIBIBERTY ?= $(shell $(CC) -print-file-name=libiberty.a)
 # Every library is a file of its own, which the LGPL wants the user to be able to replace. They are
 # found through DT_RPATH, not DT_RUNPATH: that also serves the libraries' own needs, and it outranks
 # the LD_LIBRARY_PATH that a simulator's setup script points at old copies.
-tarball: all
+tarball: all $(BUILD)/on-demand
 	rm -rf $(BUILD)/tarball
 	$(MAKE) install DESTDIR=$(TARBALL_ROOT) PREFIX=
 	mkdir -p $(TARBALL_ROOT)/lib/refail
@@ -68,5 +71,8 @@ tarball: all
 
 dist:
 	+packaging/build-dist $(BUILD)
+
+distcheck: dist
+	packaging/check-dist $(BUILD)/refail-$(VERSION)-linux-x86_64.tar.gz $(BUILD)/dist/compiler/*/sysroot
 
 -include $(GENERATOR_OBJECTS:.o=.d)

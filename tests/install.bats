@@ -160,16 +160,30 @@ EOF
 
 @test "the Debian package depends on every library, linked or loaded on demand, and its program runs" {
     command -v dpkg-shlibdeps || skip 'not a Debian system'
-    local package loaded
+    local package
     make_in_clone deb
     run -0 dpkg-deb --field "$CLONE"/build/refail_*.deb Depends
-    loaded=$(grep -rhzoP --include='*.c' '\nDYNLIB_DEFINE\([^)]*"\K[^"]+(?="\))' "$CLONE" | tr '\0' ' ')
-    [[ $loaded == *libsqlite3-0* ]]
-    for package in libc6 libcap2 libjansson4 $loaded; do
+    for package in libc6 libcap2 libjansson4 libarchive13 libdw1 libexpat1 libpcre2-8-0 libseccomp2 libsqlite3-0; do
         [[ " $output" == *" $package"?(t64)' (>= '* ]] || fail "no $package in: $output"
     done
 
     dpkg-deb --extract "$CLONE"/build/refail_*.deb "$T/root"
     ls -L "$T"/root/usr/share/{man/man1/refail{,-repro}.1.gz,zsh/vendor-completions/_refail,doc/refail/copyright}
     assert_does_the_main_job "$T/root/usr/bin/refail"
+}
+
+@test "the tarball brings every library with a licence, and uses its own wherever it is unpacked" {
+    local top="$T/any where"
+    make_in_clone tarball
+    mkdir "$top" "$T/decoys"
+    tar -C "$top" --strip-components=1 -xf "$CLONE"/build/refail-*.tar.gz
+    cut -d' ' -f1 "$CLONE/build/on-demand" | uniq >on-demand
+    grep -qx libsqlite3.so.0 on-demand
+    (cd "$top/lib/refail" && xargs ls) <on-demand
+    ls "$top"/share/doc/refail/licenses/{refail/LICENSE,libnettle*/copyright,libdw*/LGPL-3}
+
+    # A simulator's setup script points LD_LIBRARY_PATH at old copies.
+    touch "$T"/decoys/{libjansson.so.4,libpcre2-8.so.0}
+    CLEAN_ENV+=("LD_LIBRARY_PATH=$T/decoys")
+    assert_does_the_main_job "$top/bin/refail"
 }

@@ -1,6 +1,7 @@
-/* usage: generate man|bash|zsh TEMPLATE */
+/* usage: generate man|bash|zsh TEMPLATE, or generate libraries */
 #include <stdio.h>
 
+#include "base/dynlib.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "packaging/generate/generate.h"
@@ -30,6 +31,29 @@ static char *describe_commands(const struct format *format)
 	return buf_take(&out);
 }
 
+static int print(const char *text)
+{
+	if (fputs(text, stdout) < 0 || fflush(stdout) != 0) {
+		perror("generate: cannot write the result");
+		return EXIT_FAILURE;
+	}
+	return EXIT_SUCCESS;
+}
+
+/* A line of "SONAME FUNCTION" for each function that is loaded on first use. */
+static int list_libraries(void)
+{
+	cleanup_buf struct buf out = { 0 };
+	size_t count;
+	const struct dynlib *const *libraries = dynlib_list(&count);
+
+	for (size_t i = 0; i < count; i++)
+		for (const struct dynlib_symbol *symbol = libraries[i]->symbols; symbol->name;
+		     symbol++)
+			buf_printf(&out, "%s %s\n", libraries[i]->soname, symbol->name);
+	return print(buf_str(&out));
+}
+
 static int generate(const struct format *format, const char *path)
 {
 	cleanup_buf struct buf template = { 0 };
@@ -44,18 +68,16 @@ static int generate(const struct format *format, const char *path)
 		str_substitute(buf_str(&template), "@VERSION@", REFAIL_VERSION);
 	cleanup_free char *text = str_substitute(versioned, "@COMMANDS@\n", entries);
 
-	if (fputs(text, stdout) < 0 || fflush(stdout) != 0) {
-		perror("generate: cannot write the result");
-		return EXIT_FAILURE;
-	}
-	return EXIT_SUCCESS;
+	return print(text);
 }
 
 int main(int argc, char **argv)
 {
+	if (argc == 2 && str_equal(argv[1], "libraries"))
+		return list_libraries();
 	array_foreach(format, formats)
 		if (argc == 3 && str_equal(argv[1], format->name))
 			return generate(format, argv[2]);
-	fputs("usage: generate man|bash|zsh TEMPLATE\n", stderr);
+	fputs("usage: generate man|bash|zsh TEMPLATE, or generate libraries\n", stderr);
 	return EXIT_FAILURE;
 }
