@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <linux/filter.h>
+#include <poll.h>
 #include <seccomp.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -13,10 +14,6 @@
 #include "base/dynlib.h"
 #include "base/file.h"
 #include "base/text.h"
-
-#ifndef SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
-#define SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV (1UL << 5)
-#endif
 
 /*
  * The sendmsg that hands the listener over must not be trapped, as nobody could answer it yet. It
@@ -199,7 +196,7 @@ static int explain_refusal(int code, struct error *err)
 				 "another seccomp listener, such as an outer refail, already "
 				 "watches this process; run outside it");
 	return error_say(err, code,
-			 "seccomp notification is refused (%s); it needs Linux 5.5 and a container "
+			 "seccomp notification is refused (%s); it needs Linux 5.9 and a container "
 			 "profile that allows seccomp",
 			 strerror(code));
 }
@@ -239,6 +236,32 @@ char *syscall_name(uint32_t arch, int number)
 	return libseccomp.seccomp_syscall_resolve_num_arch(arch, number);
 }
 
+/*
+ * Listeners came with Linux 5.0. But before 5.5 one cannot let a call go on, so the test would
+ * hang, and before 5.9 it never learns that its last process has gone. Vendors port either back, so
+ * both are tried, on a listener whose process has been reaped.
+ */
+static int check_listener(int listener, struct error *err)
+{
+	struct seccomp_notif_resp to_nobody = { .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE };
+	struct pollfd entry = { .fd = listener };
+
+	if (ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &to_nobody) < 0 && errno != ENOENT)
+		return explain_refusal(errno, err);
+	if (TEMP_FAILURE_RETRY(poll(&entry, 1, 0)) != 1 || !(entry.revents & POLLHUP))
+		return explain_refusal(EOPNOTSUPP, err);
+	return 0;
+}
+
+/* The kernel checks the flags before it reads the program. This one came with Linux 5.19. */
+bool notify_is_recent(void)
+{
+	return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+		       SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV,
+		       NULL) < 0 &&
+	       errno == EFAULT;
+}
+
 int notify_probe(struct error *err)
 {
 	struct filter_rule rule = { .syscall = "acct" };
@@ -261,8 +284,9 @@ int notify_probe(struct error *err)
 	if (child > 0) {
 		cleanup_fd int listener = filter_receive(ends[0], &no_new_privs, err);
 
-		r = MIN_OF(listener, 0);
 		TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+		r = listener < 0 || notify_is_recent() ? MIN_OF(listener, 0)
+						       : check_listener(listener, err);
 	}
 	close(ends[0]);
 	return r;

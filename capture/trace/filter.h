@@ -39,3 +39,5 @@ char *syscall_name(uint32_t arch, int number);
 
 /* Whether a child of this process can have its system calls trapped. */
 int notify_probe(struct error *err);
+/* Whether the kernel is so new that any listener it grants will work. It costs no process. */
+bool notify_is_recent(void);

@@ -76,7 +76,7 @@ static int prepare(struct watcher *self, struct strv *env, struct error *err)
 	int r = filter_compile(&rules, &listener->program, &listener->refusal);
 
 	vec_release(&rules);
-	if (r == 0 && listener->required)
+	if (r == 0 && (listener->required || !notify_is_recent()))
 		r = notify_probe(&listener->refusal);
 	if (r == 0 && socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
 		r = error_set(&listener->refusal, errno, "cannot create a socket");

@@ -41,7 +41,7 @@ static const struct check {
 	  "a replay has this host's name", "allow namespaces" },
 	{ "seccomp", notify_probe, "--trace and --inject",
 	  "runs cannot be traced, nor system calls failed",
-	  "install libseccomp 2.5, use Linux 5.5 or later, and do not run inside another tracer of this kind" },
+	  "install libseccomp 2.5, use Linux 5.9 or later, and do not run inside another tracer of this kind" },
 	{ "ptrace", ptrace_probe, "stacks of crashes and hangs",
 	  "a crash has only the stack that its log shows",
 	  "sysctl kernel.yama.ptrace_scope=1; in Docker, add --cap-add SYS_PTRACE" },
