@@ -146,6 +146,7 @@ SH
 exec ./real "\$1"
 SH
     mkdir "$T/tmp/once"
+    let_replays_write "$T/tmp"
     record_each 1 10
     rmdir "$T/tmp/once"
     localize --json

@@ -17,6 +17,7 @@ setup() {
     ((EUID == 0)) || skip "slurmd needs root"
     common_setup
     CLEAN_ENV+=("SLURM_CONF=$SLURM_CONF")
+    let_replays_write "$T/tmp"
     script t <<END
 echo run >>"$T/tmp/runs"
 rm "$T/tmp/hold" 2>/dev/null && { echo \$\$ >"$T/tmp/held"; exec sleep 600; }

@@ -99,12 +99,12 @@ role_of() { jq -r --arg path "$2" '.entries[] | select(.path == $path) | .reason
     assert_output_has seccomp=unconfined
 }
 
-@test "without a namespace, a replay that would overwrite evidence is refused" {
+@test "without a namespace, a write that would overwrite evidence is denied" {
     script t <<<"echo \$\$ >$WORK/dump.vcd; exit 1"
     run -1 refail record -o "$T/rec" ./t
     cp dump.vcd "$T/evidence"
-    run -2 refail replay "$T/rec" --no-namespace
-    assert_output_has "would overwrite the recorded output $WORK/dump.vcd"
+    run -3 refail replay "$T/rec" --no-namespace
+    assert_output_has "--allow-write $WORK/dump.vcd"
     run -0 refail replay "$T/rec"
     cmp dump.vcd "$T/evidence"
 }
@@ -378,7 +378,7 @@ END
     both_ways 1 --accept-drift calm
 }
 
-@test "an output at a script's fixed path is not overwritten, while its counter is shared" {
+@test "an output at a script's fixed path is not overwritten, and its counter is shared only if allowed" {
     mkdir "$T"/{literal,variable,folder,entered,state}
     echo old >"$T/literal/out" && echo 0 >"$T/state/count"
     script t <<END
@@ -393,7 +393,8 @@ END
     local before
     before=$(cat "$T"/*/out)
     run -0 refail replay "$T/rec"
-    run -2 refail replay "$T/rec" --no-namespace
+    run -3 refail replay "$T/rec" --no-namespace
+    run -0 refail replay "$T/rec" --allow-write "$T/state"
     assert_equal "$(cat "$T"/*/out)" "$before"
     assert_equal "$(cat "$T/state/count")" 2
 }

@@ -250,7 +250,7 @@ wait
 END
     run -1 refail record -o "$T/rec" ./t
     touch "$T/tmp/hang"
-    in_background "$REFAIL" replay "$T/rec"
+    in_background "$REFAIL" replay "$T/rec" --allow-write "$T/tmp"
     local pid=$! status=0
     wait_until test -s "$T/tmp/pid"
     kill -INT "$pid"

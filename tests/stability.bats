@@ -7,6 +7,7 @@ load lib/common
 record_sequence() {
     local queue=$T/tmp/${1##*/}.queue
     printf '%s\n' "${@:2}" >"$queue"
+    let_replays_write "$T/tmp"
     script t <<END
 next=\$(flock "$queue.lock" sh -c 'head -n 1 "$queue"; sed -i 1d "$queue"')
 [ "\$next" = pass ] || { echo "ERROR: \$next"; exit 1; }

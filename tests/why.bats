@@ -2,6 +2,11 @@
 # shellcheck disable=SC2016,SC2030,SC2031
 load lib/common
 
+setup() {
+    common_setup
+    let_replays_write "$T/home"
+}
+
 # check CONDITION: writes ./t, which fails if the shell condition holds.
 check() {
     script t <<END

@@ -30,7 +30,7 @@ static const struct rule {
 	{ find_script_modules, PRIORITY_DISTANT, .is_needed = false },
 	{ find_sampled_tools, PRIORITY_DISTANT, .is_needed = false },
 	{ find_job_folders, PRIORITY_NEARBY, .is_needed = false },
-	{ find_fixed_paths, PRIORITY_IDENTITY, .is_needed = false },
+
 	{ find_surroundings, PRIORITY_IDENTITY, .is_needed = false },
 };
 

@@ -6,7 +6,6 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "capture/keep/fixed_paths.h"
 #include "capture/keep/program.h"
 
 #define MOST_WORDS_SOUGHT_IN_PATH 100
@@ -212,18 +211,4 @@ void find_script_modules(const struct collection *collection, struct strv *paths
 		if (is_needed_file(entry) && !collection->record->traced &&
 		    !is_in_project(collection, entry->path))
 			add_modules_beside(entry->path, paths);
-}
-
-void find_fixed_paths(const struct collection *collection, struct strv *paths)
-{
-	vec_foreach(entry, collection->manifest) {
-		cleanup_buf struct buf text = { 0 };
-
-		if (is_needed_file(entry) && !collection->record->traced &&
-		    entry->size <= 256 * KIB &&
-		    file_read(entry->path, 256 * KIB, &text, NULL) == 0 &&
-		    (str_starts(buf_str(&text), "#!") || str_ends(entry->path, ".sh")))
-			fixed_paths_find(buf_str(&text), collection->record->workspace,
-					 &collection->timeline, paths);
-	}
 }

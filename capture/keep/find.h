@@ -22,8 +22,7 @@ void find_working_directory(const struct collection *collection, struct strv *pa
 void find_project_folders(const struct collection *collection, struct strv *paths);
 /* The files beside a script that is in no project, which it may import by name. */
 void find_script_modules(const struct collection *collection, struct strv *paths);
-/* See fixed_paths.h. */
-void find_fixed_paths(const struct collection *collection, struct strv *paths);
+
 /* Such as TMPDIR, which a replay makes anew if it went with the job. */
 void find_job_folders(const struct collection *collection, struct strv *paths);
 /* Places outside any project that often decide a test: the home folder's dotfiles, and /tmp. */

@@ -60,6 +60,8 @@ bool filter_rule_applies(const struct filter_rule *rule, const uint64_t argument
 	for (const uint32_t *value = rule->only_values; value && *value; value++)
 		if (argument == *value)
 			return true;
+	if (rule->only_flags)
+		return argument & rule->only_flags;
 	return !rule->only_values && !(argument & rule->unless_flags);
 }
 
@@ -77,6 +79,21 @@ static int add_rule_for_values(scmp_filter_ctx filter, int number, const struct 
 	return r;
 }
 
+static int add_rule_for_flags(scmp_filter_ctx filter, int number, const struct filter_rule *rule)
+{
+	int r = 0;
+
+	for (uint32_t flag = 1; r == 0 && flag; flag <<= 1) {
+		struct scmp_arg_cmp condition =
+			SCMP_CMP(rule->flags_argument, SCMP_CMP_MASKED_EQ, flag, flag);
+
+		if (rule->only_flags & flag)
+			r = libseccomp.seccomp_rule_add_array(filter, SCMP_ACT_NOTIFY, number, 1,
+							      &condition);
+	}
+	return r;
+}
+
 static int add_rule(scmp_filter_ctx filter, const struct filter_rule *rule)
 {
 	int number = libseccomp.seccomp_syscall_resolve_name(rule->syscall);
@@ -86,6 +103,8 @@ static int add_rule(scmp_filter_ctx filter, const struct filter_rule *rule)
 		return 0;
 	if (rule->only_values)
 		return add_rule_for_values(filter, number, rule);
+	if (rule->only_flags)
+		return add_rule_for_flags(filter, number, rule);
 	if (str_equal(rule->syscall, "sendmsg"))
 		condition = SCMP_A3(SCMP_CMP_NE, HANDOVER_MARK, 0);
 	else if (rule->unless_flags)
@@ -229,6 +248,11 @@ int syscall_exists(const char *name, struct error *err)
 	int r = libseccomp_load(err);
 
 	return r < 0 ? r : libseccomp.seccomp_syscall_resolve_name(name) != __NR_SCMP_ERROR;
+}
+
+bool syscall_is_native(uint32_t arch)
+{
+	return arch == libseccomp.seccomp_arch_native();
 }
 
 char *syscall_name(uint32_t arch, int number)

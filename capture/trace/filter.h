@@ -10,6 +10,8 @@ struct filter_rule {
 	/* A call goes free if it has one of these bits in argument `flags_argument`. */
 	uint32_t unless_flags;
 	unsigned flags_argument;
+	/* Or else it goes free unless that argument has one of these bits. */
+	uint32_t only_flags;
 	/* Or else it goes free unless that argument is one of these values, which end with 0. */
 	const uint32_t *only_values;
 };
@@ -34,6 +36,8 @@ int filter_receive(int socket, bool *ret_no_new_privs, struct error *err);
 
 /* 1 if some architecture has a system call of this name, else 0; or an error. */
 int syscall_exists(const char *name, struct error *err);
+/* Whether a trapped call is of this program's own architecture, and not of its sibling. */
+bool syscall_is_native(uint32_t arch);
 /* The name of a trapped call, or NULL. The caller frees it. */
 char *syscall_name(uint32_t arch, int number);
 

@@ -49,6 +49,8 @@ static void merge_rule(struct filter_rules *rules, const struct filter_rule *rul
 			continue;
 		if (known->unless_flags != rule->unless_flags)
 			known->unless_flags = 0;
+		if (known->only_flags != rule->only_flags)
+			known->only_flags = 0;
 		if (known->only_values != rule->only_values)
 			known->only_values = NULL;
 		return;
@@ -170,6 +172,7 @@ static void serve_one(struct listener *listener)
 
 	trap.process_dir = open_process_dir(listener, trap.tid);
 	trap.before_exec = is_before_exec(listener);
+	trap.is_native = syscall_is_native(arch);
 	for (size_t i = 0; i < route->count && !trap.answered; i++) {
 		const struct subscription *subscription = route->items[i];
 

@@ -12,6 +12,7 @@ struct trap {
 	uint64_t address; /* of the instruction after the call */
 	uint64_t arguments[6];
 	bool before_exec; /* made by refail's own child, up to and including its exec */
+	bool is_native;	  /* its structs are laid out as ours, which a 32-bit program's are not */
 
 	int process_dir; /* /proc/TID if that is open, which spares its lookup; else -1 */
 	int listener;
@@ -19,7 +20,7 @@ struct trap {
 	bool answered;
 };
 
-/* Takes the next waiting call, and leaves `name` and `before_exec` alone. False if it went away. */
+/* Takes the next waiting call, and fills in what the kernel tells. False if it went away. */
 bool trap_receive(int listener, struct trap *trap, uint32_t *ret_arch, int *ret_number);
 
 /* Each call gets one answer. */

@@ -34,6 +34,7 @@ static const struct field changes_fields[] = {
 	OPTIONAL_FIELD(struct changes, has_timeout, "has_timeout"),
 	OPTIONAL_FIELD(struct changes, timeout, "timeout"),
 	OPTIONAL_FIELD(struct changes, no_namespace, "plain"),
+	OPTIONAL_FIELD(struct changes, allow_write, "allow_write"),
 	OPTIONAL_FIELD(struct changes, unwatched, "unwatched"),
 	OPTIONAL_FIELD(struct changes, accepted, "accept"),
 	OPTIONAL_FIELD(struct changes, strict, "strict"),

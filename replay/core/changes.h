@@ -43,7 +43,8 @@ struct changes {
 	bool has_timeout; /* without one it gets the recorded timeout, or a generous one */
 	double timeout;	  /* seconds; 0 for none */
 	bool no_namespace;
-	bool unwatched; /* do not learn which files it uses */
+	struct strv allow_write; /* paths at which its writes are real */
+	bool unwatched;		 /* do not learn which files it uses */
 
 	/* How it is judged. */
 	struct strv accepted; /* see drift_accept */

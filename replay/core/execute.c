@@ -20,6 +20,7 @@
 #include "replay/machine/restore.h"
 #include "replay/machine/watcher.h"
 #include "replay/pin/watcher.h"
+#include "replay/sandbox/watch/guard.h"
 
 /* Shared with the supervisor. */
 struct report {
@@ -97,6 +98,7 @@ static void drop_jobserver(struct strv *env)
 }
 
 struct watching {
+	const struct sandbox *sandbox;
 	bool sees_calls; /* the test's system calls come to the listener */
 	struct pinned_run pinned;
 };
@@ -106,6 +108,7 @@ static void add_watchers(const void *context, struct watchers *watchers, struct 
 	const struct watching *watching = context;
 	struct record *record = watching->pinned.record;
 
+	guard_add(watchers, listener, watching->sandbox, record);
 	machine_watcher_add(watchers, watching->sees_calls ? listener : NULL, record);
 	if (pin_is_set(&record->pin))
 		pin_watcher_add(watchers, &watching->pinned);
@@ -115,7 +118,8 @@ static int hold_session(const struct execution *execution, struct session sessio
 			struct error *err)
 {
 	struct record *record = session.record;
-	const struct watching watching = { .sees_calls = !execution->request->changes->unwatched,
+	const struct watching watching = { .sandbox = execution->sandbox,
+					   .sees_calls = !execution->request->changes->unwatched,
 					   .pinned = { .record = record,
 						       .wants_stacks = execution->want_stacks,
 						       .debugger_fd = debugger_fd } };

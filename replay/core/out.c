@@ -6,6 +6,7 @@
 #include "base/temporary.h"
 #include "base/text.h"
 #include "capture/record/claim.h"
+#include "replay/sandbox/sandbox.h"
 
 /* Written first, so that even a replay that was killed at once is known for one. */
 #define MARKER "replay-of"
@@ -31,12 +32,12 @@ int out_choose(const struct loaded_record *loaded, char **ret_out, struct error 
 /* The first name in the folder that no replay would have put there, or NULL. */
 static const char *foreign_name(const struct strv *names)
 {
-	static const char *const own[] = {
-		MARKER,	       RECORD_ARGS,  RECORD_ENV,      RECORD_LOG,	RECORD_STATUS,
-		RECORD_JSON,   RECORD_STDIN, RECORD_MANIFEST, RECORD_FILES,	RECORD_LOGS,
-		RECORD_REPORT, RECORD_TRACE, RECORD_CONFIG,   RECORD_STABILITY, "work",
-		"root",	       NULL
-	};
+	static const char *const own[] = { MARKER,	  RECORD_ARGS,	     RECORD_ENV,
+					   RECORD_LOG,	  RECORD_STATUS,     RECORD_JSON,
+					   RECORD_STDIN,  RECORD_MANIFEST,   RECORD_FILES,
+					   RECORD_LOGS,	  RECORD_REPORT,     RECORD_TRACE,
+					   RECORD_CONFIG, RECORD_STABILITY,  "work",
+					   "root",	  SANDBOX_ELSEWHERE, NULL };
 
 	strv_foreach(name, names)
 		if (!strv_contains(names, MARKER) ||

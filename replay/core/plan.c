@@ -1,5 +1,6 @@
 #include "replay/core/plan.h"
 
+#include "analyze/logs/rules/rules.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "capture/secret/find.h"
@@ -106,6 +107,23 @@ static void forget_run(struct record *record, const struct loaded_record *loaded
 	str_replace(&record->replay_of, path_resolve(loaded->path));
 }
 
+/* refail.json serves many machines, so a path that this one lacks is passed over. */
+static void choose_writable(const struct record *original, const struct changes *changes,
+			    struct plan *plan)
+{
+	cleanup_strv struct strv paths = { 0 };
+
+	config_list_writable(original, &paths);
+	strv_extend(&paths, &changes->allow_write);
+	strv_foreach(path, &paths) {
+		cleanup_free char *real = realpath(path, NULL);
+
+		if (real)
+			strv_push_unique(&plan->writable, real);
+	}
+	strv_sort(&plan->writable);
+}
+
 int plan_make(const struct loaded_record *loaded, const struct changes *changes, const char *out,
 	      struct plan *plan, struct replay *replay, struct error *err)
 {
@@ -134,6 +152,7 @@ int plan_make(const struct loaded_record *loaded, const struct changes *changes,
 	plan->wanted_conditions = take_ptr(record->conditions);
 	record->conditions = conditions_fit(plan->wanted_conditions);
 	choose_timeout(original, changes, plan);
+	choose_writable(original, changes, plan);
 	plan->want_stacks = crash_is_likely(loaded, record) && changes->under.count == 0;
 	forget_run(record, loaded);
 	return 0;
@@ -147,4 +166,5 @@ void plan_release(struct plan *plan)
 	json_decref(plan->wanted_conditions);
 	secrets_release(&plan->secrets);
 	strv_release(&plan->missing_secrets);
+	strv_release(&plan->writable);
 }

@@ -12,6 +12,7 @@ struct plan {
 	json_t *wanted_conditions;
 	struct secrets secrets;
 	struct strv missing_secrets; /* the names of those that the caller lacks */
+	struct strv writable;	     /* from --allow-write and refail.json */
 	double timeout;
 	int timeout_signal;
 	bool want_stacks;

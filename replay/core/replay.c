@@ -58,6 +58,9 @@ static int run_in(struct sandbox *sandbox, struct plan *plan, const struct repla
 		.timeout_signal = plan->timeout_signal,
 		.want_stacks = plan->want_stacks,
 	};
+	/* Without a namespace the guard is what protects the host, so it is there in any case. */
+	sandbox->is_watched =
+		!request->interactive && (sandbox->is_plain || !request->changes->unwatched);
 	int r = sandbox_prepare(sandbox, err);
 
 	if (r < 0)
@@ -121,6 +124,7 @@ static int replay_once(const struct loaded_record *loaded, const struct replay_r
 	cleanup_sandbox struct sandbox sandbox = {
 		.record = &plan.record,
 		.out = out,
+		.allowed = plan.writable,
 		.is_plain = loaded->record.legacy || changes->no_namespace,
 	};
 

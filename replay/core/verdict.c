@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "replay/sandbox/effects.h"
 
 #define REPORT_FORMAT 1
 
@@ -54,6 +55,9 @@ static char *doubt_about(const struct replay *replay)
 
 	if (!replay->faithful && str_equal(first->what, DRIFT_FAULT))
 		return xstrdup("a fault that was injected in the recorded run did not fire");
+	if (!replay->faithful && str_equal(first->what, DRIFT_SANDBOX))
+		return xasprintf("it did not reproduce, but the sandbox got in its way at %s",
+				 first->name);
 	if (!replay->faithful)
 		return xasprintf(
 			"it did not reproduce, but the replay was not faithful: %s%s%s could not be restored",

@@ -7,6 +7,9 @@
 #include "capture/keep/digest_cache.h"
 #include "capture/keep/places.h"
 
+#define ALWAYS_COPIED_FILES 100
+#define ALWAYS_COPIED_BYTES (16 * MIB)
+
 char *layout_host(const struct record *record, const char *path)
 {
 	char *host = xstrdup(path);
@@ -133,12 +136,47 @@ static void mark_needs_host(struct sandbox *sandbox, const char *path)
 		map_add(&sandbox->needs_host, folder, &is_new);
 }
 
+/* A build can restore a file's size and date, but never its ctime. */
+static bool is_unchanged_on_host(const struct record *record, const struct entry *entry)
+{
+	cleanup_free char *host = layout_host(record, entry->path);
+	cleanup_free char *folder = path_dirname(entry->path);
+	struct stat status;
+
+	return str_equal(host, entry->path) && lstat(host, &status) == 0 && status.st_nlink == 1 &&
+	       status.st_ino == entry->inode && (uint64_t)status.st_size == entry->size &&
+	       timespec_to_ns(status.st_mtim) == entry->mtime_ns &&
+	       stamp_predates_run(status.st_ctim, record) && access(folder, R_OK) == 0;
+}
+
+/*
+ * A copy is safe from whatever happens on the host during the replay, but a whole workspace takes
+ * long to copy. The manifest has the nearest files first, and only those are copied in any case.
+ */
+static void choose_files_in_place(struct sandbox *sandbox)
+{
+	uint64_t bytes = 0;
+	size_t files = 0;
+
+	vec_foreach(entry, &sandbox->record->manifest) {
+		if (!entry_is_kept_file(entry) || entry->role != ROLE_INPUT || entry->needed ||
+		    entry->source || entry->system || entry->written)
+			continue;
+		bytes += entry->size;
+		if ((++files > ALWAYS_COPIED_FILES || bytes > ALWAYS_COPIED_BYTES) &&
+		    is_unchanged_on_host(sandbox->record, entry))
+			map_add(&sandbox->in_place, entry->path, NULL);
+	}
+}
+
 void layout_choose_areas(struct sandbox *sandbox)
 {
 	const struct record *record = sandbox->record;
 
 	sandbox->has_system_files = record->has_system_files;
 	sandbox->prefers_packed_system = sandbox->has_system_files && prefers_packed_system(record);
+	if (!sandbox->is_plain && sandbox->is_watched)
+		choose_files_in_place(sandbox);
 	strv_push(&sandbox->areas, record->workspace);
 	vec_foreach(map, &record->maps)
 		add_area(sandbox, map->from);
@@ -158,11 +196,54 @@ void layout_choose_areas(struct sandbox *sandbox)
 	strv_foreach(area, &sandbox->areas)
 		while (!path_under(area, sandbox->base))
 			str_replace(&sandbox->base, path_dirname(sandbox->base));
+	sandbox->top = sandbox->is_plain ? sandbox->base : "/";
 }
 
 char *layout_staged(const struct sandbox *sandbox, const char *path)
 {
-	return path_join(sandbox->tree, path_under(path, sandbox->base));
+	return path_join(sandbox->tree, path_under(path, sandbox->top));
+}
+
+char *layout_recorded(const struct sandbox *sandbox, const char *seen)
+{
+	char *moved = sandbox->is_plain ? path_rebase(seen, sandbox->tree, sandbox->top) : NULL;
+
+	return moved ?: xstrdup(seen);
+}
+
+bool layout_allows_write(const struct sandbox *sandbox, const char *path)
+{
+	const char *workspace = sandbox->record->workspace;
+
+	strv_foreach(allowed, &sandbox->allowed)
+		if (path_under(path, allowed) &&
+		    (path_under(allowed, workspace) || !path_under(path, workspace)))
+			return true;
+	return false;
+}
+
+bool layout_is_kernel_interface(const char *path)
+{
+	static const char *const folders[] = { "/proc", "/sys", "/dev/pts", "/dev/mqueue",
+					       "/dev/hugepages" };
+
+	array_foreach(folder, folders)
+		if (path_under(path, *folder))
+			return true;
+	return false;
+}
+
+void layout_list_temporary_folders(const struct record *record, struct strv *folders)
+{
+	const char *const places[] = { "/tmp", "/var/tmp", "/dev/shm",
+				       env_get(&record->env, "TMPDIR") };
+
+	array_foreach(place, places) {
+		cleanup_free char *real = *place && **place == '/' ? realpath(*place, NULL) : NULL;
+
+		if (real && real[1])
+			strv_push_unique(folders, real);
+	}
 }
 
 bool layout_shows_host(const struct sandbox *sandbox, const char *path)
@@ -179,6 +260,7 @@ bool layout_shows_host(const struct sandbox *sandbox, const char *path)
 	if (entry)
 		return entry_existed(entry) &&
 		       (entry->system || entry->type == ENTRY_DIRECTORY ||
+			map_find(&sandbox->in_place, path) ||
 			(entry->role != ROLE_INPUT && !entry_is_kept_file(entry)));
 	cleanup_free char *folder = path_dirname(path);
 	const struct entry *parent = manifest_find(&record->manifest, folder);

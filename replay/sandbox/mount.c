@@ -2,124 +2,126 @@
 
 #include <fcntl.h>
 #include <mntent.h>
+#include <stdio.h>
 #include <sys/mount.h>
-#include <sys/stat.h>
+#include <sys/statvfs.h>
 
 #include "base/compat.h"
-#include "base/dir.h"
-#include "base/file.h"
 #include "base/path.h"
-#include "base/text.h"
+
+static const struct flag {
+	const char *option;
+	unsigned long in_status;
+	unsigned long value;
+} known_flags[] = {
+	{ "ro", ST_RDONLY, MS_RDONLY },
+	{ "nosuid", ST_NOSUID, MS_NOSUID },
+	{ "nodev", ST_NODEV, MS_NODEV },
+	{ "noexec", ST_NOEXEC, MS_NOEXEC },
+};
+
+void mount_table_read(struct mount_table *table)
+{
+	FILE *file = setmntent("/proc/self/mounts", "re");
+
+	mount_table_release(table);
+	if (!file)
+		return;
+	for (const struct mntent *row; (row = getmntent(file));) {
+		struct mount_point point = { .path = xstrdup(row->mnt_dir) };
+		cleanup_strv struct strv options = { 0 };
+
+		strv_split(&options, row->mnt_opts, ",");
+		array_foreach(flag, known_flags)
+			point.flags |= strv_contains(&options, flag->option) ? flag->value : 0;
+		vec_push(table, point);
+	}
+	endmntent(file);
+}
+
+void mount_table_release(struct mount_table *table)
+{
+	vec_foreach(point, table)
+		free(point->path);
+	vec_release(table);
+}
 
 char *mount_in_view(const char *path)
 {
 	return xasprintf("/..%s", path);
 }
 
-int mount_bind(const char *source, const char *target, bool read_only, struct error *err)
+bool mount_lstat(const char *path, struct stat *ret)
+{
+	cleanup_free char *seen = mount_in_view(path);
+
+	return lstat(seen, ret) == 0;
+}
+
+char *mount_hold_folder(const char *path, int *ret_fd)
+{
+	cleanup_free char *seen = mount_in_view(path);
+
+	*ret_fd = open(seen, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	return xasprintf("/proc/self/fd/%d", *ret_fd);
+}
+
+int mount_bind(const char *source, const char *target, struct error *err)
 {
 	cleanup_free char *point = mount_in_view(target);
-	struct mount_attr attributes = { .attr_set = MOUNT_ATTR_RDONLY };
 
-	if (mount(source, point, NULL, MS_BIND | MS_REC, NULL) < 0 ||
-	    (read_only &&
-	     mount_setattr(AT_FDCWD, point, AT_RECURSIVE, &attributes, sizeof(attributes)) < 0))
-		return error_set(err, errno, "cannot mount %s at %s", source, target);
+	if (mount(source, point, NULL, MS_BIND | MS_REC, NULL) < 0)
+		return error_set(err, errno, "cannot mount at %s", target);
 	return 0;
 }
 
 int mount_overlay(const char *lower, const char *upper, const char *work, const char *target,
-		  struct error *err)
+		  unsigned long flags, struct error *err)
 {
-	const int flags = O_PATH | O_DIRECTORY | O_CLOEXEC;
+	const int open_flags = O_PATH | O_DIRECTORY | O_CLOEXEC;
 	cleanup_free char *point = mount_in_view(target);
-	cleanup_fd int lower_fd = open(lower, flags);
-	cleanup_fd int upper_fd = open(upper, flags);
-	cleanup_fd int work_fd = open(work, flags);
+	cleanup_fd int lower_fd = open(lower, open_flags);
+	cleanup_fd int upper_fd = open(upper, open_flags);
+	cleanup_fd int work_fd = open(work, open_flags);
 	/*
 	 * By descriptor, since a comma or a colon in a path would break the options. Without
 	 * `volatile`, the end of every replay would sync the whole file system under OUT.
 	 */
 	cleanup_free char *options = xasprintf(
-		"userxattr,volatile,lowerdir=/proc/self/fd/%d,upperdir=/proc/self/fd/%d,workdir=/proc/self/fd/%d",
+		"userxattr,volatile,index=off,lowerdir=/proc/self/fd/%d,upperdir=/proc/self/fd/%d,workdir=/proc/self/fd/%d",
 		lower_fd, upper_fd, work_fd);
 
-	if (mount("overlay", point, "overlay", 0, options) < 0)
+	if (mount("overlay", point, "overlay", flags, options) < 0)
 		return error_set(err, errno, "cannot mount an overlay at %s", target);
 	return 0;
 }
 
-/* A child that has gone meanwhile, or cannot be reached, is left out. */
-static void bind_again(const char *source, const char *target)
+int mount_set_flags(const char *target, unsigned long flags, struct error *err)
 {
 	cleanup_free char *point = mount_in_view(target);
-	cleanup_free char *link = file_link_target(source);
-	struct stat status;
 
-	if (link ? symlink(link, point) == 0 : lstat(source, &status) < 0)
-		return;
-	if (!link && (S_ISDIR(status.st_mode) ? mkdir(point, 0755) : mknod(point, S_IFREG, 0)) == 0)
-		mount_bind(source, target, false, NULL);
-}
-
-static int replace_by_tmpfs(const char *folder, struct error *err)
-{
-	cleanup_free char *point = mount_in_view(folder);
-	cleanup_fd int fd = open(point, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	cleanup_free char *before = xasprintf("/proc/self/fd/%d", fd);
-	cleanup_strv struct strv names = { 0 };
-	struct stat status;
-
-	if (fd < 0 || fstat(fd, &status) < 0)
-		return error_set(err, errno, "cannot open %s", folder);
-	dir_list(before, SIZE_MAX, &names, NULL);
-	cleanup_free char *options = xasprintf("mode=%o", (status.st_mode & 01777) | S_IRWXU);
-
-	if (mount("tmpfs", point, "tmpfs", MS_NOSUID, options) < 0)
-		return error_set(err, errno, "cannot mount a tmpfs at %s", folder);
-	strv_foreach(name, &names) {
-		cleanup_free char *source = path_join(before, name);
-		cleanup_free char *target = path_join(folder, name);
-
-		bind_again(source, target);
-	}
+	if (mount(NULL, point, NULL, MS_REMOUNT | MS_BIND | flags, NULL) < 0)
+		return error_set(err, errno, "cannot change the mount at %s", target);
 	return 0;
 }
 
-int mount_make_point(const char *path, struct strv *made, struct error *err)
+unsigned long mount_flags_of(const char *path)
 {
-	cleanup_free char *point = mount_in_view(path);
-	cleanup_free char *parent = path_dirname(path);
+	struct statvfs status;
+	unsigned long flags = 0;
 
-	if (file_is_directory(point) || str_equal(path, "/"))
+	if (statvfs(path, &status) < 0)
 		return 0;
-	int r = mount_make_point(parent, made, err);
-
-	/* Now that its parent is there, so may it be. */
-	if (r < 0 || file_is_directory(point))
-		return r;
-	if (!strv_contains(made, parent)) {
-		r = replace_by_tmpfs(parent, err);
-		if (r < 0)
-			return r;
-		strv_push(made, parent);
-	}
-	/* A file or a dangling link may be in the way, and it is only our copy. */
-	umount2(point, MNT_DETACH | UMOUNT_NOFOLLOW);
-	unlink(point);
-	if (mkdir(point, 0755) < 0)
-		return error_set(err, errno, "cannot make a mount point for %s", path);
-	strv_push(made, path);
-	return 0;
+	array_foreach(flag, known_flags)
+		flags |= status.f_flag & flag->in_status ? flag->value : 0;
+	return flags;
 }
 
-void mount_list_points(struct strv *points)
+/* The kernel never renames ".", but it compares the two mounts before it refuses. */
+bool mount_lies_between(const char *folder, const char *other)
 {
-	FILE *table = setmntent("/proc/self/mounts", "re");
+	cleanup_free char *from = path_join(folder, ".");
+	cleanup_free char *to = path_join(other, ".");
 
-	if (!table)
-		return;
-	for (const struct mntent *row; (row = getmntent(table));)
-		strv_push(points, row->mnt_dir);
-	endmntent(table);
+	return rename(from, to) < 0 && errno == EXDEV;
 }

@@ -1,9 +1,9 @@
-/* A private view of the file system, in which each area shows its staged folder. */
+/* The mount namespace in which a view is built. */
 #pragma once
 
-#include "replay/sandbox/sandbox.h"
+#include "base/error.h"
 
 /* Moves this process into a new mount namespace, and a user namespace if that takes one. */
 int namespace_create(struct error *err);
-/* Builds the view in that namespace and makes it this process's root. */
-int namespace_enter_view(const struct sandbox *sandbox, struct error *err);
+/* Whether this process can make one without a user namespace, as root outside a container can. */
+bool namespace_is_privileged(void);

@@ -14,7 +14,6 @@
 #define FILL_BYTES (256 * MIB)
 #define FILL_ENTRIES 20000
 #define LARGEST_COPIED (64 * MIB)
-#define LARGEST_SEARCHED (64 * MIB)
 
 struct fill {
 	const struct sandbox *sandbox;
@@ -67,6 +66,10 @@ void plain_fill(const struct sandbox *sandbox)
 	struct fill fill = { .sandbox = sandbox };
 
 	strv_extend(&fill.queue, &sandbox->areas);
+	/* The host may lack the folders on the way to these. */
+	vec_foreach(map, &sandbox->record->maps)
+		if (file_is_directory(map->to) && stage_folder(sandbox, map->from, NULL) == 0)
+			strv_push_unique(&fill.queue, map->from);
 	for (size_t i = 0; i < fill.queue.count; i++) {
 		const char *folder = fill.queue.items[i];
 		cleanup_free char *host = layout_host(sandbox->record, folder);
@@ -142,17 +145,6 @@ char *sandbox_translate(const struct sandbox *sandbox, const char *text)
 	return buf_take(&out);
 }
 
-static bool mentions(const struct buf *bytes, const char *path)
-{
-	const char *end = buf_str(bytes) + bytes->length;
-
-	for (const char *at = buf_str(bytes);
-	     (at = memmem(at, (size_t)(end - at), path, strlen(path))); at++)
-		if (stands_at(bytes->data, at, path))
-			return true;
-	return false;
-}
-
 /* A coverage build holds the paths of its counters, but writes them under $GCOV_PREFIX. */
 static bool is_counter_file(const struct entry *entry)
 {
@@ -168,51 +160,46 @@ void plain_redirect_counters(const struct sandbox *sandbox, struct strv *env)
 			env_set(env, "GCOV_PREFIX", prefix);
 }
 
-/* The first recorded output, still on disk, to which an input gives a path that we cannot rewrite.
- */
-static const char *output_reached_by(const struct sandbox *sandbox, const struct entry *input)
+/* Where a folder above it is a link to the host's already, there is nothing to do. */
+static void link_to_host(const struct sandbox *sandbox, const char *path)
 {
-	cleanup_free char *staged = layout_staged(sandbox, input->path);
-	cleanup_buf struct buf bytes = { 0 };
-	cleanup_free char *target = file_link_target(staged);
+	cleanup_free char *staged = layout_staged(sandbox, path);
+	cleanup_free char *folder = path_dirname(staged);
+	cleanup_free char *real = path_resolve(folder);
 
-	if (input->type == ENTRY_LINK)
-		buf_add_str(&bytes, target ? target : "");
-	else if (file_read(staged, LARGEST_SEARCHED, &bytes, NULL) < 0)
-		return NULL;
-	/* Every binary names its build folder, so there only the output's own path counts. */
-	bool is_telling = input->type == ENTRY_LINK ||
-			  (input->needed && strlen(buf_str(&bytes)) == bytes.length);
-
-	if (sandbox->base[1] && !mentions(&bytes, sandbox->base))
-		return NULL;
-	vec_foreach(output, &sandbox->record->manifest) {
-		cleanup_free char *folder = output->written ? path_dirname(output->path) : NULL;
-
-		if (!folder || !file_exists(output->path) || is_counter_file(output))
-			continue;
-		if (mentions(&bytes, output->path) ||
-		    (input->type == ENTRY_LINK ? str_equal(target, folder)
-					       : is_telling && mentions(&bytes, folder)))
-			return output->path;
-	}
-	return NULL;
+	if (!str_equal(real, folder) || dir_create(folder, NULL) < 0)
+		return;
+	tree_remove(staged, NULL);
+	if (symlink(path, staged) < 0)
+		effects_note(sandbox->effects, path, "writable", "could not be let through");
 }
 
-int plain_check_evidence(const struct sandbox *sandbox, struct error *err)
+/* A folder that holds the workspace stays a copy, and its other children become links. */
+static void link_allowed(const struct sandbox *sandbox, const char *path)
 {
-	vec_foreach(input, &sandbox->record->manifest) {
-		bool can_lead = (input->type == ENTRY_FILE || input->type == ENTRY_LINK) &&
-				entry_existed(input);
-		const char *output = can_lead && layout_covers(sandbox, input->path)
-					     ? output_reached_by(sandbox, input)
-					     : NULL;
+	cleanup_strv struct strv names = { 0 };
 
-		if (output)
-			return error_say(
-				err, EPERM,
-				"without a namespace the replay would overwrite the recorded output %s, since %s holds its absolute path; move that output away, or see 'refail doctor'",
-				output, input->path);
+	if (!layout_allows_write(sandbox, path))
+		return;
+	if (!path_under(sandbox->record->workspace, path) ||
+	    layout_allows_write(sandbox, sandbox->record->workspace)) {
+		link_to_host(sandbox, path);
+		return;
 	}
-	return 0;
+	dir_list(path, SIZE_MAX, &names, NULL);
+	strv_foreach(name, &names) {
+		cleanup_free char *child = path_join(path, name);
+
+		link_allowed(sandbox, child);
+	}
+}
+
+void plain_link_allowed(const struct sandbox *sandbox)
+{
+	strv_foreach(allowed, &sandbox->allowed) {
+		if (path_under(allowed, sandbox->top))
+			link_allowed(sandbox, allowed);
+		else if (path_under(sandbox->top, allowed))
+			link_allowed(sandbox, sandbox->top);
+	}
 }

@@ -7,6 +7,8 @@
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "capture/trace/filter.h"
+#include "replay/sandbox/landlock.h"
 #include "replay/sandbox/mount.h"
 #include "replay/sandbox/namespace.h"
 #include "replay/sandbox/sandbox.h"
@@ -17,7 +19,7 @@ static int try_namespace(const char *scratch, struct error *err)
 	int r = namespace_create(err);
 
 	(void)scratch;
-	return r < 0 ? r : mount_bind("/", "/", false, err);
+	return r < 0 ? r : mount_bind("/", "/", err);
 }
 
 static int try_overlay(const char *scratch, struct error *err)
@@ -33,7 +35,7 @@ static int try_overlay(const char *scratch, struct error *err)
 	array_foreach(folder, folders)
 		r = r < 0 ? r : dir_create(*folder, err);
 	if (r == 0)
-		r = mount_overlay(lower, upper, work, lower, err);
+		r = mount_overlay(lower, upper, work, lower, 0, err);
 	return r < 0 ? r : file_write(file, "", 0, err);
 }
 
@@ -70,4 +72,16 @@ int namespace_probe(struct error *err)
 int overlay_probe(struct error *err)
 {
 	return try_in_child(try_overlay, err);
+}
+
+/* The cheapest comes first. */
+int protection_probe(bool without_namespace, struct error *err)
+{
+	if (landlock_probe(NULL) == 0 || notify_probe(NULL) == 0 ||
+	    (!without_namespace && namespace_probe(NULL) == 0))
+		return 0;
+	return error_say(
+		err, ENOSYS,
+		"without a namespace, seccomp notification or Landlock, nothing keeps a replay "
+		"from changing files outside its folder; see 'refail doctor'");
 }

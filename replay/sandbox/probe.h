@@ -5,3 +5,5 @@
 
 int namespace_probe(struct error *err);
 int overlay_probe(struct error *err);
+/* Fails if nothing here can keep a replay from changing the host's files. */
+int protection_probe(bool without_namespace, struct error *err);

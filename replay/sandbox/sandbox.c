@@ -10,10 +10,15 @@
 #include "base/path.h"
 #include "base/temporary.h"
 #include "base/text.h"
+#include "capture/trace/filter.h"
+#include "replay/sandbox/landlock.h"
+#include "replay/sandbox/layers.h"
 #include "replay/sandbox/layout.h"
 #include "replay/sandbox/namespace.h"
 #include "replay/sandbox/plain.h"
+#include "replay/sandbox/restrictions.h"
 #include "replay/sandbox/stage.h"
+#include "replay/sandbox/view.h"
 #include "replay/sandbox/whiteout.h"
 
 #define WORK "work"
@@ -45,7 +50,13 @@ int sandbox_make_scratch(const char *preferred, bool needs_local_disk, char **re
 			parent = places[i];
 	int r = temporary_create_folder(parent, ".refail-staging.", ret);
 
-	return r < 0 ? error_set(err, -r, "cannot create a folder in %s", parent) : 0;
+	if (r < 0)
+		return error_set(err, -r, "cannot create a folder in %s", parent);
+	/* A shared folder passes its group on to all below, and a user namespace lacks that group.
+	 */
+	if (chown(*ret, (uid_t)-1, getegid()) == 0)
+		chmod(*ret, S_IRWXU);
+	return 0;
 }
 
 static char *final_tree(const struct sandbox *sandbox)
@@ -81,11 +92,61 @@ static void guide_loader(struct sandbox *sandbox)
 		  "extended to the kept libraries");
 }
 
+/* The supervisor itself needs a temporary folder, and nothing is covered later without a guard. */
+static void stage_usual_folders(struct sandbox *sandbox)
+{
+	const char *const places[] = {
+		"/tmp",
+		env_get(&sandbox->record->env, "TMPDIR"),
+		sandbox->is_watched ? NULL : "/var/tmp",
+		sandbox->is_watched ? NULL : env_get(&sandbox->record->env, "HOME"),
+	};
+
+	array_foreach(place, places) {
+		cleanup_free char *real = *place && **place == '/' ? realpath(*place, NULL) : NULL;
+
+		if (real && !layout_covers(sandbox, real) && !path_under(real, "/dev") &&
+		    access(real, W_OK) == 0)
+			stage_folder(sandbox, real, NULL);
+	}
+}
+
+/* The supervisor gives the recorded descriptors their numbers, whatever else had those. */
+static int first_free_descriptor(const struct record *record)
+{
+	int first = 3;
+
+	vec_foreach(descriptor, &record->descriptors)
+		first = MAX_OF(first, descriptor->fd + 1);
+	return first;
+}
+
+static int prepare_view(struct sandbox *sandbox, struct error *err)
+{
+	sandbox->view = xcalloc(1, sizeof(*sandbox->view));
+	sandbox->view->sandbox = sandbox;
+	stage_usual_folders(sandbox);
+	sandbox->has_whiteouts = whiteouts_add(sandbox, NULL) == 0;
+	stage_seal_folders(sandbox);
+	if (!sandbox->is_privileged && sandbox->is_watched)
+		return owners_start(sandbox->owners, first_free_descriptor(sandbox->record), err);
+	owners_init(sandbox->owners);
+	return 0;
+}
+
 int sandbox_prepare(struct sandbox *sandbox, struct error *err)
 {
+	sandbox->owners = xcalloc(1, sizeof(*sandbox->owners));
+	sandbox->effects = effects_create();
+	if (!sandbox->effects)
+		return error_set(err, errno, "cannot start the replay");
+	sandbox->is_privileged = namespace_is_privileged();
 	layout_choose_areas(sandbox);
-	if (sandbox->is_plain)
+	restrictions_note(sandbox);
+	if (sandbox->is_plain) {
+		sandbox->is_watched = sandbox->is_watched && notify_probe(NULL) == 0;
 		plain_find_aliases(sandbox);
+	}
 	int r = sandbox_make_scratch(sandbox->out, !sandbox->is_plain, &sandbox->scratch, err);
 
 	if (r < 0)
@@ -95,10 +156,17 @@ int sandbox_prepare(struct sandbox *sandbox, struct error *err)
 	r = stage_entries(sandbox, err);
 	guide_loader(sandbox);
 	if (r < 0 || !sandbox->is_plain)
-		return r;
+		return r < 0 ? r : prepare_view(sandbox, err);
 	plain_fill(sandbox);
 	stage_seal_folders(sandbox);
-	return plain_check_evidence(sandbox, err);
+	plain_link_allowed(sandbox);
+	return 0;
+}
+
+/* Landlock cannot tell the run's files in /tmp from those of others, and so denies it all. */
+static char *own_temporary_folder(const struct sandbox *sandbox)
+{
+	return path_join(sandbox->out, SANDBOX_ELSEWHERE "/tmp");
 }
 
 void sandbox_adjust_env(const struct sandbox *sandbox, struct strv *env)
@@ -114,6 +182,37 @@ void sandbox_adjust_env(const struct sandbox *sandbox, struct strv *env)
 	}
 	if (sandbox->is_plain)
 		plain_redirect_counters(sandbox, env);
+	if (sandbox->is_plain && !sandbox->is_watched) {
+		cleanup_free char *temporary = own_temporary_folder(sandbox);
+
+		env_set(env, "TMPDIR", temporary);
+	}
+}
+
+char *sandbox_host_path(const struct sandbox *sandbox, const char *path)
+{
+	return sandbox->view ? view_host_path(sandbox->view, path)
+			     : layout_host(sandbox->record, path);
+}
+
+static int confine_unwatched(const struct sandbox *sandbox, struct error *err)
+{
+	cleanup_free char *temporary = own_temporary_folder(sandbox);
+	cleanup_strv struct strv writable = { 0 };
+	int r = dir_create(temporary, err);
+
+	setenv("TMPDIR", temporary, true);
+	strv_push(&writable, sandbox->out);
+	strv_extend(&writable, &sandbox->allowed);
+	/* The user was warned of a machine that has no Landlock either. */
+	return r < 0 || landlock_probe(NULL) < 0 ? r : landlock_confine(&writable, err);
+}
+
+static int enter_namespace(const struct sandbox *sandbox, struct error *err)
+{
+	int r = namespace_create(err);
+
+	return r < 0 ? r : view_enter(sandbox->view, err);
 }
 
 int sandbox_enter(const struct sandbox *sandbox, struct error *err)
@@ -121,10 +220,10 @@ int sandbox_enter(const struct sandbox *sandbox, struct error *err)
 	const char *recorded = sandbox->record->cwd;
 	cleanup_free char *cwd =
 		sandbox->is_plain ? layout_staged(sandbox, recorded) : xstrdup(recorded);
-	int r = sandbox->is_plain ? 0 : namespace_create(err);
+	int r = !sandbox->is_plain    ? enter_namespace(sandbox, err)
+		: sandbox->is_watched ? 0
+				      : confine_unwatched(sandbox, err);
 
-	if (r == 0 && !sandbox->is_plain)
-		r = namespace_enter_view(sandbox, err);
 	if (r == 0 && chdir(cwd) < 0)
 		return error_set(err, errno, "cannot enter %s", cwd);
 	return r;
@@ -141,26 +240,37 @@ static void lift_out_cwd(const struct sandbox *sandbox, const char *tree)
 	for (const char *at = below; at; at = strchr(at + 1, '/'))
 		buf_add_str(&target, "../");
 	buf_add_str(&target, WORK);
-	if (rename(staged, work) == 0 ? symlink(target.data, staged) < 0
-				      : symlink(staged, work) < 0)
+	/* Behind a link, the folder is the host's own. */
+	if (layer_is_own_folder(staged) && rename(staged, work) == 0
+		    ? symlink(target.data, staged) < 0
+		    : symlink(staged, work) < 0)
 		return;
+}
+
+/* Takes `base` out of a tree that stands for "/". The rest is what the run wrote elsewhere. */
+static int split_tree(const struct sandbox *sandbox, const char *final, struct error *err)
+{
+	cleanup_free char *staged = layout_staged(sandbox, sandbox->base);
+	cleanup_free char *elsewhere = path_join(sandbox->out, SANDBOX_ELSEWHERE);
+	int r = layer_is_own_folder(staged) ? tree_move(staged, final, err)
+					    : dir_create(final, err);
+
+	do
+		str_replace(&staged, path_dirname(staged));
+	while (path_under(staged, sandbox->tree) && layer_is_own_folder(staged) &&
+	       rmdir(staged) == 0);
+	return r < 0 || !file_exists(sandbox->tree) ? r : tree_move(sandbox->tree, elsewhere, err);
 }
 
 int sandbox_finish(struct sandbox *sandbox, struct error *err)
 {
-	cleanup_free char *tree = take_ptr(sandbox->tree);
 	cleanup_free char *final = final_tree(sandbox);
-	int r = 0;
 
-	if (!sandbox->is_plain) {
-		whiteouts_remove(tree);
-		/* Only a folder that its owner may write can be moved to another parent. */
-		struct stat status;
+	effects_add_to_drift(sandbox->effects, &sandbox->drift);
+	layers_collect(sandbox);
+	int r = sandbox->is_plain ? 0 : split_tree(sandbox, final, err);
 
-		if (lstat(tree, &status) == 0)
-			chmod(tree, status.st_mode | S_IRWXU);
-		r = tree_move(tree, final, err);
-	}
+	str_replace(&sandbox->tree, NULL);
 	if (r == 0 && !str_equal(sandbox->base, sandbox->record->cwd))
 		lift_out_cwd(sandbox, final);
 	return r;
@@ -174,6 +284,15 @@ void sandbox_release(struct sandbox *sandbox)
 	str_replace(&sandbox->base, NULL);
 	str_replace(&sandbox->library_path, NULL);
 	map_release(&sandbox->needs_host);
+	map_release(&sandbox->in_place);
+	map_release(&sandbox->staged_inodes);
+	map_release(&sandbox->restricted);
+	effects_release(&sandbox->effects);
+	if (sandbox->owners)
+		owners_stop(sandbox->owners);
+	free(take_ptr(sandbox->owners));
+	/* Only the supervisor's copy of the view has anything in it. */
+	free(take_ptr(sandbox->view));
 	drift_release(&sandbox->drift);
 
 	vec_foreach(alias, &sandbox->aliases) {

@@ -1,12 +1,14 @@
 #include "replay/sandbox/stage.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 
 #include "base/clock.h"
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "replay/sandbox/layers.h"
 #include "replay/sandbox/layout.h"
 
 static void set_mtime(const char *path, int64_t mtime_ns)
@@ -14,6 +16,17 @@ static void set_mtime(const char *path, int64_t mtime_ns)
 	struct timespec times[] = { { .tv_nsec = UTIME_OMIT }, timespec_from_ns(mtime_ns) };
 
 	utimensat(AT_FDCWD, path, times, AT_SYMLINK_NOFOLLOW);
+}
+
+/* The manifest has no owners. They matter to a test that root starts, and that becomes a user. */
+static void give_todays_owner(const struct sandbox *sandbox, const char *path, const char *staged)
+{
+	cleanup_free char *host =
+		sandbox->is_privileged ? layout_host(sandbox->record, path) : NULL;
+	struct stat status;
+
+	if (host && layout_covers(sandbox, path) && lstat(host, &status) == 0)
+		layer_give_owner(staged, &status);
 }
 
 int stage_folder(const struct sandbox *sandbox, const char *path, struct error *err)
@@ -26,7 +39,7 @@ int stage_folder(const struct sandbox *sandbox, const char *path, struct error *
 					       : error_set(err, ENOTDIR, "cannot stage %s", path);
 	cleanup_free char *parent = path_dirname(path);
 	cleanup_free char *host = layout_host(sandbox->record, path);
-	int r = str_equal(path, sandbox->base) ? 0 : stage_folder(sandbox, parent, err);
+	int r = str_equal(path, sandbox->top) ? 0 : stage_folder(sandbox, parent, err);
 
 	if (r < 0)
 		return r;
@@ -35,6 +48,7 @@ int stage_folder(const struct sandbox *sandbox, const char *path, struct error *
 	/* An overlay shows the mode of its upper layer. */
 	if (layout_covers(sandbox, path) && stat(host, &status) == 0 && S_ISDIR(status.st_mode))
 		chmod(staged, (status.st_mode & 01777) | S_IRWXU);
+	give_todays_owner(sandbox, path, staged);
 	return 0;
 }
 
@@ -58,9 +72,25 @@ static int copy_checked(const char *source, const char *staged, const struct ent
 	return file_copy(source, staged, 0600, err);
 }
 
+/* Names of one inode are hard links, unless an experiment has given one of them other contents. */
+static char *identity_of(const struct entry *entry)
+{
+	cleanup_free char *digest = format_hex(&entry->digest, sizeof(entry->digest));
+
+	return xasprintf("%" PRIx64 " %" PRId64 " %o %s", entry->inode, entry->mtime_ns,
+			 entry->mode, digest);
+}
+
 static int stage_file(struct sandbox *sandbox, const struct entry *entry, const char *staged,
 		      struct error *err)
 {
+	cleanup_free char *identity = entry->inode ? identity_of(entry) : NULL;
+	const struct map_entry *twin =
+		identity ? map_find(&sandbox->staged_inodes, identity) : NULL;
+	cleanup_free char *other_name = twin ? layout_staged(sandbox, twin->pointer) : NULL;
+
+	if (twin && link(other_name, staged) == 0)
+		return 0;
 	cleanup_free char *kept = record_kept_path(sandbox->record, entry);
 	cleanup_free char *host = layout_host(sandbox->record, entry->path);
 	int r = copy_checked(kept, staged, entry, err);
@@ -78,6 +108,9 @@ static int stage_file(struct sandbox *sandbox, const struct entry *entry, const 
 	}
 	if (r < 0)
 		return r;
+	if (identity)
+		map_add(&sandbox->staged_inodes, identity, NULL)->pointer = entry->path;
+	give_todays_owner(sandbox, entry->path, staged);
 	chmod(staged, entry->mode & 0777);
 	set_mtime(staged, entry->mtime_ns);
 	return 0;
@@ -124,7 +157,7 @@ static bool is_to_stage(const struct sandbox *sandbox, const struct entry *entry
 	if (layout_needs_placeholder(sandbox->record, entry))
 		return layout_covers(sandbox, entry->path);
 	if ((entry->role != ROLE_INPUT && !entry_is_kept_file(entry)) ||
-	    !layout_covers(sandbox, entry->path))
+	    !layout_covers(sandbox, entry->path) || map_find(&sandbox->in_place, entry->path))
 		return false;
 	return !entry->system || layout_brings_system_file(sandbox, entry);
 }
@@ -141,10 +174,29 @@ int stage_entries(struct sandbox *sandbox, struct error *err)
 	return r;
 }
 
+static void imitate_host(const struct sandbox *sandbox, const char *path)
+{
+	cleanup_free char *host = layout_host(sandbox->record, path);
+	cleanup_free char *staged = layout_staged(sandbox, path);
+	cleanup_strv struct strv names = { 0 };
+
+	if (layout_covers(sandbox, path))
+		return;
+	dir_list(staged, SIZE_MAX, &names, NULL);
+	strv_foreach(name, &names) {
+		cleanup_free char *child = path_join(path, name);
+
+		imitate_host(sandbox, child);
+	}
+	layer_imitate(staged, host);
+}
+
 void stage_seal_folders(const struct sandbox *sandbox)
 {
 	const struct manifest *manifest = &sandbox->record->manifest;
 
+	if (!sandbox->is_plain)
+		imitate_host(sandbox, "/");
 	for (size_t i = manifest->count; i-- > 0;) {
 		const struct entry *entry = &manifest->items[i];
 		struct stat status;

@@ -178,8 +178,12 @@ int pool_run(struct replay_pool *pool, struct trial *trials, size_t count, struc
 	sigset_t events;
 	sigset_t before;
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		jobs[i].trial = &trials[i];
+		/* A job on a farm may start in another folder. */
+		strv_foreach(path, &pool->options.allow_write)
+			strv_push_owned(&trials[i].changes.allow_write, path_resolve(path));
+	}
 	if (pool->options.load && pool->launcher.count == 0)
 		load_start(&load);
 	signal(SIGCHLD, SIG_DFL);

@@ -4,10 +4,11 @@
 #include "replay/core/replay.h"
 
 struct pool_options {
-	long jobs;	 /* at a time; 0 means 1 */
-	double budget;	 /* seconds for the pool's whole life; 0 for no limit */
-	bool load;	 /* keep the CPUs busy wherever a trial runs */
-	const char *via; /* a command prefix that runs a job elsewhere and waits, or NULL */
+	long jobs;		 /* at a time; 0 means 1 */
+	double budget;		 /* seconds for the pool's whole life; 0 for no limit */
+	bool load;		 /* keep the CPUs busy wherever a trial runs */
+	const char *via;	 /* a command prefix that runs a job elsewhere and waits, or NULL */
+	struct strv allow_write; /* for every trial, as in its changes; borrowed */
 	/* Told before each batch and after each trial; may be NULL. */
 	void (*progress)(size_t done, size_t total, const char *activity);
 };

@@ -1,6 +1,7 @@
 #include "runner/cli/pool_options.h"
 
 #include "runner/cli/progress.h"
+#include "runner/cli/sandbox_options.h"
 
 const struct option_spec pool_option_specs[] = {
 	OPTION(COUNT, struct pool_options, jobs, 'j', "jobs", "N",
@@ -9,6 +10,7 @@ const struct option_spec pool_option_specs[] = {
 	       "stop after TIME, with the best answer so far"),
 	OPTION(STRING, struct pool_options, via, 0, "via", "LAUNCHER",
 	       "run each replay behind a prefix, such as 'srun'"),
+	OPTION_ALLOW_WRITE(struct pool_options, allow_write),
 	{ 0 },
 };
 
@@ -22,6 +24,8 @@ int pool_open_with_progress(const struct pool_options *options, const char *near
 {
 	struct pool_options shown = *options;
 
+	int r = sandbox_options_check(&options->allow_write, false, err);
+
 	shown.progress = show;
-	return pool_open(&shown, near, ret, err);
+	return r < 0 ? r : pool_open(&shown, near, ret, err);
 }

@@ -1,4 +1,4 @@
-/* The options that every experiment takes: -j, --time-budget and --via. */
+/* The options that every experiment takes: -j, --time-budget, --via and --allow-write. */
 #pragma once
 
 #include "replay/trials/pool.h"

@@ -8,6 +8,7 @@
 #include "replay/core/forcing.h"
 #include "replay/core/out.h"
 #include "runner/cli/command.h"
+#include "runner/cli/sandbox_options.h"
 #include "runner/cli/terminal.h"
 
 #define NO_TIMEOUT_GIVEN (-1)
@@ -48,6 +49,7 @@ static const struct option_spec specs[] = {
 	ROW(SECONDS, timeout, 0, "timeout", "TIME", "end the replay after TIME; 0 never does"),
 	ROW(FLAG, changes.no_namespace, 0, "no-namespace", NULL,
 	    "use a plain directory, at another path"),
+	OPTION_ALLOW_WRITE(struct options, changes.allow_write),
 	ROW(FLAG, trace, 0, "trace", NULL, "watch which files the run uses (the default)"),
 	ROW(FLAG, changes.unwatched, 0, "no-trace", NULL,
 	    "do not watch; any changed file is then drift"),
@@ -112,6 +114,8 @@ static int gather_changes(struct changes *changes, const struct options *options
 		changes_set_inject(changes, &options->inject);
 	int r = inject_check_specs(&options->inject, err);
 
+	if (r == 0)
+		r = sandbox_options_check(&changes->allow_write, changes->no_namespace, err);
 	if (r == 0)
 		r = add_assignments(changes, options, err);
 	return r == 0 && options->under ? add_prefix(changes, options->under, err) : r;

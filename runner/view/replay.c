@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "capture/record/suspects.h"
+#include "replay/sandbox/effects.h"
 #include "runner/view/comparison.h"
 
 #define MOST_DRIFT_SHOWN 8
@@ -20,7 +21,12 @@ static char *shown_value(const json_t *item, const char *key)
 {
 	const char *value = json_get_string(item, key);
 
-	return value ? text_clipped(value, WIDEST_VALUE) : xstrdup("(none)");
+	if (!value)
+		return xstrdup("(none)");
+	/* The sandbox's own words end in the remedy. */
+	return str_equal(json_get_string(item, "what"), DRIFT_SANDBOX)
+		       ? xstrdup(value)
+		       : text_clipped(value, WIDEST_VALUE);
 }
 
 static void view_drift_item(const json_t *item)

@@ -51,6 +51,9 @@ program() {
     gcc -g -O0 -o "$1" "$1.c" "${@:2}"
 }
 
+# let_replays_write PATH...: for a test that counts its runs, or reports from inside a replay.
+let_replays_write() { jq -n '{allow_write: $ARGS.positional}' --args "$@" >"$T/refail.json"; }
+
 fail() {
     printf '%s\n' "$@" >&2
     return 1

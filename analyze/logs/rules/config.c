@@ -240,20 +240,22 @@ static int read_item(struct config *config, const char *key, json_t *item, struc
 		return read_text(config, item, key, &config->rules->excludes, err);
 	if (str_equal(key, "reports"))
 		return read_report(config, item, err);
+	if (str_equal(key, "allow_write"))
+		return read_text(config, item, key, &config->rules->writable, err);
 	return read_pattern(config, item, err);
 }
 
 static int read_list(struct config *config, const char *key, json_t *list, struct error *err)
 {
-	static const char *const keys[] = { "patterns", "reports", "noise", "ignore_frames",
-					    "keep",	"exclude", NULL };
+	static const char *const keys[] = { "patterns", "reports", "noise",	  "ignore_frames",
+					    "keep",	"exclude", "allow_write", NULL };
 	json_t *item;
 	size_t index;
 
 	if (!str_in(key, keys))
 		return error_say(
 			err, EINVAL,
-			"unknown key \"%.40s\"; the keys are patterns, reports, noise, ignore_frames, keep and exclude",
+			"unknown key \"%.40s\"; the keys are patterns, reports, noise, ignore_frames, keep, exclude and allow_write",
 			key);
 	if (!json_is_array(list) || json_array_size(list) > CONFIG_LIST_LIMIT)
 		return error_say(err, EINVAL, "\"%s\" takes a list in [ ], of at most %d items",

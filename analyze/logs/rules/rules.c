@@ -50,6 +50,7 @@ void rules_release(struct rules *rules)
 	own_formats_release(&rules->formats);
 	patterns_release(&rules->ignored_frames);
 	strv_release(&rules->keeps);
+	strv_release(&rules->writable);
 	strv_release(&rules->excludes);
 	patterns_release(&rules->noise);
 }

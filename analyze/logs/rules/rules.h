@@ -36,6 +36,7 @@ struct rules {
 	struct patterns noise; /* text that differs between two runs of one failure */
 	struct strv keeps;     /* globs, as they are written */
 	struct strv excludes;
+	struct strv writable;
 };
 
 #define cleanup_rules cleanup(rules_release)
@@ -59,5 +60,7 @@ bool rules_ignore_line(const struct rules *rules, const struct log_line *line);
 char *config_find(const struct record *record);
 /* Adds "keep" and "exclude" to the record's settings. */
 void config_add_keeping(struct record *record);
+/* Appends the paths of "allow_write", made absolute. */
+void config_list_writable(const struct record *record, struct strv *paths);
 /* An error gives the file, the line and the cause. */
 int config_load(struct rules *rules, const char *path, struct error *err);

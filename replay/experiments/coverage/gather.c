@@ -110,9 +110,7 @@ static int add_trial(struct gathering *gathering, const struct attempt *attempt,
 
 	struct replay_files files = { &trial->loaded->record, &replay,
 				      gathering->localization->current };
-	/* In a folder that the sandbox covers, the counters land among the replay's own files. */
-	cleanup_free char *left = replay_files_left(&files, attempt->dir);
-	const char *dir = left ?: attempt->dir;
+	const char *dir = attempt->dir;
 
 	return attempt->run->failed ? add_failing(gathering, attempt, dir, &files, err)
 				    : add_passing(gathering, attempt, dir, &files, err);
@@ -146,6 +144,7 @@ static int prepare(struct gathering *gathering, struct attempt *attempt, struct 
 	trial->changes = (struct changes){ .loose = true,
 					   .current = gathering->localization->current,
 					   .no_namespace = gathering->options->no_namespace };
+	strv_push(&trial->changes.allow_write, attempt->dir);
 	counters_redirect(&gathering->counters, &trial->loaded->record, attempt->dir,
 			  &trial->changes);
 	return dir_create(attempt->dir, err);

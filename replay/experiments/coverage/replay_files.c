@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "replay/sandbox/sandbox.h"
 
 char *replay_files_recorded_path(const struct replay_files *files, const char *seen)
 {
@@ -13,11 +14,15 @@ char *replay_files_recorded_path(const struct replay_files *files, const char *s
 	return path ?: xstrdup(seen);
 }
 
-/* OUT/work is the working directory, and OUT/root stands for some folder above it. */
+/* OUT/work is the working directory, OUT/root some folder above it, and OUT/elsewhere is "/". */
 char *replay_files_left(const struct replay_files *files, const char *path)
 {
 	cleanup_free char *base = xstrdup(files->original->cwd ?: "/");
+	cleanup_free char *elsewhere =
+		xasprintf("%s/" SANDBOX_ELSEWHERE "%s", files->replay->dir, path);
 
+	if (file_exists(elsewhere))
+		return take_ptr(elsewhere);
 	for (const char *tree = "work";; tree = "root") {
 		cleanup_free char *top = record_path(files->replay, tree);
 		cleanup_free char *left = path_rebase(path, base, top);
