@@ -122,7 +122,7 @@ status=$?
 cp -a ../disk/. "$results" && exit $status
 END
     mkdir ../disk
-    for pages in {1..18}; do
+    for pages in {1..40}; do
         dir=$T/night/$pages
         mkdir -p "$dir" && rm -f sim.log
         run -5 clean unshare -rm "$T/on-disk" "$pages" "$dir" "$REFAIL" "${TEST[@]}" < <(echo word)
@@ -131,6 +131,7 @@ END
         if [[ ! -s $dir/stderr ]]; then
             run -0 refail replay "$dir/run" --json
             assert_json '.faithful'
+            break
         elif [[ -e $dir/run ]]; then
             assert_json '.outcome.status == 5 and .state == "sealed"' "$dir/run/run.json"
         fi

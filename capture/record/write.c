@@ -56,13 +56,8 @@ static int write_status(const struct record *record, struct error *err)
 	return file_write(path, text, strlen(text), err);
 }
 
-/*
- * A full disk has no room for a second run.json, and the first, which says "running", would make
- * any run pass for a killed one. Its blocks are ours already.
- */
-static int overwrite(const char *path, const struct record *record)
+static int write_in_place(const char *path, const json_t *json)
 {
-	cleanup_json json_t *json = run_json_build(record);
 	cleanup_free char *text = json_format(json, JSON_COMPACT);
 	cleanup_fd int fd = open(path, O_WRONLY | O_CLOEXEC);
 	size_t length = strlen(text);
@@ -71,6 +66,21 @@ static int overwrite(const char *path, const struct record *record)
 	    fd_write_all(fd, text, length) < 0 || ftruncate(fd, (off_t)length) < 0)
 		return -ENOSPC;
 	return 0;
+}
+
+/*
+ * A full disk has no room for a second run.json, and the first, which says "running", would make
+ * any run pass for a killed one. Its blocks are ours already. If they are too few, the facts about
+ * the machine give way.
+ */
+static int overwrite(const char *path, const struct record *record)
+{
+	cleanup_json json_t *json = run_json_build(record);
+
+	if (write_in_place(path, json) == 0)
+		return 0;
+	json_object_del(json, "host");
+	return write_in_place(path, json);
 }
 
 int record_publish(const struct record *record, struct error *err)
