@@ -214,14 +214,16 @@ static size_t count_of(const struct map *counts, const char *key)
 
 /*
  * A program that tries one name in several folders, or many names in one, expects most to be
- * absent. That is how a shell searches PATH, and how make looks for RCS/ and for rules.
+ * absent. That is how a shell searches PATH, and how make looks for RCS/ and for rules. A folder
+ * in which a name was missed is judged by that name: the loader asks after both.
  */
 static bool is_probe(const struct judgement *judgement, const char *path)
 {
 	cleanup_free char *folder = path_dirname(path);
 
 	return count_of(&judgement->tried_names, path_basename(path)) > 1 ||
-	       count_of(&judgement->missed_in, folder) > 2;
+	       count_of(&judgement->missed_in, folder) > 2 ||
+	       count_of(&judgement->missed_in, path) > 0;
 }
 
 /* The replay looked in vain for a path of which the manifest says nothing. */
