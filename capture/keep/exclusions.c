@@ -17,7 +17,8 @@ static const char *const credential_names[] = {
 };
 
 /* Any other dotfile may hold a password of no known shape. These are written by build tools. */
-static const char *const build_dotfile_names[] = { ".*.cmd", ".*.d", ".config", ".ninja_*", NULL };
+static const char *const build_dotfile_names[] = { ".*.cmd",   ".*.d",	      ".config",
+						   ".ninja_*", ".vunit_hash", NULL };
 
 static bool matches_any(const char *name, const char *const *globs)
 {
