@@ -318,6 +318,15 @@ int main(void) { assert(LIMIT > 5); }'
     assert_output_has 'name a file or a folder inside'
 }
 
+@test "a program may find its library by the path at which it was built" {
+    commit ok bug
+    local build='cc -shared -fPIC -o libqueue.so queue.c && cc -o queue -L. -lqueue "-Wl,-rpath,$PWD"'
+    clean sh -c "$build"
+    run ! refail record -o "$T/night" -- ./queue
+    run -0 bisect_json --good c0 --rate 100 --build "$build"
+    assert_found c1
+}
+
 @test "a pack is bisected in a clone elsewhere, with two jobs" {
     commit ok ok bug
     record_failure

@@ -288,8 +288,11 @@ static bool is_requested(const struct changes *changes, const struct record *nig
 
 	if (changes->current)
 		return true;
-	vec_foreach(map, &night->maps)
+	/* A program may know where it was built, as by the RUNPATH that CMake gives it. */
+	vec_foreach(map, &night->maps) {
 		strv_push(&named, map->from);
+		strv_push(&named, map->to);
+	}
 	vec_foreach(variable, &changes->env)
 		strv_split(&named, variable->value ?: "", ":=, ");
 	strv_foreach(word, &changes->argv)
