@@ -81,6 +81,15 @@ snapshot() { find . -printf '%p %s %T@ %m\n' | sort; }
     assert_json 'any(.steps[]; .result == "skipped" and (.reason | test("another way.*size")))'
 }
 
+@test "--other-is-good lets the good end have a failure of its own" {
+    commit crash crash bug
+    record_failure
+    run -3 bisect --good c0 --rate 100
+    assert_output_has 'give --other-is-good'
+    run -0 bisect_json --good c0 --rate 100 --other-is-good
+    assert_found c2
+}
+
 @test "skipped commits that hide the answer give a range and no commit" {
     commit ok ok broken bug+crash bug bug
     record_failure

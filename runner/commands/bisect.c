@@ -46,6 +46,8 @@ static const struct option_spec option_specs[] = {
 	       "default: the recorded repository, or this one"),
 	OPTION(LIST, struct options, maps, 0, "map", "OLD=DIR",
 	       "the checkout's DIR stands in for the recorded OLD"),
+	OPTION(FLAG, struct options, request.other_is_good, 0, "other-is-good", NULL,
+	       "do not skip a commit that fails only in another way"),
 	OPTION(STRING, struct options, confidence, 0, "confidence", "PERCENT",
 	       "stop when this sure (default: 95)"),
 	OPTION(STRING, struct options, rate, 0, "rate", "PERCENT",

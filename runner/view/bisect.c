@@ -143,6 +143,10 @@ static void say_untestable(const json_t *result, const char *end)
 	else
 		say(STYLE_PLAIN,
 		    "Give --build CMD if the test must be built, or name another --%s.\n", end);
+	if (str_equal(end, "good") &&
+	    str_starts(text_at(step_of(result, commit), "reason"), REASON_OTHER_FAILURE))
+		say(STYLE_PLAIN,
+		    "If that failure cannot hide the recorded one, give --other-is-good.\n");
 	if (!json_object_get(result, "held"))
 		say(STYLE_PLAIN, "If that commit lacks the test, lay it over with --hold PATH.\n");
 }

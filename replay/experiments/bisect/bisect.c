@@ -184,12 +184,13 @@ static void count_trial(struct bisection *bisection, size_t node, const struct t
 	bisection->replays++;
 	if (trial->class == TRIAL_SAME) {
 		tally->reproduced++;
-	} else if (trial->class == TRIAL_PASS) {
+	} else if (trial->class == TRIAL_PASS ||
+		   (trial->class == TRIAL_OTHER && bisection->request->other_is_good)) {
 		tally->passed++;
 	} else {
 		tally->other++;
 		str_replace(&step->reason, trial->class == TRIAL_OTHER
-						   ? xasprintf("fails in another way: %s", title)
+						   ? xasprintf(REASON_OTHER_FAILURE "%s", title)
 						   : xasprintf(REASON_INCONCLUSIVE "%s", reason));
 	}
 }

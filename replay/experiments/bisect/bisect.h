@@ -16,7 +16,8 @@ struct bisect_request {
 	bool incremental;
 	/* OLD=DIR: the checkout's folder DIR stands in for the recorded folder OLD. */
 	const struct strv *maps;
-	const struct held *held;       /* or NULL */
+	const struct held *held; /* or NULL */
+	bool other_is_good;	 /* a replay that fails only in another way counts as a pass */
 	const struct changes *changes; /* for every replay, beside the bisection's own */
 
 	double confidence; /* these three as in struct search */
@@ -28,6 +29,7 @@ struct bisect_request {
 	void (*on_step)(const json_t *step);
 };
 
+#define REASON_OTHER_FAILURE "fails in another way: "
 #define REASON_INCONCLUSIVE "inconclusive: "
 
 /* A commit that was tried. Its tally is in the search. */

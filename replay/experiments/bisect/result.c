@@ -58,6 +58,8 @@ static struct digest setup_of(const struct bisection *bisection)
 
 	if (request->held)
 		json_append(setup, json_string(request->held->digest.hex));
+	if (request->other_is_good)
+		json_append(setup, json_true());
 	cleanup_free char *text = json_format(setup, JSON_COMPACT | JSON_SORT_KEYS);
 
 	return digest_of_bytes(text, strlen(text));
