@@ -171,6 +171,7 @@ int changes_apply(const struct changes *changes, struct record *record, struct e
 
 	if (changes->argv.count > 0)
 		replace_list(&record->argv, &changes->argv);
+	strv_extend(&record->argv, &changes->added_arguments);
 	if (changes->replaces_inject)
 		replace_list(&record->settings.inject, &changes->inject);
 	if (changes->input)

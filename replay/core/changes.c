@@ -21,6 +21,7 @@ static const struct field_type file_changes_type = VECTOR_TYPE(file_change_type)
 
 static const struct field changes_fields[] = {
 	OPTIONAL_FIELD(struct changes, argv, "argv"),
+	OPTIONAL_FIELD(struct changes, added_arguments, "added_arguments"),
 	OPTIONAL_FIELD_OF(struct changes, env, "env", assignments_type),
 	OPTIONAL_FIELD_OF(struct changes, conditions, "conditions", assignments_type),
 	OPTIONAL_FIELD(struct changes, input, "stdin"),
@@ -115,7 +116,8 @@ bool changes_alter_files(const struct changes *changes)
 
 bool changes_alter_run(const struct changes *changes)
 {
-	return changes_alter_files(changes) || changes->argv.count > 0 || changes->env.count > 0 ||
+	return changes_alter_files(changes) || changes->argv.count > 0 ||
+	       changes->added_arguments.count > 0 || changes->env.count > 0 ||
 	       changes->conditions.count > 0 || changes->input || changes->replaces_inject ||
 	       changes->under.count > 0;
 }

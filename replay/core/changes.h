@@ -26,6 +26,7 @@ struct file_change {
 struct changes {
 	/* What the run gets. */
 	struct strv argv; /* empty: as recorded */
+	struct strv added_arguments;
 	struct assignments env;
 	struct assignments conditions;
 	char *input; /* a file to read in place of the recorded standard input */

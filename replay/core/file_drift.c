@@ -297,6 +297,8 @@ static bool is_requested(const struct changes *changes, const struct record *nig
 		strv_split(&named, variable->value ?: "", ":=, ");
 	strv_foreach(word, &changes->argv)
 		strv_split(&named, word, ":=, ");
+	strv_foreach(word, &changes->added_arguments)
+		strv_split(&named, word, ":=, ");
 	strv_foreach(name, &named) {
 		cleanup_free char *absolute = path_join(night->cwd, name);
 		cleanup_free char *clean = path_normalize(absolute);

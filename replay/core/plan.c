@@ -71,6 +71,17 @@ static void withhold_newcomers(struct plan *plan, const struct record *original)
 	secrets_list_names(&plan->secrets, &record->secrets);
 }
 
+double plan_patience(double seconds)
+{
+	return seconds * PATIENCE_FACTOR + PATIENCE_SECONDS;
+}
+
+bool plan_guesses_timeout(const struct record *original, const struct changes *changes)
+{
+	return !changes->has_timeout && !original->legacy && changes->under.count == 0 &&
+	       original->settings.timeout <= 0 && !outcome_was_cut_short(&original->outcome);
+}
+
 static void choose_timeout(const struct record *original, const struct changes *changes,
 			   struct plan *plan)
 {
@@ -86,7 +97,7 @@ static void choose_timeout(const struct record *original, const struct changes *
 	else if (original->outcome.ending == ENDING_TIMEOUT)
 		plan->timeout = original->duration;
 	else
-		plan->timeout = original->duration * PATIENCE_FACTOR + PATIENCE_SECONDS;
+		plan->timeout = plan_patience(original->duration);
 	plan->timeout_signal = original->outcome.interrupted_by;
 }
 

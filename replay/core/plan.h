@@ -24,3 +24,7 @@ struct plan {
 int plan_make(const struct loaded_record *loaded, const struct changes *changes, const char *out,
 	      struct plan *plan, struct replay *replay, struct error *err);
 void plan_release(struct plan *plan);
+
+/* Whether nothing gives a time limit, so that the replay gets plan_patience of its duration. */
+bool plan_guesses_timeout(const struct record *original, const struct changes *changes);
+double plan_patience(double seconds);

@@ -1,5 +1,7 @@
 #include "runner/cli/command.h"
 
+#include "capture/pack/pack.h"
+#include "capture/record/record.h"
 #include "runner/cli/help.h"
 #include "runner/cli/terminal.h"
 
@@ -18,6 +20,21 @@ static int check_operands(const struct command *command, const struct strv *oper
 	return 0;
 }
 
+/* In "-- RUN" the dashes only end the options, as for any other command. */
+static void set_passed_arguments_aside(struct parsed_options *parsed, struct strv *passed)
+{
+	struct strv *operands = &parsed->operands;
+	size_t first = operands->count - parsed->after_dashes;
+
+	if (operands->count == 1 && first == 0 &&
+	    (record_exists(operands->items[0]) || pack_recognize(operands->items[0])))
+		return;
+	while (operands->count > first) {
+		strv_push(passed, operands->items[first]);
+		strv_remove(operands, first);
+	}
+}
+
 /* A wrapper's exit 2 would pass for its command's. */
 static void end_wrapper_without_memory(void)
 {
@@ -31,6 +48,7 @@ int command_execute(const struct command *command, char **arguments)
 		alloc_on_failure(end_wrapper_without_memory);
 	cleanup(option_list_release) struct option_list list = { 0 };
 	struct parsed_options parsed = { .values = xcalloc(1, command->options_size) };
+	cleanup_strv struct strv passed = { 0 };
 	struct error err = { 0 };
 
 	option_list_fill(&list, command->options);
@@ -38,6 +56,8 @@ int command_execute(const struct command *command, char **arguments)
 		memcpy(parsed.values, command->defaults, command->options_size);
 	int r = options_parse(&list, arguments, command->wraps_command, &parsed, &err);
 
+	if (command->passes_arguments)
+		set_passed_arguments_aside(&parsed, &passed);
 	if (r == 0 && !parsed.help)
 		r = check_operands(command, &parsed.operands, &err);
 	if (r < 0) {
@@ -46,6 +66,7 @@ int command_execute(const struct command *command, char **arguments)
 		help_print_command(command, &list);
 	} else {
 		r = shorthand_expand(command->shorthand, &parsed.operands, &err);
+		strv_extend(&parsed.operands, &passed);
 		if (r == 0)
 			r = command->run(parsed.values, &parsed.operands, &err);
 		if (r < 0)

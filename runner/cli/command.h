@@ -27,6 +27,8 @@ struct command {
 	const struct option_spec *options;
 	const void *defaults; /* an options struct to start from; NULL for a zeroed one */
 	size_t options_size;
+	/* The words after "--" are for the test. They follow the operands that `run` gets. */
+	bool passes_arguments;
 	bool is_internal;   /* left out of the help: only refail itself runs it */
 	bool wraps_command; /* its operands are a command line, and its own errors exit 125 */
 

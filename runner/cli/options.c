@@ -111,8 +111,11 @@ int options_parse(const struct option_list *list, char **arguments, bool stop_at
 		int used = 1;
 
 		if (str_equal(word, "--") || (is_operand && stop_at_operand)) {
+			size_t before = parsed->operands.count;
+
 			strv_extend_array(&parsed->operands,
 					  is_operand ? arguments : arguments + 1);
+			parsed->after_dashes = is_operand ? 0 : parsed->operands.count - before;
 			break;
 		}
 		if (is_operand)

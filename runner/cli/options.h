@@ -49,6 +49,7 @@ void option_list_release(struct option_list *list);
 struct parsed_options {
 	void *values; /* the command's options struct */
 	struct strv operands;
+	size_t after_dashes; /* how many of them followed "--" */
 	bool help;
 };
 

@@ -106,6 +106,24 @@ static bool has_requests(const struct drift *drift)
 	return false;
 }
 
+void view_output_files(const struct output_files *files, size_t most)
+{
+	for (size_t i = 0; i < MIN_OF(files->count, most); i++) {
+		cleanup_free char *path = path_for_display(files->items[i].path);
+		cleanup_free char *size = format_size(files->items[i].size);
+
+		say_field(i == 0 ? "wrote" : "", "%s (%s)", path, size);
+	}
+	if (files->count > most)
+		say_field("", "and %zu more; --json lists all", files->count - most);
+}
+
+void view_stale_build(const char *description)
+{
+	if (description)
+		say(STYLE_NOTICE, "%s. Rebuild, or add --build CMD.\n", description);
+}
+
 void view_replay(const struct loaded_record *loaded, const struct replay *replay)
 {
 	cleanup_free char *out = path_for_display(replay->record.dir);

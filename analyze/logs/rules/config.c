@@ -255,7 +255,7 @@ static int read_list(struct config *config, const char *key, json_t *list, struc
 	if (!str_in(key, keys))
 		return error_say(
 			err, EINVAL,
-			"unknown key \"%.40s\"; the keys are patterns, reports, noise, ignore_frames, keep, exclude and allow_write",
+			"unknown key \"%.40s\"; the keys are build, patterns, reports, noise, ignore_frames, keep, exclude and allow_write",
 			key);
 	if (!json_is_array(list) || json_array_size(list) > CONFIG_LIST_LIMIT)
 		return error_say(err, EINVAL, "\"%s\" takes a list in [ ], of at most %d items",
@@ -267,6 +267,16 @@ static int read_list(struct config *config, const char *key, json_t *list, struc
 			return r;
 	}
 	return 0;
+}
+
+static int read_build(struct config *config, const json_t *value, struct error *err)
+{
+	const char *command = NULL;
+	int r = read_string(config, value, "build", &command, err);
+
+	if (r == 0 && *command)
+		str_replace(&config->rules->build, xstrdup(command));
+	return r;
 }
 
 int config_load(struct rules *rules, const char *path, struct error *err)
@@ -294,9 +304,29 @@ int config_load(struct rules *rules, const char *path, struct error *err)
 		return error_say(err, EINVAL, "%s: line 1: it must hold one object, in { }", path);
 	json_object_foreach(json, key, value) {
 		pass_string(&config);
-		if ((r = read_list(&config, key, value, err)) < 0)
+		r = str_equal(key, "build") ? read_build(&config, value, err)
+					    : read_list(&config, key, value, err);
+		if (r < 0)
 			return error_wrap(err, r, "%s: line %zu", path,
 					  1 + count_newlines(config.text, config.at));
 	}
+	return 0;
+}
+
+int config_find_build(const struct record *record, char **ret_command, char **ret_folder,
+		      struct error *err)
+{
+	cleanup_rules struct rules rules = { 0 };
+	cleanup_free char *path = config_find(record);
+	cleanup_free char *copy = record && record->dir ? record_path(record, CONFIG_NAME) : NULL;
+
+	if (copy && str_equal(path, copy))
+		str_replace(&path, config_find(NULL));
+	int r = path ? config_load(&rules, path, err) : 0;
+
+	if (r < 0 || !rules.build)
+		return r;
+	*ret_command = take_ptr(rules.build);
+	*ret_folder = path_dirname(path);
 	return 0;
 }

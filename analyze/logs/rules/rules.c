@@ -49,6 +49,7 @@ void rules_release(struct rules *rules)
 	vec_release(&rules->lines);
 	own_formats_release(&rules->formats);
 	patterns_release(&rules->ignored_frames);
+	str_replace(&rules->build, NULL);
 	strv_release(&rules->keeps);
 	strv_release(&rules->writable);
 	strv_release(&rules->excludes);

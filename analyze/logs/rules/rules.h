@@ -34,6 +34,7 @@ struct rules {
 	struct own_formats formats;
 	struct patterns ignored_frames;
 	struct patterns noise; /* text that differs between two runs of one failure */
+	char *build;	       /* a shell command, or NULL */
 	struct strv keeps;     /* globs, as they are written */
 	struct strv excludes;
 	struct strv writable;
@@ -58,6 +59,12 @@ bool rules_ignore_line(const struct rules *rules, const struct log_line *line);
  * over.
  */
 char *config_find(const struct record *record);
+/*
+ * The "build" command and the folder to run it in; both are untouched if there is none. A record's
+ * own copy of the file lies in no source tree, and does not count.
+ */
+int config_find_build(const struct record *record, char **ret_command, char **ret_folder,
+		      struct error *err);
 /* Adds "keep" and "exclude" to the record's settings. */
 void config_add_keeping(struct record *record);
 /* Appends the paths of "allow_write", made absolute. */
