@@ -87,6 +87,9 @@ const char *strerrorname_np(int code);
 #ifndef SYS_futex_waitv
 #define SYS_futex_waitv 449
 #endif
+#ifndef SYS_futex_waitv
+#define SYS_futex_waitv 449
+#endif
 
 /* Works on every kernel. It allocates nothing, so the child of a fork may call it. */
 #ifndef CLOSE_RANGE_CLOEXEC

@@ -3,6 +3,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "base/compat.h"
 #include "base/text.h"
 #include "replay/pin/engine/calls.h"
 #include "replay/pin/engine/chance.h"
