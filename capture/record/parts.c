@@ -63,6 +63,21 @@ static const struct field resource_usage_fields[] = {
 const struct field_type resource_usage_type =
 	STRUCT_TYPE(struct resource_usage, resource_usage_fields);
 
+static const struct field run_failure_fields[] = {
+	FIELD(struct run_failure, test, "test"),
+	FIELD(struct run_failure, title, "title"),
+	FIELD(struct run_failure, signature, "signature"),
+	FIELD(struct run_failure, group, "group"),
+	OPTIONAL_FIELD(struct run_failure, check_site, "check_site"),
+	FIELD(struct run_failure, kind, "kind"),
+	FIELD(struct run_failure, type, "type"),
+	OPTIONAL_FIELD(struct run_failure, time, "time"),
+	{ 0 },
+};
+static const struct field_type run_failure_type =
+	STRUCT_TYPE(struct run_failure, run_failure_fields);
+const struct field_type run_failures_type = VECTOR_TYPE(run_failure_type);
+
 static const struct field run_result_fields[] = {
 	PRESENCE_FIELD(struct run_result, is_present),
 	FIELD(struct run_result, failed, "failed"),
@@ -74,6 +89,9 @@ static const struct field run_result_fields[] = {
 	FIELD(struct run_result, type, "type"),
 	FIELD(struct run_result, diagnosis, "diagnosis"),
 	FIELD(struct run_result, infrastructure, "infrastructure"),
+	OPTIONAL_FIELD_OF(struct run_result, failures, "failures", run_failures_type),
+	OPTIONAL_FIELD(struct run_result, ran_all_cases, "ran_all_cases"),
+	OPTIONAL_FIELD(struct run_result, seed, "seed"),
 	FIELD(struct run_result, rules_version, "rules_version"),
 	{ 0 },
 };

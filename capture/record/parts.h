@@ -61,6 +61,22 @@ struct resource_usage {
 	int64_t preemptions; /* how often one was taken from it */
 };
 
+/* One of a run's failures. It has the first three; the rest may be NULL. */
+struct run_failure {
+	char *title;
+	char *signature;
+	char *group;
+	char *test;	  /* the test case */
+	char *check_site; /* equal for cases that fail in one line of a helper */
+	char *kind;
+	char *type;
+	char *time; /* simulated, as the log spells it */
+};
+
+struct run_failures {
+	VEC_OF(struct run_failure); /* the first is the one that names the run */
+};
+
 /* What the logs said when the record was sealed, so that listing a regression need not read them.
  */
 struct run_result {
@@ -74,6 +90,9 @@ struct run_result {
 	char *type;
 	char *diagnosis;
 	bool infrastructure;
+	struct run_failures failures;
+	bool ran_all_cases; /* so a case that is not among the failures passed */
+	char *seed;
 	int rules_version;
 };
 
@@ -112,8 +131,8 @@ struct machine_use {
 };
 
 extern const struct field_type program_type, lines_note_type, stdin_note_type, descriptors_type,
-	resource_usage_type, run_result_type, manifest_totals_type, seccomp_note_type,
-	path_map_type, path_maps_type, machine_use_type, digest_type;
+	resource_usage_type, run_failures_type, run_result_type, manifest_totals_type,
+	seccomp_note_type, path_map_type, path_maps_type, machine_use_type, digest_type;
 
 const char *descriptor_kind_name(enum descriptor_kind kind);
 

@@ -30,6 +30,7 @@ static const struct field changes_fields[] = {
 	OPTIONAL_FIELD(struct changes, under, "under"),
 	OPTIONAL_FIELD_OF(struct changes, pin, "pin", pin_type),
 	OPTIONAL_FIELD(struct changes, current, "current"),
+	OPTIONAL_FIELD(struct changes, new_seed, "new_seed"),
 	OPTIONAL_FIELD_OF(struct changes, maps, "maps", path_maps_type),
 	OPTIONAL_FIELD_OF(struct changes, files, "files", file_changes_type),
 	OPTIONAL_FIELD(struct changes, has_timeout, "has_timeout"),
@@ -119,5 +120,5 @@ bool changes_alter_run(const struct changes *changes)
 	return changes_alter_files(changes) || changes->argv.count > 0 ||
 	       changes->added_arguments.count > 0 || changes->env.count > 0 ||
 	       changes->conditions.count > 0 || changes->input || changes->replaces_inject ||
-	       changes->under.count > 0;
+	       changes->under.count > 0 || changes->new_seed;
 }

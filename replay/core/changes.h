@@ -35,6 +35,7 @@ struct changes {
 	struct strv under; /* a prefix for the command, such as valgrind */
 	struct pin pin;	   /* if set, the run follows its schedule */
 	bool current;	   /* today's files in place of the kept ones */
+	char *new_seed;	   /* replaces each seed that the run is given, and none is pinned */
 	struct path_maps maps;
 	struct {
 		VEC_OF(struct file_change);

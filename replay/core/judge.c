@@ -148,6 +148,15 @@ static bool ran_same_code(const struct record *original, const struct changes *c
 	return true;
 }
 
+/* The replay's record keeps the result of all its test cases. */
+static int narrow_replay(const char *test, struct replay *replay, struct error *err)
+{
+	analysis_release(&replay->analysis);
+	return analysis_of_record(&replay->record,
+				  &(struct analysis_options){ .symbolize = true, .only = test },
+				  &replay->analysis, err);
+}
+
 int replay_judge(const struct loaded_record *loaded, const struct changes *changes,
 		 const struct plan *plan, bool is_disposable, struct replay *replay,
 		 struct error *err)
@@ -168,11 +177,12 @@ int replay_judge(const struct loaded_record *loaded, const struct changes *chang
 		.same_code = ran_same_code(original, changes, &requested, replay),
 		.want_diff = !is_disposable,
 	};
-	int r = compare_runs(
-		&(struct compared_run){ .record = original, .analysis = &loaded->analysis },
-		&(struct compared_run){ .record = &replay->record, .analysis = &replay->analysis },
-		&options, &replay->comparison, err);
+	struct compared_run then = { .record = original, .analysis = &loaded->analysis };
+	struct compared_run now = { .record = &replay->record, .analysis = &replay->analysis };
+	int r = loaded->only ? narrow_replay(loaded->only, replay, err) : 0;
 
+	if (r == 0)
+		r = compare_runs(&then, &now, &options, &replay->comparison, err);
 	if (r < 0)
 		return r;
 	if (!original->legacy) {
@@ -194,7 +204,7 @@ int replay_judge(const struct loaded_record *loaded, const struct changes *chang
 		add_machine(original, is_disposable, replay);
 	gaps_add_drift(original, changes, plan, replay);
 	pinned_add_drift(original, changes, replay);
-	seeds_check(&loaded->analysis.seeds, &replay->analysis.seeds, &replay->drift);
+	seeds_check(loaded, changes, plan, replay);
 	strv_foreach(word, &changes->accepted)
 		drift_accept(&replay->drift, word);
 	verdict_decide(loaded, replay);

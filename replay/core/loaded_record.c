@@ -79,11 +79,28 @@ int loaded_record_open(const char *path, struct loaded_record *ret, struct error
 	return r;
 }
 
+int loaded_record_follow(struct loaded_record *loaded, const char *test, struct error *err)
+{
+	cleanup_free char *only = xstrdup_or_null(test);
+	struct analysis narrowed = { 0 };
+	int r = analysis_of_record(&loaded->record,
+				   &(struct analysis_options){ .symbolize = true, .only = only },
+				   &narrowed, err);
+
+	if (r < 0)
+		return r;
+	analysis_release(&loaded->analysis);
+	loaded->analysis = narrowed;
+	str_replace(&loaded->only, take_ptr(only));
+	return 0;
+}
+
 void loaded_record_release(struct loaded_record *loaded)
 {
 	analysis_release(&loaded->analysis);
 	record_release(&loaded->record);
 	tree_discard(&loaded->scratch);
 	free(loaded->path);
+	free(loaded->only);
 	*loaded = (struct loaded_record){ 0 };
 }

@@ -156,9 +156,12 @@ int plan_make(const struct loaded_record *loaded, const struct changes *changes,
 		return r;
 	secrets_recover(&plan->record, &plan->secrets, &plan->missing_secrets);
 	withhold_newcomers(plan, original);
+	if (changes->new_seed)
+		seeds_replace(record, changes->new_seed);
 	strv_extend(&plan->wanted_argv, &record->argv);
 	strv_extend(&plan->wanted_env, &record->env);
-	seeds_pin(&loaded->analysis.seeds, record, &replay->pinned_seeds);
+	if (!changes->new_seed)
+		seeds_pin(loaded, record, &replay->pinned_seeds);
 
 	plan->wanted_conditions = take_ptr(record->conditions);
 	record->conditions = conditions_fit(plan->wanted_conditions);

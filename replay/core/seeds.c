@@ -1,128 +1,255 @@
 #include "replay/core/seeds.h"
 
-#include "base/file.h"
+#include "analyze/logs/rules/rules.h"
 #include "base/text.h"
+#include "replay/core/program_text.h"
 
-#define LARGEST_SEARCHED (256 * MIB)
-
-static const struct tool_seed {
-	const char *tool;
-	const char *asks_for_random[3]; /* in an argument or a variable; a blank may part two
-					   arguments */
-	const char *option;		/* with the seed appended, it replaces that */
-	const char *variables[2];	/* set to the seed */
-	const char *marks[2]; /* in the program: it takes the option, so that can be added */
-} tools[] = {
-	{ "vcs",
-	  { "+ntb_random_seed_automatic" },
-	  "+ntb_random_seed=",
-	  { 0 },
-	  { "+ntb_random_seed=" } },
-	{ "questa", { "-sv_seed random", "-sv_seed=random" }, "-sv_seed ", { 0 }, { 0 } },
-	{ "xcelium",
-	  { "-svseed random", "-svseed=random", "-seed random" },
-	  "-svseed ",
-	  { 0 },
-	  { 0 } },
-	{ "cocotb", { 0 }, NULL, { "COCOTB_RANDOM_SEED", "RANDOM_SEED" }, { 0 } },
-	{ "gtest",
-	  { "--gtest_random_seed=0" },
-	  "--gtest_random_seed=",
-	  { "GTEST_RANDOM_SEED" },
-	  { 0 } },
-	{ "glib", { 0 }, "--seed=", { 0 }, { "g_test_init", "--seed" } },
-};
-
-static bool replace_in(struct strv *words, const char *random, const char *option, const char *seed)
+/* A request such as "-sv_seed random" may be two arguments. Returns the second, or NULL. */
+static char **find_split_request(char **word, const char *request)
 {
-	cleanup_free char *fixed = xasprintf("%s%s", option, seed);
-	const char *blank = strchr(random, ' ');
+	const char *blank = strchr(request, ' ');
+
+	return blank && strlen(*word) == (size_t)(blank - request) && str_starts(request, *word) &&
+			       str_equal(word[1], blank + 1)
+		       ? word + 1
+		       : NULL;
+}
+
+/* Only where it stands whole: "-s" is no part of "-sv_seed". */
+static const char *find_request(const char *word, const char *request)
+{
+	for (const char *at = word; (at = strstr(at, request)); at++)
+		if ((at == word || strchr(" =-'\"", at[-1])) &&
+		    strchr(" ;'\"", at[strlen(request)]))
+			return at;
+	return NULL;
+}
+
+static char *word_with(const char *word, size_t offset, size_t length, const char *text)
+{
+	return xasprintf("%.*s%s%s", (int)offset, word, text, word + offset + length);
+}
+
+static bool replace_request(struct strv *words, const char *request, const char *option,
+			    const char *seed)
+{
+	size_t name_length = strcspn(request, " =");
+	cleanup_free char *fixed =
+		request[name_length] ? xasprintf("%.*s%s", (int)name_length + 1, request, seed)
+				     : xasprintf("%s%s", option, seed);
 	bool replaced = false;
 
 	for (char **word = words->items; word && *word; word++) {
-		bool is_pair = blank && strlen(*word) == (size_t)(blank - random) &&
-			       str_starts(random, *word) && str_equal(word[1], blank + 1);
+		char **value = find_split_request(word, request);
+		const char *at = find_request(*word, request);
 
-		if (is_pair)
-			str_replace(&word[1], xstrdup(seed));
-		else if (str_equal(*word, random) && strchr(random, '='))
-			str_replace(word, xasprintf("%.*s%s", (int)strcspn(random, "=") + 1, random,
-						    seed));
-		else if (strstr(*word, random))
-			str_replace(word, str_substitute(*word, random, fixed));
-		else
-			continue;
-		replaced = true;
+		if (value)
+			str_replace(value, xstrdup(seed));
+		else if (at)
+			str_replace(word,
+				    word_with(*word, (size_t)(at - *word), strlen(request), fixed));
+		replaced |= value || at;
 	}
 	return replaced;
 }
 
-/* The contents of the file that the replay will run. */
-static void read_program(const struct record *record, struct buf *out)
+/* The first mark is found in binaries, any mark in scripts. */
+static bool takes_option(const struct seed_source *source, const struct record *record)
 {
-	cleanup_free char *path = xstrdup_or_null(record->program.path);
-
-	vec_foreach(entry, &record->manifest)
-		if (entry_is_kept_file(entry) &&
-		    digest_equal(&entry->digest, &record->program.digest))
-			str_replace(&path, record_kept_path(record, entry));
-	if (path)
-		file_read(path, LARGEST_SEARCHED, out, NULL);
-}
-
-static bool add_option(const struct tool_seed *tool, const char *seed, struct record *record)
-{
-	cleanup_free char *option = xasprintf("%s%s", tool->option, seed);
 	cleanup_buf struct buf program = { 0 };
-	bool takes_it = false;
 
-	read_program(record, &program);
-	bool is_script = str_starts(buf_str(&program), "#!");
-
-	/* The first mark is found in binaries, any mark in scripts. */
-	for (size_t i = 0; i < (is_script ? ARRAY_SIZE(tool->marks) : 1) && tool->marks[i]; i++)
-		takes_it |= memmem(buf_str(&program), program.length, tool->marks[i],
-				   strlen(tool->marks[i])) != NULL;
-	if (takes_it)
-		strv_push(&record->argv, option);
-	return takes_it;
+	if (source->marks[0])
+		program_read(record, record->program.path, &program);
+	return program_holds(&program, source->marks[0]) ||
+	       (str_starts(buf_str(&program), "#!") && program_holds(&program, source->marks[1]));
 }
 
-static bool pin(const struct tool_seed *tool, const char *seed, struct record *record)
+/* Whether the words give a seed; with `value`, that one. */
+static bool gives_seed(const struct strv *words, const char *value)
+{
+	for (struct given_seed seed = { 0 }; seed_next_given(words, &seed);)
+		if (!value || (strlen(value) == seed.length &&
+			       str_starts(words->items[seed.index] + seed.offset, value)))
+			return true;
+	return false;
+}
+
+/* A variable that the user changed for this replay stays as they set it. */
+static bool set_variable(const struct record *original, struct record *record, const char *name,
+			 const char *seed)
+{
+	bool is_users = !str_equal(env_get(&original->env, name), env_get(&record->env, name));
+
+	if (!is_users)
+		env_set(&record->env, name, seed);
+	return !is_users;
+}
+
+/* Whether the user added a seed to the command. */
+static bool has_other_seed(const struct record *original, const struct record *record)
+{
+	for (struct given_seed seed = { 0 }; seed_next_given(&record->argv, &seed);)
+		if (!strv_contains(&original->argv, record->argv.items[seed.index]))
+			return true;
+	return false;
+}
+
+static bool pin_known(const struct seed_source *source, const char *seed,
+		      const struct record *original, struct record *record)
 {
 	bool pinned = false;
 
-	array_foreach(random, tool->asks_for_random) {
-		pinned |= *random && replace_in(&record->argv, *random, tool->option, seed);
-		pinned |= *random && replace_in(&record->env, *random, tool->option, seed);
+	array_foreach(request, source->requests) {
+		pinned |=
+			*request && replace_request(&record->argv, *request, source->option, seed);
+		pinned |= *request && replace_request(&record->env, *request, source->option, seed);
 	}
-	array_foreach(variable, tool->variables) {
-		if (*variable)
-			env_set(&record->env, *variable, seed);
-		pinned |= *variable != NULL;
-	}
+	array_foreach(variable, source->variables)
+		pinned |= *variable && set_variable(original, record, *variable, seed);
 	strv_foreach(word, &record->argv)
-		pinned |= str_ends(word, seed);
-	return pinned || (tool->marks[0] && add_option(tool, seed, record));
+		pinned |= strcasestr(word, "seed") && str_ends(word, seed);
+	if (pinned || gives_seed(&record->argv, seed))
+		return true;
+	if (source->options_variable) {
+		cleanup_free char *options =
+			xasprintf("%s %s%s", env_get(&record->env, source->options_variable) ?: "",
+				  source->option, seed);
+
+		env_set(&record->env, source->options_variable, options);
+		return true;
+	}
+	if (has_other_seed(original, record) || !takes_option(source, record))
+		return false;
+	strv_push_owned(&record->argv, xasprintf("%s%s", source->option, seed));
+	return true;
 }
 
-void seeds_pin(const struct strv *seeds, struct record *record, struct strv *pinned)
+static bool pin_by_project(const char *name, const char *seed, const struct record *original,
+			   struct record *record)
 {
-	array_foreach(tool, tools) {
-		const char *seed = env_get(seeds, tool->tool);
+	cleanup_rules struct rules rules = { 0 };
 
-		if (seed && *seed && pin(tool, seed, record))
-			env_set(pinned, tool->tool, seed);
+	if (rules_load(&rules, original, NULL, NULL) < 0)
+		return false;
+	vec_foreach(rule, &rules.lines) {
+		if (rule->meaning != MEANS_SEED || !str_equal(rule->name, name))
+			continue;
+		if (rule->variable)
+			return set_variable(original, record, rule->variable, seed);
+		if (rule->argument && !has_other_seed(original, record)) {
+			strv_push_owned(&record->argv, xasprintf("%s%s", rule->argument, seed));
+			return true;
+		}
+	}
+	return false;
+}
+
+static const struct seed_source *source_named(const char *tool)
+{
+	for (const struct seed_source *source = seed_sources; source->tool; source++)
+		if (str_equal(source->tool, tool))
+			return source;
+	return NULL;
+}
+
+void seeds_pin(const struct loaded_record *loaded, struct record *record, struct strv *pinned)
+{
+	vec_foreach(seed, &loaded->analysis.printed_seeds) {
+		cleanup_free char *tool = env_entry_name(seed->text);
+		const char *value = env_entry_value(seed->text);
+		const struct seed_source *source = source_named(tool);
+
+		if (seed->decides &&
+		    (source ? pin_known(source, value, &loaded->record, record)
+			    : pin_by_project(tool, value, &loaded->record, record)))
+			strv_push(pinned, seed->text);
 	}
 }
 
-void seeds_check(const struct strv *recorded, const struct strv *replayed, struct drift *drift)
+static bool is_of_one_tool(const struct seed *a, const struct seed *b)
 {
-	array_foreach(tool, tools) {
-		const char *before = env_get(recorded, tool->tool);
-		const char *now = env_get(replayed, tool->tool);
+	return !strncmp(a->text, b->text, strcspn(a->text, "=") + 1);
+}
 
-		if (before && now && !str_equal(before, now))
-			drift_add(drift, SEVERITY_BLOCKING, "seed", tool->tool, before, now);
+/* The seed that has the same place among its tool's in the other run, or NULL. */
+static const struct seed *find_counterpart(const struct seeds *seeds, const struct seed *seed,
+					   const struct seeds *others)
+{
+	size_t place = 0;
+
+	for (const struct seed *earlier = seeds->items; earlier < seed; earlier++)
+		place += is_of_one_tool(earlier, seed);
+	vec_foreach(other, others)
+		if (is_of_one_tool(other, seed) && place-- == 0)
+			return other;
+	return NULL;
+}
+
+static bool is_wanted(const struct plan *plan, const char *value)
+{
+	return gives_seed(&plan->wanted_argv, value) || gives_seed(&plan->wanted_env, value);
+}
+
+void seeds_check(const struct loaded_record *loaded, const struct changes *changes,
+		 const struct plan *plan, struct replay *replay)
+{
+	const struct seeds *recorded = &loaded->analysis.printed_seeds;
+	bool fails_otherwise = replay->analysis.failed && !replay->comparison.same;
+
+	vec_foreach(seed, recorded) {
+		const struct seed *now =
+			find_counterpart(recorded, seed, &replay->analysis.printed_seeds);
+		cleanup_free char *tool = env_entry_name(seed->text);
+		const char *before = env_entry_value(seed->text);
+		const char *after = now ? env_entry_value(now->text) : NULL;
+		bool is_restored =
+			now ? str_equal(before, after)
+			    : !seed->decides || strv_contains(&replay->pinned_seeds, seed->text) ||
+					is_wanted(plan, before);
+		/* A runner may show the seed only of a test that fails. */
+		enum severity severity = SEVERITY_SUSPECT;
+
+		if (is_restored)
+			continue;
+		if (changes->new_seed || (now && is_wanted(plan, after)))
+			severity = SEVERITY_REQUESTED;
+		else if (now && (seed->decides || (now->decides && fails_otherwise)))
+			severity = SEVERITY_BLOCKING;
+		drift_add(&replay->drift, severity, "seed", tool, before, after ?: "not shown");
 	}
+}
+
+bool seeds_can_vary(const struct loaded_record *loaded)
+{
+	const char *label = env_get(&loaded->record.labels, "seed");
+
+	return loaded->analysis.seeds.count > 0 || gives_seed(&loaded->record.argv, NULL) ||
+	       gives_seed(&loaded->record.env, NULL) ||
+	       (label && strv_contains(&loaded->record.argv, label));
+}
+
+static bool replace_given(struct strv *words, const char *value)
+{
+	bool replaced = false;
+
+	for (struct given_seed seed = { 0 }; seed_next_given(words, &seed); replaced = true) {
+		char **word = &words->items[seed.index];
+
+		str_replace(word, word_with(*word, seed.offset, seed.length, value));
+		seed.length = strlen(value);
+	}
+	return replaced;
+}
+
+void seeds_replace(struct record *record, const char *seed)
+{
+	const char *label = env_get(&record->labels, "seed");
+
+	/* As in "./sim 17", where only the label tells which argument is the seed. */
+	if (!replace_given(&record->argv, seed))
+		vec_foreach(word, &record->argv)
+			if (str_equal(*word, label))
+				str_replace(word, xstrdup(seed));
+	replace_given(&record->env, seed);
+	replace_given(&record->labels, seed);
 }

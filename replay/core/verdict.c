@@ -108,8 +108,9 @@ static enum trial_class class_of(const struct loaded_record *loaded, const struc
 		return TRIAL_UNFAITHFUL;
 	if (is_same)
 		return TRIAL_SAME;
-	if (replay->analysis.skipped && !replay->analysis.failed) {
-		*ret_reason = xstrdup("the test was skipped, which says nothing about the failure");
+	if (replay->comparison.not_run || replay->analysis.skipped) {
+		*ret_reason = xasprintf("%s, which says nothing about the failure",
+					replay->comparison.not_run ?: "the test was skipped");
 		return TRIAL_SKIP;
 	}
 	return loaded->analysis.failed && !replay->analysis.failed ? TRIAL_PASS : TRIAL_OTHER;
@@ -136,6 +137,7 @@ json_t *replay_to_json(const struct loaded_record *loaded, const struct replay *
 	json_set(json, "reason", json_text(replay->reason));
 	json_set(json, "faithful", loaded->record.legacy ? NULL : json_boolean(replay->faithful));
 	json_set(json, "record", json_text(record));
+	json_set(json, "only", json_text(loaded->only));
 	json_set(json, "out", json_text(replay->record.dir));
 	json_set(json, "namespace", json_boolean(replay->in_namespace));
 	json_set(json, "duration", json_real(replay->record.duration));

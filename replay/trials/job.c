@@ -44,12 +44,15 @@ int job_serve(const char *file, struct error *err)
 	int r = json_read_file(file, REPORT_LIMIT, &json, err);
 	cleanup_free char *record = json_get_bytes(json, "record");
 	cleanup_free char *out = json_get_bytes(json, "out");
+	cleanup_free char *only = json_get_bytes(json, "only");
 
 	if (r == 0 && (!record || !out))
 		return error_say(err, EINVAL, "%s is not a job that refail wrote", file);
 	interrupt_catch();
 	if (r == 0)
 		r = loaded_record_open(record, &loaded, err);
+	if (r == 0 && only)
+		r = loaded_record_follow(&loaded, only, err);
 	if (r < 0)
 		return r;
 	fields_from_json(&changes_type, json_object_get(json, "changes"), &changes);
@@ -71,6 +74,7 @@ static int write_request(const struct replay_pool *pool, const struct job *job, 
 		json_bytes(trial->dir), "changes", fields_to_json(&changes_type, &trial->changes),
 		"disposable", !trial->out, "load", pool->options.load);
 
+	json_set_bytes(json, "only", trial->loaded->only);
 	return json_publish_file(job->file, json, err);
 }
 

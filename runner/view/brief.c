@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "analyze/compare/run/judge.h"
+#include "analyze/compare/run/failures.h"
 #include "analyze/logs/reader/reader.h"
 #include "analyze/reports/markup/markup.h"
 #include "analyze/reports/story/story.h"

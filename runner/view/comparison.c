@@ -159,6 +159,26 @@ static const char *shortened(const char *name)
 		       : name;
 }
 
+/* Of a run with several failures, what became of each. */
+static void show_fates(const struct fates *fates)
+{
+	if (fates->count < 2)
+		return;
+	say(STYLE_PLAIN, "\n");
+	for (size_t i = 0; i < MIN_OF(fates->count, DIFFERENCES_SHOWN); i++) {
+		const struct failure_fate *item = &fates->items[i];
+		cleanup_free char *title =
+			text_clipped(item->finding->title, terminal_width() - 14);
+
+		say(item->fate == FATE_SAME ? STYLE_DIM : STYLE_NOTICE, "  %-12s",
+		    fate_name(item->fate));
+		say(STYLE_PLAIN, "%s\n", title);
+	}
+	if (fates->count > DIFFERENCES_SHOWN)
+		say(STYLE_DIM, "  … %zu more; --json lists them\n",
+		    fates->count - DIFFERENCES_SHOWN);
+}
+
 void view_failures(const char *name_a, const struct analysis *a, const char *name_b,
 		   const struct analysis *b, const struct comparison *comparison)
 {
@@ -174,6 +194,7 @@ void view_failures(const char *name_a, const struct analysis *a, const char *nam
 	show_row("machine", describe_infrastructure(a), describe_infrastructure(b));
 	if (comparison->injections)
 		show_injections(name_b, comparison);
+	show_fates(&comparison->fates);
 }
 
 void view_comparison(const char *name_a, const struct analysis *a, const char *name_b,

@@ -7,7 +7,7 @@
 #include "analyze/compare/diff/balance.h"
 #include "analyze/compare/diff/cursor.h"
 #include "analyze/compare/diff/words.h"
-#include "analyze/logs/rules/known.h"
+#include "analyze/logs/rules/seeds.h"
 #include "base/text.h"
 
 /* How far ahead a line's partner is looked for, and how alike the two must be. */
@@ -60,12 +60,10 @@ static int count_lines(struct cursor *a, struct cursor *b, struct balance *balan
 			cursors_skip_same(a, b);
 			continue;
 		}
-		/* A seed's line is dropped, because a replay that is given the seed words it
-		 * otherwise. */
-		if (move_a &&
-		    (seed_line_of(a->line.text) || balance_cancel(balance, cursor_hash(a), 1))) {
+		if (move_a && (line_announces_seed(a->line.text) ||
+			       balance_cancel(balance, cursor_hash(a), 1))) {
 			move_b = false;
-		} else if (move_b && (seed_line_of(b->line.text) ||
+		} else if (move_b && (line_announces_seed(b->line.text) ||
 				      balance_cancel(balance, cursor_hash(b), -1))) {
 			move_a = false;
 		} else {

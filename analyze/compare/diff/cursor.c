@@ -41,7 +41,7 @@ int cursor_advance(struct cursor *cursor, struct error *err)
 
 	do
 		r = next_line(cursor, err);
-	while (r > 0 && (!line->length || is_unwinders_guess(line) ||
+	while (r > 0 && (!line->length || is_unwinders_guess(line) || noise_is_line(line->text) ||
 			 rules_ignore_line(cursor->console->rules, line)));
 	cursor->at_end = r <= 0;
 	cursor->position = (uint64_t)(cursor->next_path - 1) << LINE_BITS | line->number;

@@ -9,6 +9,16 @@
 #define TEMPORARY_MASK "<random>"
 #define TEST_NAME_LIMIT 8
 
+/* How the lines begin that only tell of the tools around a test. */
+static const char *const noise_lines[] = {
+	/* Turning waves on adds these. */
+	"VCD info: ",  "VCD warning: ", "FST info: ",	    "FST warning: ", "LXT info: ",
+	"LXT2 info: ", "*Verdi* ",	"FSDB Dumper for ", "VCD+ Writer ",
+};
+
+/* UVM's sequences are named after their tests, by convention with one of these. */
+static const char *const sequence_suffixes[] = { "_seq", "_vseq", "_sequence" };
+
 static bool is_name_byte(char c)
 {
 	return is_alnum(c) || c == '_' || c == '-' || c == '.';
@@ -235,27 +245,53 @@ static const char *skip_folders(const char *text, const char *at)
 	return (const char *)memrchr(start, '/', strcspn(start, " :'\",)")) + 1;
 }
 
+char *text_without_sequences(const char *text)
+{
+	struct buf out = { 0 };
+
+	for (const char *at = text, *end; *at; at = end) {
+		for (end = at; is_alnum(*end) || *end == '_';)
+			end++;
+		size_t start = out.length;
+
+		end += end == at;
+		buf_add(&out, at, (size_t)(end - at));
+		array_foreach(suffix, sequence_suffixes) {
+			if (str_ends(out.data + start, *suffix)) {
+				buf_set_length(&out, start);
+				buf_add_str(&out, "<sequence>");
+			}
+		}
+	}
+	return buf_take(&out);
+}
+
 void noise_mask_loosely(const struct noise *noise, const char *text, struct buf *out)
 {
 	cleanup_buf struct buf masked = { 0 };
-	const char *start;
+	cleanup_buf struct buf plain = { 0 };
 
 	mask(noise, text, strlen(text), true, &masked);
-	start = buf_str(&masked);
-	for (const char *at = start, *end; *at; at = end) {
+	for (const char *start = buf_str(&masked), *at = start, *end; *at; at = end) {
 		if ((end = skip_folders(start, at)) > at)
 			continue;
 		/* A number counts the same, whether or not it looked like an address. */
-		end = str_after(at, "<address>") ?: skip_any_number(start, at);
-		if (end > at) {
-			buf_add_char(out, '#');
-			continue;
-		}
-		for (end++; is_letter(*at) && is_letter(*end);)
-			end++;
-		if (*at != ' ') /* padding varies with the numbers */
-			buf_add(out, at, (size_t)(end - at));
+		if ((end = str_after(at, "<address>")))
+			buf_add_char(&plain, '0');
+		else
+			buf_add(&plain, at, (size_t)((end = at + 1) - at));
 	}
+	cleanup_free char *general = text_without_sequences(buf_str(&plain));
+
+	text_add_without_numbers(out, general);
+}
+
+bool noise_is_line(const char *text)
+{
+	array_foreach(start, noise_lines)
+		if (**start == *text && str_starts(text, *start))
+			return true;
+	return false;
 }
 
 static void add_test_name(struct noise *noise, const char *name)

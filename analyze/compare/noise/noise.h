@@ -24,6 +24,11 @@ void noise_mask(const struct noise *noise, const char *text, size_t length, stru
 /* Also masks every number, the folders of paths and the test's name: what is left names a cause. */
 void noise_mask_loosely(const struct noise *noise, const char *text, struct buf *out);
 
+/* With one word for the name of any UVM sequence, such as "dma_smoke_vseq". */
+ALLOCATES char *text_without_sequences(const char *text);
+/* Whether the whole line is noise, so that a console that lacks it is no different. */
+bool noise_is_line(const char *text);
+
 /* It borrows from `rules`. `record` is NULL for a bare log. */
 void noise_init(struct noise *noise, const struct rules *rules, const struct record *record);
 void noise_release(struct noise *noise);

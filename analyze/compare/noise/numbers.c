@@ -1,20 +1,15 @@
 #include "analyze/compare/noise/numbers.h"
 
+#include "analyze/compare/noise/number_rules.h"
 #include "analyze/logs/reader/shape.h"
 #include "analyze/logs/rules/known.h"
 #include "base/text.h"
 
-#define WORDS(...)                                                                                 \
-	(const char *const[]){ __VA_ARGS__ }, ARRAY_SIZE(((const char *const[]){ __VA_ARGS__ }))
 #define LARGEST_TRANSACTION_ID 255
 #define FIRST_EPHEMERAL_PORT 32768
+#define HEADING_REACH 64
 
-struct word {
-	uint64_t letters;
-	size_t length;
-};
-
-/* A number, and the word before it. */
+/* A word with a digit in it, and what the words before it say. */
 struct number {
 	const char *line;
 	const char *start;
@@ -22,7 +17,8 @@ struct number {
 	size_t length;
 	const char *digits_end; /* of those that it starts with */
 	const char *label_start;
-	struct word label;
+	size_t label_length;
+	unsigned meanings; /* enum label_meaning */
 };
 
 /* The word before `at`, across the punctuation of "pid=", "pid: " and "pid (". */
@@ -40,39 +36,40 @@ static const char *label_before(const char *line, const char *at, size_t *ret_le
 	return start;
 }
 
-/* Up to eight letters in lower case, and the length: a word that compares as two integers. */
-static inline struct word word_at(const char *text, size_t length)
+/* As the tables spell it. A word that is too long for them becomes "?", which none holds. */
+static void spell_word(char word[WORD_SIZE], const char *text, size_t length)
 {
-	struct word word = { 0, length };
-
-#pragma GCC unroll 8
-	for (size_t i = 0; i < MIN_OF(length, sizeof(word.letters)); i++)
-		word.letters = word.letters << 8 | (unsigned char)(text[i] | 0x20);
-	return word;
+	memset(word, 0, WORD_SIZE);
+	if (length >= WORD_SIZE)
+		word[0] = '?';
+	for (size_t i = 0; length < WORD_SIZE && i < length; i++)
+		word[i] = (char)(is_upper(text[i]) ? text[i] | 0x20 : text[i]);
 }
 
-/* Inlined and unrolled, so that the compiler turns each of `words` into constants. */
-static inline __attribute__((always_inline)) bool word_in(struct word word,
-							  const char *const *words, size_t count)
-{
-#pragma GCC unroll 16
-	for (size_t i = 0; i < count; i++)
-		if (word.letters == word_at(words[i], strlen(words[i])).letters &&
-		    word.length == strlen(words[i]))
-			return true;
-	return false;
-}
-
-static struct word word_before_label(const struct number *number)
+static bool word_precedes(const char *line, const char *at, const char expected[WORD_SIZE])
 {
 	size_t length;
-	const char *start = label_before(number->line, number->label_start, &length);
+	const char *start = label_before(line, at, &length);
+	char word[WORD_SIZE];
 
-	return word_at(start, length);
+	spell_word(word, start, length);
+	return !memcmp(word, expected, WORD_SIZE);
 }
 
-#define labelled(number, words) word_in((number)->label, words)
-#define label_follows(number, words) word_in(word_before_label(number), words)
+static void read_label(struct number *number)
+{
+	char word[WORD_SIZE];
+
+	number->label_start = label_before(number->line, number->start, &number->label_length);
+	if (!number->label_length)
+		return;
+	spell_word(word, number->label_start, number->label_length);
+	for (const struct label_rule *rule = label_rules; rule->meanings; rule++)
+		if (!memcmp(rule->word, word, WORD_SIZE) && number->length >= rule->least_digits &&
+		    (!*rule->earlier ||
+		     word_precedes(number->line, number->label_start, rule->earlier)))
+			number->meanings |= rule->meanings;
+}
 
 static bool preceded_by(const struct number *number, const char *text)
 {
@@ -82,24 +79,34 @@ static bool preceded_by(const struct number *number, const char *text)
 	       !memcmp(number->start - length, text, length);
 }
 
-static bool is_comparison_label(struct word label)
-{
-	return word_in(label, WORDS("got", "expected", "exp", "actual", "want", "wanted"));
-}
-
-/* What a test compared is its result, however much it looks like a date or an address. */
+/* In "got 2024-03-01 13:00:00" the label of the date holds for the time too. */
 static bool is_compared_value(const struct number *number)
 {
 	static const char date[] = "9999-99-99 ";
 	const size_t date_length = sizeof(date) - 1;
-	const char *label;
-	size_t length;
 
 	if ((size_t)(number->start - number->line) < date_length ||
 	    !shape_skip(number->start - date_length, date))
-		return is_comparison_label(number->label);
-	label = label_before(number->line, number->start - date_length, &length);
-	return is_comparison_label(word_at(label, length));
+		return number->meanings & LABEL_COMPARED;
+	struct number whole = { .line = number->line, .start = number->start - date_length };
+
+	read_label(&whole);
+	return whole.meanings & LABEL_COMPARED;
+}
+
+static struct noisy_span match_form(const struct number *number)
+{
+	for (const struct form_rule *rule = form_rules; rule->shape; rule++) {
+		const char *end;
+
+		if (rule->next == *number->end && (end = shape_skip(number->start, rule->shape)) &&
+		    (!*rule->after || shape_skip(end, rule->after)) &&
+		    (*rule->before == '^'
+			     ? number->line + strspn(number->line, " ") == number->start
+			     : preceded_by(number, rule->before)))
+			return (struct noisy_span){ number->start, end, rule->mask };
+	}
+	return (struct noisy_span){ 0 };
 }
 
 /* Only what lies where Linux puts heaps, stacks, libraries and itself: other values are data. */
@@ -112,7 +119,7 @@ static bool is_address(const struct number *number)
 	for (const char *at = digits; at < number->end; at++)
 		if (!is_hex(*at))
 			return false;
-	if (is_compared_value(number) || labelled(number, WORDS("data", "rdata", "wdata", "value")))
+	if (is_compared_value(number) || number->meanings & LABEL_DATA)
 		return false;
 	while (*digits == '0')
 		digits++;
@@ -133,8 +140,7 @@ static bool is_address(const struct number *number)
 		       str_starts(digits, "fff");
 	if (length == 10 && str_starts(digits, "c00")) /* Go's heap */
 		return true;
-	return length >= 6 && (labelled(number, WORDS("ptr", "pointer", "this")) ||
-			       label_follows(number, WORDS("object")));
+	return length >= 6 && number->meanings & LABEL_POINTER;
 }
 
 /* bash: "t.sh: line 1:  1234 Segmentation fault      (core dumped) ./crash" */
@@ -165,44 +171,25 @@ static bool is_thread_id(const struct number *number)
 	return strtol(number->start, NULL, 10) > LARGEST_TRANSACTION_ID;
 }
 
+/* GLib's "(name:1234): " */
+static bool is_in_glib_prefix(const struct number *number)
+{
+	return str_starts(number->end, "):") && preceded_by(number, ":") &&
+	       number->line[strspn(number->line, "* ")] == '(';
+}
+
 static bool is_pid(const struct number *number)
 {
-	const char *after = number->end;
-
-	if (labelled(number, WORDS("pid", "ppid", "tgid", "pgid", "lwp", "goroutine")))
-		return true;
-	if (labelled(number, WORDS("tid")))
+	if (number->meanings & LABEL_TID)
 		return is_thread_id(number);
-	if (number->length >= 3 &&
-	    (labelled(number, WORDS("process", "child")) ||
-	     (labelled(number, WORDS("id")) && label_follows(number, WORDS("process", "thread")))))
-		return true;
-	if (number->length >= 4 && labelled(number, WORDS("thread")))
-		return true;
-	switch (*after) {
-	case '=':
-		return after[1] == '=' &&
-		       (preceded_by(number, "==") || str_starts(number->line, "=="));
-	case ' ': /* the kernel's "CPU: 1 PID: 26" */
-		return str_starts(after, " PID: ") || str_starts(after, " UID: ") ||
-		       is_in_job_report(number);
-	case '-':
-		return after[1] == '-' && preceded_by(number, "--");
-	case '/':
-		return preceded_by(number, "/proc/");
-	case ')': /* GLib's "(name:1234): " and Rust's "(1234) panicked" */
-		return (after[1] == ':' && preceded_by(number, ":") &&
-			number->line[strspn(number->line, "* ")] == '(') ||
-		       str_starts(after, ") panicked");
-	default:
-		return false;
-	}
+	return number->meanings & LABEL_PID || is_in_job_report(number) ||
+	       is_in_glib_prefix(number);
 }
 
 static bool is_ephemeral_port(const struct number *number)
 {
 	return number->length == 5 && strtol(number->start, NULL, 10) >= FIRST_EPHEMERAL_PORT &&
-	       (labelled(number, WORDS("port", "localhost")) || preceded_by(number, "127.0.0.1:") ||
+	       (number->meanings & LABEL_PORT || preceded_by(number, "127.0.0.1:") ||
 		preceded_by(number, "0.0.0.0:") || preceded_by(number, "[::1]:"));
 }
 
@@ -214,24 +201,9 @@ static const char *skip_epoch(const struct number *number)
 	if ((number->length != 10 && number->length != 13 && number->length != 19) ||
 	    number->start[0] != '1' || number->start[1] < '6')
 		return NULL;
-	if (labelled(number, WORDS("ts", "timestamp", "epoch", "date", "now", "started")))
+	if (number->meanings & LABEL_EPOCH)
 		return fraction_end ?: number->end;
 	return number->length == 10 && !shape_skip(fraction_end, "_as") ? fraction_end : NULL;
-}
-
-static bool is_wall_time_label(const struct number *number)
-{
-	return labelled(number, WORDS("took", "elapsed", "duration", "real", "user", "sys", "wall",
-				      "runtime", "latency")) ||
-	       (labelled(number, WORDS("time", "ms")) &&
-		label_follows(number, WORDS("elapsed", "wall", "cpu", "real", "run", "total")));
-}
-
-static bool is_simulated_time_label(const struct number *number)
-{
-	return labelled(number, WORDS("at", "@", "t")) ||
-	       (labelled(number, WORDS("time")) &&
-		label_follows(number, WORDS("at", "sim", "simulation")));
 }
 
 /* "[5 ms] mismatch" or "5 ms: mismatch". A test bench stamps a complaint with its simulated time.
@@ -260,27 +232,56 @@ static const char *skip_duration(const struct number *number)
 	const char *value_end = shape_skip(digits_end, ".#") ?: digits_end;
 	const char *unit = value_end + (*value_end == ' ');
 	const char *end = str_after(unit, "µ") ?: unit;
-	struct word unit_word;
+	char word[WORD_SIZE];
 
 	while (is_letter(*end))
 		end++;
-	unit_word = word_at(unit, (size_t)(end - unit));
-	if (is_digit(*end) || *end == '_' || *end == '=')
+	if (is_digit(*end) || *end == '_' || *end == '=' || number->meanings & LABEL_COMPARED)
 		return NULL;
 	if (end[0] == '/' && end[1] == 's' && (!is_alnum(end[2]) || str_starts(end, "/sec")))
 		return end;
-	if (word_in(unit_word, WORDS("ms")) && stamps_complaint(number, end))
+	spell_word(word, unit, (size_t)(end - unit));
+	for (const struct unit_rule *rule = unit_rules; *word && *rule->unit; rule++) {
+		if (memcmp(rule->unit, word, WORD_SIZE))
+			continue;
+		if (str_equal(word, "ms") && stamps_complaint(number, end))
+			return NULL;
+		if (rule->needs)
+			return number->meanings & rule->needs ? end : NULL;
+		return number->meanings & LABEL_SIMULATED ? NULL : end;
+	}
+	return value_end > digits_end && number->meanings & LABEL_WALL ? value_end : NULL;
+}
+
+static bool mentions_any(const char *text, const char *const *words)
+{
+	for (; *words; words++)
+		if (strcasestr(text, *words))
+			return true;
+	return false;
+}
+
+/* "Elapsed time (seconds): 12", "Maximum resident set size (kbytes): 5120" */
+static const char *skip_cost(const struct number *number)
+{
+	const char *end = number->start, *start;
+	const char *value_end = number->start + strspn(number->start, "0123456789:.");
+	char heading[HEADING_REACH + 1];
+
+	while (end > number->line && end[-1] == ' ')
+		end--;
+	/* A bare number ends such a line; in a sentence it may be anything. */
+	if (end == number->line || end[-1] != ':' || (*value_end && *value_end != '\n'))
 		return NULL;
-	if (word_in(unit_word, WORDS("s", "ms", "sec", "secs", "second", "seconds", "msec", "msecs",
-				     "millis", "milliseconds", "min", "minutes")))
-		return is_simulated_time_label(number) ? NULL : end;
-	if (word_in(unit_word, WORDS("us", "µs", "usec", "microseconds")))
-		return is_wall_time_label(number) || labelled(number, WORDS("in")) ? end : NULL;
-	if (value_end > digits_end && word_in(unit_word, WORDS("mhz", "bogomips")))
-		return str_starts(end, " processor") || *unit == 'B' ? end : NULL;
-	if (word_in(unit_word, WORDS("ns", "nanoseconds")))
-		return labelled(number, WORDS("took", "elapsed")) ? end : NULL;
-	return value_end > digits_end && is_wall_time_label(number) ? value_end : NULL;
+	for (start = end; start > number->line && end - start < HEADING_REACH &&
+			  !is_digit(start[-1]) && start[-1] != ',';)
+		start--;
+	memcpy(heading, start, (size_t)(end - start));
+	heading[end - start] = '\0';
+	return mentions_any(heading, cost_headings) && !mentions_any(heading, simulated_headings) &&
+			       !line_complains(heading)
+		       ? value_end
+		       : NULL;
 }
 
 /* "Fri Dec 25 11:27:56 UTC 2026" and "Fri, 25 Dec 2026 11:27:56", from their day of the month. */
@@ -289,11 +290,8 @@ static struct noisy_span spelled_date(const struct number *number)
 	const char *start = number->start;
 	const char *end = shape_skip_time(shape_skip(number->end, " aaa 9999 "));
 
-	if (!end && number->label.length == 3 && is_upper(*number->label_start) &&
+	if (!end && number->meanings & LABEL_MONTH && is_upper(*number->label_start) &&
 	    (end = shape_skip_time(shape_skip(number->end, " ")))) {
-		if (!labelled(number, WORDS("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug",
-					    "sep", "oct", "nov", "dec")))
-			return (struct noisy_span){ 0 };
 		start = number->label_start;
 		end = shape_skip(end, " 9999") ?: shape_skip(end, " * 9999") ?: end;
 	}
@@ -308,21 +306,15 @@ static struct noisy_span spelled_date(const struct number *number)
 
 static const char *skip_clock(const struct number *number)
 {
-	if (*number->end == ':') {
-		const char *end = shape_skip_time(number->start);
-		bool follows_pair = number->start - number->line >= 3 && number->label.length < 3 &&
-				    shape_skip(number->start - 3, "ff:");
+	if (*number->end != ':')
+		return number->length == 4 ? shape_skip_date(number->start) : NULL;
 
-		/* valgrind --time-stamp=yes */
-		if (preceded_by(number, "=="))
-			return shape_skip(number->start, "#:#:#:#.#");
+	const char *end = shape_skip_time(number->start);
+	bool follows_pair = number->start - number->line >= 3 && number->label_length < 3 &&
+			    shape_skip(number->start - 3, "ff:");
 
-		/* With more pairs before or after, it is a MAC address. */
-		return follows_pair || shape_skip(end, ":ff") ? NULL : end;
-	}
-	if (number->length == 8 && str_starts(number->start, "20"))
-		return shape_skip(number->end, "-999999") ?: shape_skip(number->end, "\\_999999");
-	return number->length == 4 ? shape_skip_date(number->start) : NULL;
+	/* With more pairs before or after, it is a MAC address. */
+	return follows_pair || shape_skip(end, ":ff") ? NULL : end;
 }
 
 static struct noisy_span classify_decimal(const struct number *number)
@@ -349,20 +341,17 @@ static bool is_fraction(const struct number *number)
 
 struct noisy_span number_classify(const char *line, const char *word, const char *word_end)
 {
-	struct number number = {
-		line, word, word_end, (size_t)(word_end - word), word, NULL, { 0 }
-	};
-	size_t label_length;
-	struct noisy_span span = { 0 };
-	const char *end = word;
+	struct number number = { .line = line,
+				 .start = word,
+				 .end = word_end,
+				 .length = (size_t)(word_end - word),
+				 .digits_end = word };
+	struct noisy_span span = match_form(&number);
+	const char *end;
 
-	if (!is_hex(*word) || (!is_digit(*word) && number.length < 8))
+	if (span.mask || !is_hex(*word) || (!is_digit(*word) && number.length < 8))
 		return span;
-	number.label_start = label_before(line, word, &label_length);
-	number.label = word_at(number.label_start, label_length);
-	if (number.length == 8 && *word_end == '-' &&
-	    (end = shape_skip(word, "ffffffff-ffff-ffff-ffff-ffffffffffff")))
-		return (struct noisy_span){ word, end, "<uuid>" };
+	read_label(&number);
 	if (number.length >= 8 && is_address(&number))
 		return (struct noisy_span){ word, word_end, "<address>" };
 	if (!is_digit(*word))
@@ -371,7 +360,8 @@ struct noisy_span number_classify(const char *line, const char *word, const char
 		number.digits_end++;
 	if (number.digits_end == word_end)
 		span = classify_decimal(&number);
-	if (!span.mask && (end = skip_duration(&number)) && !is_fraction(&number))
+	if (!span.mask && !is_fraction(&number) &&
+	    (end = skip_duration(&number) ?: skip_cost(&number)))
 		span = (struct noisy_span){ word, end, "<duration>" };
 	return span;
 }

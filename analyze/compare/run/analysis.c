@@ -1,8 +1,11 @@
 #include "analyze/compare/run/analysis.h"
 
 #include "analyze/compare/run/complete.h"
+#include "analyze/compare/run/failures.h"
 #include "analyze/compare/run/judge.h"
-#include "analyze/compare/sameness/identity.h"
+#include "analyze/compare/run/run_seed.h"
+#include "analyze/compare/sameness/sameness.h"
+#include "analyze/logs/finding/site.h"
 #include "analyze/logs/scan/follower.h"
 #include "analyze/logs/symbols/symbols.h"
 #include "base/file.h"
@@ -17,7 +20,7 @@ struct reading {
 	struct rules rules;
 	struct noise noise;
 	struct buf tail;  /* of the last log that the run itself wrote anything to */
-	struct map sites; /* from a finding's KEY_SITE to its index, across the logs */
+	struct map sites; /* from a finding's site to its index, across the logs */
 };
 
 static void reading_release(struct reading *reading)
@@ -38,9 +41,12 @@ static void adopt_finding(struct reading *reading, struct finding *finding, cons
 			  struct analysis *analysis)
 {
 	cleanup_buf struct buf key = { 0 };
+	cleanup_buf struct buf check = { 0 };
 	struct map_entry *site;
 
-	finding_add_key(finding, KEY_SITE, &reading->noise, &key);
+	if (finding->check)
+		noise_mask_loosely(&reading->noise, finding->check, &check);
+	finding_add_site(finding, buf_str(&check), &key);
 	if ((site = map_find(&reading->sites, buf_str(&key)))) {
 		struct finding *earlier = &analysis->findings.items[site->index];
 
@@ -57,6 +63,19 @@ static void adopt_finding(struct reading *reading, struct finding *finding, cons
 	}
 }
 
+/* Two programs may print one seed, but a further log only repeats what the console has. */
+static void adopt_seeds(struct seeds *seeds, struct analysis *analysis)
+{
+	struct seeds *printed = &analysis->printed_seeds;
+	size_t first = printed->count;
+
+	vec_foreach(seed, seeds)
+		if (!strv_contains(&analysis->seeds, seed->text))
+			vec_push(printed, { .text = take_ptr(seed->text), .line = seed->line });
+	for (size_t i = first; i < printed->count; i++)
+		strv_push_unique(&analysis->seeds, printed->items[i].text);
+}
+
 /* `name` is NULL for the console. */
 static void adopt_result(struct reading *reading, struct scan_result *result, const char *name,
 			 struct analysis *analysis)
@@ -64,8 +83,7 @@ static void adopt_result(struct reading *reading, struct scan_result *result, co
 	vec_foreach(finding, &result->findings)
 		adopt_finding(reading, finding, name, analysis);
 	test_cases_take(&analysis->cases, &result->cases);
-	strv_foreach(seed, &result->seeds)
-		strv_push_unique(&analysis->seeds, seed);
+	adopt_seeds(&result->seeds, analysis);
 	strv_foreach(warning, &result->warnings)
 		strv_push_unique(&analysis->warnings, warning);
 	if (!reading->tail.length && !(name && log_is_own(name)))
@@ -106,8 +124,13 @@ static int symbolize(const struct record *record, const struct analysis_options 
 	return symbols_resolve(&analysis->findings, &sources, &analysis->warnings, err);
 }
 
-static void conclude(struct reading *reading, struct analysis *analysis)
+static void conclude(struct reading *reading, const struct analysis_options *options,
+		     struct analysis *analysis)
 {
+	failures_attach_reports(&analysis->findings);
+	if (options && options->only)
+		failures_narrow(analysis, options->only);
+	failures_add_unfinished(analysis);
 	vec_foreach(finding, &analysis->findings)
 		finding_complete(finding, &reading->rules, &reading->noise);
 	vec_foreach(rule, &reading->rules.lines)
@@ -118,6 +141,7 @@ static void conclude(struct reading *reading, struct analysis *analysis)
 					"the pattern '%s' backtracks too much, so lines were passed over",
 					pattern_expression(rule->pattern)));
 	analysis_judge(analysis, &reading->rules, &reading->noise, buf_str(&reading->tail));
+	seeds_mark_deciding(analysis);
 }
 
 int analysis_of_record(const struct record *record, const struct analysis_options *options,
@@ -150,7 +174,8 @@ int analysis_of_record(const struct record *record, const struct analysis_option
 	}
 	if ((r = symbolize(record, options, &analysis, err)) < 0)
 		return r;
-	conclude(&reading, &analysis);
+	conclude(&reading, options, &analysis);
+	analysis.seed = seed_of_run(record, &analysis);
 	*ret = analysis;
 	analysis = (struct analysis){ 0 };
 	return 0;
@@ -168,7 +193,7 @@ int analysis_of_log(const char *path, const struct analysis_options *options, st
 	    (r = read_log(&reading, path, NULL, &analysis, err)) < 0 ||
 	    (r = symbolize(NULL, options, &analysis, err)) < 0)
 		return r;
-	conclude(&reading, &analysis);
+	conclude(&reading, options, &analysis);
 	*ret = analysis;
 	analysis = (struct analysis){ 0 };
 	return 0;
@@ -178,6 +203,9 @@ void analysis_release(struct analysis *analysis)
 {
 	findings_release(&analysis->findings);
 	test_cases_release(&analysis->cases);
+	vec_release(&analysis->failures);
+	seeds_release(&analysis->printed_seeds);
+	free(analysis->seed);
 	free(analysis->title);
 	free(analysis->signature);
 	free(analysis->group);
@@ -189,6 +217,25 @@ void analysis_release(struct analysis *analysis)
 	*analysis = (struct analysis){ 0 };
 }
 
+const struct finding *analysis_naming_finding(const struct analysis *analysis)
+{
+	const struct finding *first = analysis->failures.count ? analysis->failures.items[0] : NULL;
+
+	return first && finding_is_bare_verdict(first) && !str_equal(first->kind, "hdl") ? NULL
+											 : first;
+}
+
+static json_t *failures_to_json(const struct analysis *analysis)
+{
+	struct run_result result = { 0 };
+
+	analysis_summarize(analysis, &result);
+	json_t *json = fields_to_json(&run_failures_type, &result.failures);
+
+	run_result_release(&result);
+	return json;
+}
+
 json_t *analysis_to_json(const struct analysis *analysis)
 {
 	json_t *json = json_object();
@@ -198,6 +245,7 @@ json_t *analysis_to_json(const struct analysis *analysis)
 	json_set(json, "signature", json_text(analysis->signature));
 	json_set(json, "group", json_text(analysis->group));
 	json_set(json, "outcome", outcome_to_json(&analysis->outcome));
+	json_set(json, "failures", failures_to_json(analysis));
 	json_set(json, "findings", findings_to_json(&analysis->findings));
 	json_set(json, "seeds", json_texts(&analysis->seeds));
 	json_set(json, "warnings", json_texts(&analysis->warnings));
@@ -210,6 +258,48 @@ static char *valid_text(const char *bytes)
 	cleanup_json json_t *text = json_text(bytes);
 
 	return xstrdup_or_null(json_string_value(text));
+}
+
+/* The run's own title and keys stand for its first failure, which may have no finding. */
+static void summarize_failures(const struct analysis *analysis, struct run_failures *failures)
+{
+	for (size_t i = 0; i < MAX_OF(analysis->failures.count, 1); i++) {
+		const struct finding *finding = i ? analysis->failures.items[i] : analysis->primary;
+		struct run_failure *failure = vec_push(
+			failures,
+			{ .title = valid_text(i ? finding->title : analysis->title),
+			  .signature = xstrdup(i ? finding->signature : analysis->signature),
+			  .group = xstrdup(i ? finding->group : analysis->group) });
+
+		if (!finding)
+			continue;
+		failure->test = valid_text(finding->test);
+		failure->check_site = xstrdup_or_null(finding->check_site);
+		failure->kind = valid_text(finding->kind);
+		failure->type = valid_text(finding->type);
+		failure->time = valid_text(json_get_string(finding->details, "time"));
+	}
+}
+
+const char *analysis_unfinished_case(const struct analysis *analysis)
+{
+	const struct test_cases *cases = &analysis->cases;
+	const struct test_case *last = cases->count ? &cases->items[cases->count - 1] : NULL;
+
+	return last && !last->last_line ? last->name : NULL;
+}
+
+bool analysis_ran_all_cases(const struct analysis *analysis)
+{
+	vec_foreach(finding, &analysis->findings)
+		if (finding_is_reported_failure(finding) && finding->fatal &&
+		    !finding->whole_program)
+			return false;
+	vec_foreach(failure, &analysis->failures)
+		if (!(*failure)->test && !finding_is_survived(*failure))
+			return false;
+	return analysis->failures.count && analysis->outcome.ending != ENDING_SIGNAL &&
+	       !outcome_was_cut_short(&analysis->outcome);
 }
 
 void analysis_summarize(const struct analysis *analysis, struct run_result *result)
@@ -232,8 +322,12 @@ void analysis_summarize(const struct analysis *analysis, struct run_result *resu
 		.type = valid_text(primary ? primary->type : NULL),
 		.diagnosis = valid_text(diagnosis ? diagnosis->type : NULL),
 		.infrastructure = analysis->infrastructure,
+		.seed = valid_text(analysis->seed),
 		.rules_version = RULES_VERSION,
+		.ran_all_cases = analysis_ran_all_cases(analysis),
 	};
+	if (analysis->failed)
+		summarize_failures(analysis, &result->failures);
 }
 
 int analysis_check_patterns(const struct settings *settings, struct error *err)

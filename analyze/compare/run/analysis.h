@@ -3,11 +3,13 @@
 
 #include "analyze/logs/finding/finding.h"
 #include "analyze/logs/finding/test_cases.h"
+#include "analyze/logs/rules/seeds.h"
 #include "capture/record/record.h"
 
 struct analysis_options {
 	const char *config;	    /* a refail.json; NULL looks for the project's */
 	const struct strv *symbols; /* --symbols paths, or NULL */
+	const char *only;	    /* judge the run by this test case alone; or NULL */
 	bool symbolize; /* resolve frames that lack a line; loads libdw if there are any */
 	/* Of the record's console, which the analysis finishes; or NULL. */
 	struct follower *follower;
@@ -21,6 +23,14 @@ struct analysis {
 	bool skipped; /* by its exit status, or because its harness ran no test */
 	/* The finding that names the failure best, or NULL. It points into `findings`. */
 	const struct finding *primary;
+	/*
+	 * The best finding of each failure; see failures.h. The first names the run, unless a stack
+	 * that refail took does. It is empty if the run failed without a report.
+	 */
+	struct {
+		VEC_OF(const struct finding *);
+	} failures;
+	bool is_narrowed; /* to one test case, by `only` */
 	/* The known pattern that blames the infrastructure rather than the test, or NULL. */
 	const struct finding *infrastructure;
 
@@ -28,12 +38,14 @@ struct analysis {
 	char *signature; /* equal for the same failure of one test */
 	char *group;	 /* looser: equal for one cause across tests, seeds and commits */
 
-	/* Where no finding says why it failed: the console line that says it best, or NULL. */
+	/* Where no finding with a place says why it failed: the line that says it best, or NULL. */
 	char *last_words;
 	char *missing_pattern; /* a --pass-pattern that never matched, or NULL */
 	char *console_group;   /* `group`, without the stacks that refail took itself */
 
-	struct strv seeds;    /* TOOL=value for each seed that the run chose and printed */
+	struct strv seeds;	    /* TOOL=value for each seed that the run printed */
+	struct seeds printed_seeds; /* the same, with repeats */
+	char *seed;	      /* the one that tells this run from its test's others, or NULL */
 	struct strv warnings; /* what was cut, and symbols that did not match */
 };
 
@@ -46,6 +58,17 @@ int analysis_of_record(const struct record *record, const struct analysis_option
 int analysis_of_log(const char *path, const struct analysis_options *options, struct analysis *ret,
 		    struct error *err);
 void analysis_release(struct analysis *analysis);
+
+/*
+ * The run's own report that names it, or NULL. A closing count adds nothing to the exit status, and
+ * is none. A test bench's "TEST FAILED" is one, since simulators exit 0.
+ */
+const struct finding *analysis_naming_finding(const struct analysis *analysis);
+
+/* The test case that was running when the log ended, or NULL. */
+const char *analysis_unfinished_case(const struct analysis *analysis);
+/* For a run that failed: whether it went on to its end, so that its other test cases passed. */
+bool analysis_ran_all_cases(const struct analysis *analysis);
 
 /* Whether refail wrote the log at `path` itself: injected faults, or stacks that it took. */
 bool log_is_own(const char *path);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyze/compare/diff/console_diff.h"
-#include "analyze/compare/run/analysis.h"
+#include "analyze/compare/run/fate.h"
 
 /* The evidence that decided. */
 enum basis {
@@ -37,6 +37,9 @@ struct comparison {
 	/* The two findings that decided, in the runs' analyses; either may be NULL. */
 	const struct finding *finding_a;
 	const struct finding *finding_b;
+	struct fates fates; /* of the first run's failures */
+	/* The second run did not fail, but that proves nothing: why, as a clause; or NULL. */
+	char *not_run;
 	struct console_diff diff;
 };
 
@@ -48,5 +51,5 @@ void comparison_release(struct comparison *comparison);
 
 /* "finding", "console" or "status" */
 const char *basis_name(enum basis basis);
-/* Sets "basis", "reason", "diff" and, where faults were injected, "injections". */
+/* Sets "basis", "reason", "diff", "failures" and, where faults were injected, "injections". */
 void comparison_add_to_json(const struct comparison *comparison, json_t *object);

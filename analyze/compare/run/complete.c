@@ -1,6 +1,6 @@
 #include "analyze/compare/run/complete.h"
 
-#include "analyze/compare/sameness/identity.h"
+#include "analyze/compare/sameness/sameness.h"
 #include "analyze/logs/finding/frames.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -113,17 +113,10 @@ static bool compares_noise(const struct finding *finding)
 	return false;
 }
 
-static char *digest_at(const struct finding *finding, enum key_level level,
-		       const struct noise *noise)
-{
-	cleanup_buf struct buf key = { 0 };
-
-	finding_add_key(finding, level, noise, &key);
-	return key_digest(&key);
-}
-
 void finding_complete(struct finding *finding, const struct rules *rules, const struct noise *noise)
 {
+	const struct finding_in_run in = { finding, noise };
+
 	if (rules->ignored_frames.count)
 		ignore_frames(finding, &rules->ignored_frames);
 	locate(finding);
@@ -131,6 +124,7 @@ void finding_complete(struct finding *finding, const struct rules *rules, const 
 		str_replace(&finding->values, NULL);
 	if (!finding->title)
 		finding->title = compose_title(finding);
-	str_replace(&finding->signature, digest_at(finding, KEY_SIGNATURE, noise));
-	str_replace(&finding->group, digest_at(finding, KEY_GROUP, noise));
+	str_replace(&finding->signature, finding_key(in, SAME_SIGNATURE));
+	str_replace(&finding->group, finding_key(in, SAME_GROUP));
+	str_replace(&finding->check_site, finding_check_site(in));
 }

@@ -1,6 +1,7 @@
 #include "analyze/compare/run/judge.h"
 
-#include "analyze/compare/sameness/identity.h"
+#include "analyze/compare/run/failures.h"
+#include "analyze/compare/sameness/sameness.h"
 #include "analyze/logs/reader/reader.h"
 #include "analyze/logs/reader/shape.h"
 #include "analyze/logs/rules/known.h"
@@ -10,50 +11,25 @@
 #define LAST_LINES 10
 #define LAST_WORDS_WIDTH 160
 
-bool finding_is_reported_failure(const struct finding *finding)
+/* A closing count: "Tested: 3 | Passing: 2 | Failing: 1", "1 of 12 tests failed". */
+static bool is_tally(const char *text)
 {
-	return finding_fails(finding) && !(finding->log && log_is_own(finding->log));
-}
+	static const char *const stems[] = { "test",  "pass",	   "fail",   "error",
+					     "skip",  "total",	   "case",   "check",
+					     "crash", "assertion", "ignore", "ok" };
+	cleanup_strv struct strv words = { 0 };
+	size_t numbers = 0, counted = 0;
 
-bool finding_is_bare_verdict(const struct finding *finding)
-{
-	return finding->weight == WEIGHT_VERDICT && !finding->function;
-}
-
-bool finding_is_taken_crash(const struct finding *finding)
-{
-	return finding && str_equal(finding->kind, KIND_CRASH) && finding->stacks.count;
-}
-
-/* How well a finding names the failure; 0 if not at all. */
-static int rank(const struct finding *finding)
-{
-	if (finding->log && log_is_own(finding->log))
-		return finding_is_taken_crash(finding) ||
-				       (finding->line && !str_equal(finding->kind, KIND_INJECTION))
-			       ? 2
-			       : 0;
-	if (!finding_fails(finding))
-		return 0;
-	if (finding->weight == WEIGHT_VERDICT)
-		return finding->function ? 3 : 1;
-	/* Programs log errors that they survive, but a test bench's first error is the cause. */
-	return str_equal(finding->kind, KIND_ERROR) ? 4 : 5;
-}
-
-static const struct finding *choose_primary(const struct findings *findings, bool with_own)
-{
-	const struct finding *best = NULL;
-
-	vec_foreach(finding, findings) {
-		if (!rank(finding) || (!with_own && !finding_is_reported_failure(finding)))
-			continue;
-		if (best && str_equal(best->kind, KIND_ERROR) && str_equal(finding->kind, "hdl"))
-			continue;
-		if (!best || rank(finding) > rank(best))
-			best = finding;
+	strv_split(&words, text, " \t:=,;|()[]/%!.*-");
+	strv_foreach(word, &words) {
+		numbers += is_digit(*word);
+		array_foreach(stem, stems)
+			counted += !strncasecmp(word, *stem, strlen(*stem)) &&
+				   !strpbrk(word, "_0123456789");
 	}
-	return best;
+	/* "test 7 failed" names a test, so a count has a plural or several numbers. */
+	return numbers && counted >= 2 && 4 * (numbers + counted) >= 3 * words.count &&
+	       (numbers > 1 || !strcasestr(text, "test ") || is_digit(*words.items[0]));
 }
 
 /* What shells, make and simulators print after any failure. */
@@ -73,11 +49,25 @@ static bool is_boilerplate(const char *text)
 			return true;
 	for (const char *at = text; *at && !has_word; at++)
 		has_word = is_letter(*at);
-	return !has_word || seed_line_of(text);
+	return !has_word || line_announces_seed(text) || is_tally(text);
 }
 
-/* The last of the final lines that complains; or, unless `complaint_only`, simply the last. */
-static char *find_last_words(const char *tail, const struct rules *rules, bool complaint_only)
+static bool is_line_of_finding(const struct findings *findings, const char *text)
+{
+	vec_foreach(finding, findings)
+		if (finding_fails(finding) && finding->message && *finding->message &&
+		    (finding_is_bare_verdict(finding) || str_equal(finding->kind, KIND_ERROR)) &&
+		    (strstr(text, finding->message) || str_ends(finding->message, text)))
+			return true;
+	return false;
+}
+
+/*
+ * The last of the final lines that complains; or, where no finding says anything, simply the last.
+ * After a plain "ERROR:" line, only what came later counts.
+ */
+static char *find_last_words(const struct findings *findings, const struct finding *reported,
+			     const char *tail, const struct rules *rules)
 {
 	cleanup_free char *storage = xmalloc(strlen(tail) + 1);
 	cleanup_strv struct strv lines = { 0 };
@@ -89,36 +79,45 @@ static char *find_last_words(const char *tail, const struct rules *rules, bool c
 		struct log_line line;
 
 		line_parse(&line, storage, lines.items[i], strlen(lines.items[i]));
-		if (is_boilerplate(line.text) || rules_ignore_line(rules, &line))
+		if (is_line_of_finding(findings, line.text)) {
+			if (reported && str_equal(reported->kind, KIND_ERROR))
+				break;
+			continue;
+		}
+		if (is_boilerplate(line.text) || noise_is_line(line.text) ||
+		    rules_ignore_line(rules, &line))
 			continue;
 		if (line_complains(line.text))
 			return str_trimmed(line.text);
-		if (!seen++ && !complaint_only)
+		if (!seen++ && !reported)
 			last = str_trimmed(line.text);
 	}
 	return take_ptr(last);
 }
 
-static char *digest_of_failure(const struct analysis *analysis, const struct finding *primary,
-			       const struct noise *noise, enum key_level level)
+static char *digest_of_failure(const struct analysis *analysis, const struct finding *reported,
+			       const struct noise *noise, enum sameness level)
 {
 	const struct outcome *outcome = &analysis->outcome;
 	const char *words = analysis->last_words;
+	const char *own = !reported		? NULL
+			  : level == SAME_GROUP ? reported->group
+						: reported->signature;
 	cleanup_buf struct buf key = { 0 };
 
-	if (primary && !finding_is_bare_verdict(primary))
-		return xstrdup(level == KEY_GROUP ? primary->group : primary->signature);
-	if (primary)
-		buf_add_str(&key, level == KEY_GROUP ? primary->group : primary->signature);
+	if (reported && !finding_is_bare_verdict(reported) && !words)
+		return xstrdup(own);
+	if (reported)
+		buf_add_str(&key, own);
 	else if (outcome_was_cut_short(outcome))
 		buf_add_str(&key, "cut short\n");
 	else
 		buf_printf(&key, "status %d %s\n", outcome->status,
 			   analysis->missing_pattern ?: "");
-	if (level == KEY_GROUP && analysis->infrastructure) {
+	if (level == SAME_GROUP && analysis->infrastructure) {
 		buf_set_length(&key, 0);
 		buf_add_str(&key, analysis->infrastructure->group);
-	} else if (words && level == KEY_GROUP) {
+	} else if (words && level == SAME_GROUP) {
 		noise_mask_loosely(noise, words, &key);
 	} else if (words) {
 		noise_mask(noise, words, strlen(words), &key);
@@ -126,9 +125,8 @@ static char *digest_of_failure(const struct analysis *analysis, const struct fin
 	return key_digest(&key);
 }
 
-static char *compose_title(const struct analysis *analysis)
+static char *compose_title(const struct analysis *analysis, const struct finding *primary)
 {
-	const struct finding *primary = analysis->primary;
 	cleanup_free char *ending = NULL;
 	cleanup_free char *words = NULL;
 
@@ -136,7 +134,7 @@ static char *compose_title(const struct analysis *analysis)
 		return xstrdup(analysis->skipped			    ? "skipped"
 			       : analysis->outcome.ending == ENDING_UNKNOWN ? "no failure found"
 									    : "passed");
-	if (primary && !finding_is_bare_verdict(primary))
+	if (primary && !finding_is_bare_verdict(primary) && !str_equal(primary->kind, KIND_ERROR))
 		return xstrdup(primary->title);
 	if (primary)
 		ending = xstrdup(primary->title);
@@ -147,7 +145,8 @@ static char *compose_title(const struct analysis *analysis)
 	if (!analysis->last_words)
 		return take_ptr(ending);
 	words = text_clipped(analysis->last_words, LAST_WORDS_WIDTH);
-	return xasprintf("%s: %s", ending, words);
+	return xasprintf(primary && !finding_is_bare_verdict(primary) ? "%s; then %s" : "%s: %s",
+			 ending, words);
 }
 
 /* A diagnosis explains a failure. Without one it stays only if no passing run would print it. */
@@ -174,24 +173,36 @@ static void drop_idle_diagnoses(struct analysis *analysis, const char *tail)
 	findings->count = kept;
 }
 
+/* Why a diagnosis that can blame the machine does not blame it in this run, or NULL. */
+static const char *reason_to_excuse(const struct findings *findings,
+				    const struct finding *diagnosis)
+{
+	const struct diagnosis *known = diagnosis_of_line(diagnosis->message);
+
+	if (!known || !known->harmless_too)
+		return NULL;
+	vec_foreach(finding, findings) {
+		if (str_equal(finding->kind, KIND_INJECTION))
+			return "look at the injected faults, which can cause this";
+		if (finding > diagnosis && finding->first_line != diagnosis->first_line &&
+		    finding_blames_code(finding))
+			return "the run went on, and failed for a reason of its own";
+	}
+	return NULL;
+}
+
 static const struct finding *find_infrastructure(struct findings *findings)
 {
 	const struct finding *found = NULL;
-	bool injected = false;
 
-	vec_foreach(finding, findings)
-		injected |= str_equal(finding->kind, KIND_INJECTION);
 	vec_foreach(finding, findings) {
-		const struct diagnosis *known = injected && str_equal(finding->kind, KIND_DIAGNOSIS)
-							? diagnosis_of_line(finding->message)
-							: NULL;
+		const char *excuse = str_equal(finding->kind, KIND_DIAGNOSIS)
+					     ? reason_to_excuse(findings, finding)
+					     : NULL;
 
-		/* A disk that is full because a fault was injected is no fault of the machine. */
-		if (known && known->harmless_too) {
+		if (excuse) {
 			finding->infrastructure = false;
-			finding_set_detail(
-				finding, "advice",
-				json_text("look at the injected faults, which can cause this"));
+			finding_set_detail(finding, "advice", json_text(excuse));
 		}
 		if (finding->infrastructure && !found)
 			found = finding;
@@ -221,25 +232,36 @@ static void decide(struct analysis *analysis, const struct rules *rules)
 		(skip_status || (analysis->cases.any_left_out && !analysis->cases.any_ran));
 }
 
+/* Whether the console's last words may say more than the finding that names the run. */
+static bool needs_last_words(const struct analysis *analysis, const struct finding *reported)
+{
+	return !reported || finding_is_bare_verdict(reported) ||
+	       (str_equal(reported->kind, KIND_ERROR) && !reported->test &&
+		outcome_is_failure(&analysis->outcome));
+}
+
 void analysis_judge(struct analysis *analysis, const struct rules *rules, const struct noise *noise,
 		    const char *tail)
 {
-	const struct finding *reported = NULL;
+	const struct finding *reported = NULL, *primary;
 
 	decide(analysis, rules);
 	if (!analysis->failed)
 		drop_idle_diagnoses(analysis, tail);
 	analysis->infrastructure = find_infrastructure(&analysis->findings);
 	if (analysis->failed) {
-		analysis->primary = choose_primary(&analysis->findings, true);
-		reported = choose_primary(&analysis->findings, false);
-		if (!reported || finding_is_bare_verdict(reported))
-			analysis->last_words = find_last_words(tail, rules, reported);
+		failures_collect(analysis);
+		reported = analysis_naming_finding(analysis);
+		if (needs_last_words(analysis, reported))
+			analysis->last_words =
+				find_last_words(&analysis->findings, reported, tail, rules);
 	}
-	analysis->title = compose_title(analysis);
-	analysis->signature = digest_of_failure(analysis, reported, noise, KEY_SIGNATURE);
-	analysis->console_group = digest_of_failure(analysis, reported, noise, KEY_GROUP);
+	primary = analysis->primary;
+	if (!reported && primary && finding_is_reported_failure(primary) && analysis->last_words)
+		primary = NULL;
+	analysis->title = compose_title(analysis, primary);
+	analysis->signature = digest_of_failure(analysis, reported, noise, SAME_SIGNATURE);
+	analysis->console_group = digest_of_failure(analysis, reported, noise, SAME_GROUP);
 	analysis->group =
-		xstrdup(finding_is_taken_crash(analysis->primary) ? analysis->primary->group
-								  : analysis->console_group);
+		xstrdup(finding_is_taken_crash(primary) ? primary->group : analysis->console_group);
 }

@@ -46,6 +46,7 @@ void finding_release(struct finding *finding)
 	free(finding->log);
 	free(finding->signature);
 	free(finding->group);
+	free(finding->check_site);
 	*finding = (struct finding){ 0 };
 }
 

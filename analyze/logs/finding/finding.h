@@ -138,6 +138,9 @@ struct finding {
 	char *log; /* the name of a record's further log; NULL for the console */
 	char *signature;
 	char *group;
+	char *check_site; /* see finding_check_site */
+	bool explained;	  /* a verdict for which another finding gives the reason */
+	bool required;	  /* another run has the same failure only if it has this finding too */
 };
 
 struct findings {

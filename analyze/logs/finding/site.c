@@ -7,7 +7,7 @@
 #include "base/path.h"
 #include "base/text.h"
 
-/* After "got" or "crc=", "ff" is a number and not a word. */
+/* After "got" or "crc=", "beef" is a number and not a word. */
 static bool is_value_due(const char *text, const char *at)
 {
 	static const char *const labels[] = { "got",  "expected", "exp",    "actual", "value",
@@ -29,7 +29,8 @@ static bool is_value_due(const char *text, const char *at)
 	return false;
 }
 
-const char *skip_any_number(const char *text, const char *at)
+/* Past the number at `at`, in any base and with any unit or Verilog's width; or `at` itself. */
+static const char *skip_any_number(const char *text, const char *at)
 {
 	const char *end = at + (*at == '-' && is_digit(at[1]) && (at == text || !is_alnum(at[-1])));
 	bool starts_word = at == text || !is_alnum(at[-1]);
@@ -48,10 +49,11 @@ const char *skip_any_number(const char *text, const char *at)
 		has_digit |= is_digit(*end);
 	if (is_alnum(*end) || *end == '_')
 		return at;
-	return has_digit || end - at >= 8 || (end > at && is_value_due(text, at)) ? end : at;
+	/* A byte such as "fe" has no digit one time in seven, so short words are numbers too. */
+	return has_digit || end - at <= 2 || end - at >= 8 || is_value_due(text, at) ? end : at;
 }
 
-static void add_without_numbers(const char *text, struct buf *key)
+void text_add_without_numbers(struct buf *key, const char *text)
 {
 	for (const char *at = text, *end; *at; at = end) {
 		if ((end = skip_any_number(text, at)) > at) {
@@ -72,9 +74,10 @@ static void add_field(struct buf *key, const char *text)
 }
 
 /* NULL if the stack has no frame that counts. */
-static char *stack_site(const struct finding *finding, const struct stack *stack)
+static char *stack_key(const struct finding *finding, const struct stack *stack,
+		       struct stack_detail detail)
 {
-	struct top_frames top = stack_top_frames(stack, IDENTITY_DEPTH, true);
+	struct top_frames top = stack_top_frames(stack, detail.depth, true);
 	char *recursion = finding->match & MATCH_RECURSION ? stack_recursion(stack) : NULL;
 	struct buf key = { 0 };
 
@@ -84,32 +87,41 @@ static char *stack_site(const struct finding *finding, const struct stack *stack
 		const struct frame *frame = top.items[i];
 		cleanup_free char *name = frame_name(frame);
 
-		add_field(&key, !frame->function && frame->file ? frame->file : name);
-		if (finding->match & MATCH_OFFSET && frame->symbol_size)
+		add_field(&key,
+			  !frame->function && frame->file ? path_basename(frame->file) : name);
+		/* A kernel's frame is known by its offset, with or without symbols for its line. */
+		if (detail.offsets && finding->match & MATCH_OFFSET && frame->symbol_size)
 			buf_printf(&key, "+%" PRIx64 "\n", frame->symbol_offset);
-		else if (i == 0)
+		else if (i == 0 && (frame->function ? detail.line_in_function : detail.line_alone))
 			buf_printf(&key, ":%ld\n", frame->line);
 	}
 	return buf_take(&key);
 }
 
-void finding_add_site(const struct finding *finding, struct buf *key)
+char *finding_stacks_key(const struct finding *finding, struct stack_detail detail)
 {
-	cleanup_strv struct strv stacks = { 0 };
+	cleanup_strv struct strv keys = { 0 };
+
+	vec_foreach(stack, &finding->stacks) {
+		char *key = stack->identifies ? stack_key(finding, stack, detail) : NULL;
+
+		if (key)
+			strv_push_owned(&keys, key);
+	}
+	if (finding->match & MATCH_UNORDERED)
+		strv_sort(&keys);
+	return keys.count ? strv_join(&keys, "\n") : NULL;
+}
+
+void finding_add_site(const struct finding *finding, const char *check, struct buf *key)
+{
+	static const struct stack_detail all = { IDENTITY_DEPTH, true, true, true };
+	cleanup_free char *stacks = finding_stacks_key(finding, all);
 
 	add_field(key, finding->kind);
 	add_field(key, finding->type);
-	vec_foreach(stack, &finding->stacks) {
-		char *text = stack->identifies ? stack_site(finding, stack) : NULL;
-
-		if (text)
-			strv_push_owned(&stacks, text);
-	}
-	if (finding->match & MATCH_UNORDERED)
-		strv_sort(&stacks);
-	strv_foreach(text, &stacks)
-		add_field(key, text);
-	if (!stacks.count || str_equal(finding->kind, KIND_TEST)) {
+	add_field(key, stacks);
+	if (!stacks || str_equal(finding->kind, KIND_TEST)) {
 		add_field(key, finding->file ? path_basename(finding->file) : NULL);
 		add_field(key, finding->function);
 		if (finding->line)
@@ -117,6 +129,6 @@ void finding_add_site(const struct finding *finding, struct buf *key)
 	}
 	if (finding->cause)
 		add_field(key, finding->cause);
-	else if (finding->check)
-		add_without_numbers(finding->check, key);
+	else if (check)
+		text_add_without_numbers(key, check);
 }

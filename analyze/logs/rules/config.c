@@ -228,6 +228,75 @@ static int read_text(struct config *config, const json_t *value, const char *key
 	return r;
 }
 
+/* A key of an object, and where its text goes. A list of them ends with a zeroed one. */
+struct text_key {
+	const char *key;
+	char **text;
+};
+
+static int read_texts(struct config *config, json_t *object, const char *list,
+		      const struct text_key *keys, struct error *err)
+{
+	const char *key, *text = NULL;
+	json_t *value;
+	int r;
+
+	if (!json_is_object(object))
+		return error_say(err, EINVAL, "each of \"%s\" is an object, in { }", list);
+	json_object_foreach(object, key, value) {
+		const struct text_key *known = keys;
+
+		pass_string(config);
+		while (known->key && !str_equal(known->key, key))
+			known++;
+		if (!known->key)
+			return error_say(err, EINVAL, "unknown key \"%.40s\" in \"%s\"", key, list);
+		if ((r = read_string(config, value, key, &text, err)) < 0)
+			return r;
+		*known->text = xstrdup(text);
+	}
+	return 0;
+}
+
+static int read_seed(struct config *config, json_t *object, struct error *err)
+{
+	struct line_rule *rule = vec_push(&config->rules->lines, { .meaning = MEANS_SEED });
+	cleanup_free char *match = NULL;
+	const struct text_key keys[] = { { "match", &match },
+					 { "name", &rule->name },
+					 { "variable", &rule->variable },
+					 { "argument", &rule->argument },
+					 { 0 } };
+	int r = read_texts(config, object, "seeds", keys, err);
+
+	if (r < 0)
+		return r;
+	if (!match)
+		return error_say(err, EINVAL, "this seed lacks \"match\"");
+	if (!rule->name)
+		rule->name = xstrdup(rule->variable ?: "seed");
+	if (strchr(rule->name, '=') || strchr(rule->variable ?: "", '='))
+		return error_say(err, EINVAL, "a seed's name and variable cannot hold \"=\"");
+	return pattern_compile(match, &rule->pattern, err);
+}
+
+static int read_test_filter(struct config *config, json_t *object, struct error *err)
+{
+	struct project_filter *filter = vec_push(&config->rules->test_filters, { 0 });
+	const struct text_key keys[] = {
+		{ "program", &filter->program },   { "argument", &filter->argument },
+		{ "variable", &filter->variable }, { "separator", &filter->separator },
+		{ "list", &filter->list },	   { 0 }
+	};
+	int r = read_texts(config, object, "test_filters", keys, err);
+
+	if (r == 0 && !filter->variable && !strstr(filter->argument ?: "", "{}"))
+		return error_say(err, EINVAL,
+				 "a test filter needs a \"variable\", or an \"argument\" with {} "
+				 "where the test's name goes");
+	return r;
+}
+
 static int read_item(struct config *config, const char *key, json_t *item, struct error *err)
 {
 	if (str_equal(key, "noise"))
@@ -242,20 +311,27 @@ static int read_item(struct config *config, const char *key, json_t *item, struc
 		return read_report(config, item, err);
 	if (str_equal(key, "allow_write"))
 		return read_text(config, item, key, &config->rules->writable, err);
+	if (str_equal(key, "seeds"))
+		return read_seed(config, item, err);
+	if (str_equal(key, "test_filters"))
+		return read_test_filter(config, item, err);
 	return read_pattern(config, item, err);
 }
 
 static int read_list(struct config *config, const char *key, json_t *list, struct error *err)
 {
-	static const char *const keys[] = { "patterns", "reports", "noise",	  "ignore_frames",
-					    "keep",	"exclude", "allow_write", NULL };
+	static const char *const keys[] = {
+		"patterns", "reports",	   "noise", "ignore_frames", "keep",
+		"exclude",  "allow_write", "seeds", "test_filters",  NULL
+	};
 	json_t *item;
 	size_t index;
 
 	if (!str_in(key, keys))
 		return error_say(
 			err, EINVAL,
-			"unknown key \"%.40s\"; the keys are build, patterns, reports, noise, ignore_frames, keep, exclude and allow_write",
+			"unknown key \"%.40s\"; the keys are build, patterns, reports, noise, ignore_frames, keep, exclude, "
+			"allow_write, seeds and test_filters",
 			key);
 	if (!json_is_array(list) || json_array_size(list) > CONFIG_LIST_LIMIT)
 		return error_say(err, EINVAL, "\"%s\" takes a list in [ ], of at most %d items",

@@ -94,58 +94,12 @@ const struct diagnosis diagnoses[] = {
 	{ 0 },
 };
 
-const struct seed_line seed_lines[] = {
-	{ "automatic random seed used: ", "vcs" },
-	{ "Sv_Seed = ", "questa" },
-	{ "SVSEED set randomly from command line: ", "xcelium" },
-	{ "SVSEED set from command line: ", NULL },
-	{ "Seeding Python random module with supplied seed ", NULL },
-	{ "Seeding Python random module with ", "cocotb" },
-	{ "Randomizing tests' orders with a seed of ", "gtest" },
-	{ "random seed: R02S", "glib" },
-	{ 0 },
-};
-
 const struct diagnosis *diagnosis_of_line(const char *text)
 {
 	for (const struct diagnosis *known = diagnoses; known->trigger; known++)
 		if (strstr(text, known->trigger) && (!known->also || strstr(text, known->also)))
 			return known;
 	return NULL;
-}
-
-const struct seed_line *seed_line_of(const char *text)
-{
-	const char *d = text;
-
-	/* Every trigger holds "eed" or "EED", and this runs for each line in which two consoles
-	 * differ. */
-	while ((d = strpbrk(d, "dD")) &&
-	       !(d - text >= 2 && (d[-1] | 0x20) == 'e' && d[-2] == d[-1]))
-		d++;
-	if (!d)
-		return NULL;
-	for (const struct seed_line *known = seed_lines; known->trigger; known++)
-		if (strstr(text, known->trigger))
-			return known;
-	return NULL;
-}
-
-char *seed_chosen_in(const char *text)
-{
-	const struct seed_line *known = seed_line_of(text);
-	const char *value, *end;
-
-	if (!known || !known->tool)
-		return NULL;
-	/* The value starts after the trigger's last space: GLib's "R02S" is part of it. */
-	value = strstr(text, known->trigger) + (strrchr(known->trigger, ' ') + 1 - known->trigger);
-	value += strspn(value, " ");
-	for (end = value + (*value == '-'); is_alnum(*end);)
-		end++;
-	if (end == value || (!is_digit(value[*value == '-']) && !str_starts(value, "R02S")))
-		return NULL;
-	return xasprintf("%s=%.*s", known->tool, (int)(end - value), value);
 }
 
 /* "0 errors", "no errors", "Errors: 0", "FAIL=0" */

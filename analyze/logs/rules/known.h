@@ -1,4 +1,4 @@
-/* Lines that are known by heart: diagnoses of common troubles, and seeds chosen at run time. */
+/* Lines that are known by heart: diagnoses of common troubles. */
 #pragma once
 
 #include "base/alloc.h"
@@ -12,20 +12,11 @@ struct diagnosis {
 	bool harmless_too; /* runs that pass print it as well */
 };
 
-struct seed_line {
-	const char *trigger;
-	const char *tool; /* NULL: the line repeats a seed that the run was given */
-};
-
-/* Each ends with a zeroed row. */
+/* It ends with a zeroed row. */
 extern const struct diagnosis diagnoses[];
-extern const struct seed_line seed_lines[];
 
-/* Both give NULL if the line is no such thing. */
+/* NULL if the line is no such thing. */
 const struct diagnosis *diagnosis_of_line(const char *text);
-const struct seed_line *seed_line_of(const char *text);
-/* "TOOL=value" if the line tells of a seed that the run chose, or NULL. */
-char *seed_chosen_in(const char *text);
 
 /* Whether the line has a word such as "error", "mismatch" or "cannot". */
 bool line_complains(const char *text);

@@ -45,9 +45,12 @@ void rules_release(struct rules *rules)
 		pattern_free(rule->pattern);
 		free(rule->name);
 		free(rule->advice);
+		free(rule->variable);
+		free(rule->argument);
 	}
 	vec_release(&rules->lines);
 	own_formats_release(&rules->formats);
+	test_filters_release(&rules->test_filters);
 	patterns_release(&rules->ignored_frames);
 	str_replace(&rules->build, NULL);
 	strv_release(&rules->keeps);

@@ -4,6 +4,7 @@
 #include "analyze/logs/reader/line.h"
 #include "analyze/logs/rules/own_format.h"
 #include "analyze/logs/rules/pattern.h"
+#include "analyze/logs/rules/test_filters.h"
 #include "capture/record/record.h"
 
 #define CONFIG_NAME "refail.json"
@@ -15,6 +16,7 @@ enum meaning {
 	MEANS_IGNORE,	      /* the line is neither a finding nor a difference */
 	MEANS_INFRASTRUCTURE, /* if the run failed, the machine is to blame */
 	MEANS_DIAGNOSIS,      /* if the run failed, this is why */
+	MEANS_SEED,	      /* the match ends in a seed, which `name` names */
 };
 
 struct line_rule {
@@ -22,7 +24,9 @@ struct line_rule {
 	enum meaning meaning;
 	char *name; /* this and the advice may be NULL */
 	char *advice;
-	bool matched; /* set by the scan */
+	char *variable; /* how a seed is given back: this is set to it, */
+	char *argument; /* or this is added with the seed appended */
+	bool matched;	/* set by the scan */
 };
 
 struct line_rules {
@@ -32,6 +36,7 @@ struct line_rules {
 struct rules {
 	struct line_rules lines;
 	struct own_formats formats;
+	struct test_filters test_filters;
 	struct patterns ignored_frames;
 	struct patterns noise; /* text that differs between two runs of one failure */
 	char *build;	       /* a shell command, or NULL */

@@ -84,7 +84,7 @@ struct finding *scan_emit(struct scan *scan, struct finding *finding)
 	cases_take_finding(scan, finding);
 
 	buf_set_length(&scan->key, 0);
-	finding_add_site(finding, &scan->key);
+	finding_add_site(finding, finding->check, &scan->key);
 	if ((site = map_find(&scan->sites, buf_str(&scan->key))))
 		return add_repeat(&findings->items[site->index], finding);
 	if (!has_room(scan, finding)) {

@@ -175,7 +175,7 @@ void scan_result_release(struct scan_result *result)
 {
 	findings_release(&result->findings);
 	test_cases_release(&result->cases);
-	strv_release(&result->seeds);
+	seeds_release(&result->seeds);
 	strv_release(&result->warnings);
 	buf_release(&result->tail);
 }

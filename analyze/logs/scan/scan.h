@@ -5,6 +5,7 @@
 #include "analyze/logs/finding/test_cases.h"
 #include "analyze/logs/reader/reader.h"
 #include "analyze/logs/rules/rules.h"
+#include "analyze/logs/rules/seeds.h"
 #include "base/buf.h"
 
 /* Of distinct findings in one log. Repeats are counted without limit. */
@@ -16,7 +17,7 @@
 struct scan_result {
 	struct findings findings; /* in order of their first line, without title or signature */
 	struct test_cases cases;
-	struct strv seeds;
+	struct seeds seeds;
 	struct strv warnings;
 	struct buf tail; /* the last lines of the log */
 	uint64_t lines;

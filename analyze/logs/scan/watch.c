@@ -1,17 +1,20 @@
 /* What is read from single lines, beside the parsers: the user's patterns, diagnoses and seeds. */
+#include "analyze/logs/reader/shape.h"
 #include "analyze/logs/rules/known.h"
 #include "analyze/logs/scan/internal.h"
 #include "base/text.h"
 
-#define SEED_LIMIT 16
+#define SEED_LIMIT 256
 #define TITLE_WIDTH 200
 
 void watch_add_triggers(struct prefilter *filter)
 {
 	for (const struct diagnosis *known = diagnoses; known->trigger; known++)
 		prefilter_add(filter, known->trigger, OWNER_DIAGNOSES);
-	for (const struct seed_line *known = seed_lines; known->trigger; known++)
-		prefilter_add(filter, known->trigger, OWNER_SEEDS);
+	for (const struct seed_source *source = seed_sources; source->tool; source++)
+		prefilter_add(filter, source->trigger, OWNER_SEEDS);
+	for (const char *const *word = seed_words; *word; word++)
+		prefilter_add(filter, *word, OWNER_SEEDS);
 }
 
 static struct finding finding_of_line(const char *kind, const char *name, const char *advice,
@@ -39,6 +42,33 @@ static void emit_diagnosis(struct scan *scan, const struct diagnosis *known,
 	scan_emit(scan, &finding);
 }
 
+/* Takes over `text`, which may be NULL. A line gives one seed, and a project's rule comes first. */
+static void note_seed(struct scan *scan, char *text, const struct log_line *line)
+{
+	struct seeds *seeds = &scan->result->seeds;
+
+	if (text && seeds->count < SEED_LIMIT &&
+	    (!seeds->count || seeds->items[seeds->count - 1].line != line->number))
+		vec_push(seeds, { .text = text, .line = line->number });
+	else
+		free(text);
+}
+
+/* The seed is the last word of the match. */
+static char *seed_by_rule(const struct line_rule *rule, const struct log_line *line)
+{
+	size_t start, end, word;
+
+	if (!pattern_find(rule->pattern, line->text, line->length, 0, &start, &end))
+		return NULL;
+	while (end > start && !is_alnum(line->text[end - 1]))
+		end--;
+	for (word = end; word > start && is_alnum(line->text[word - 1]);)
+		word--;
+	return word < end ? xasprintf("%s=%.*s", rule->name, (int)(end - word), line->text + word)
+			  : NULL;
+}
+
 static void apply_rule(struct scan *scan, const struct line_rule *rule, const struct log_line *line)
 {
 	if (rule->meaning == MEANS_FAILURE) {
@@ -47,6 +77,8 @@ static void apply_rule(struct scan *scan, const struct line_rule *rule, const st
 
 		finding.check = xstrdup(finding.message);
 		scan_emit(scan, &finding);
+	} else if (rule->meaning == MEANS_SEED) {
+		note_seed(scan, seed_by_rule(rule, line), line);
 	} else if (rule->meaning != MEANS_PASS) {
 		struct diagnosis known = { .name = rule->name ?: pattern_expression(rule->pattern),
 					   .advice = rule->advice,
@@ -75,11 +107,7 @@ bool watch_line(struct scan *scan, const struct log_line *line, struct owners ow
 	}
 	if (owners_have(owners, OWNER_DIAGNOSES) && (known = diagnosis_of_line(line->text)))
 		emit_diagnosis(scan, known, line);
-	if (owners_have(owners, OWNER_SEEDS) && scan->result->seeds.count < SEED_LIMIT) {
-		cleanup_free char *seed = seed_chosen_in(line->text);
-
-		if (seed)
-			strv_push_unique(&scan->result->seeds, seed);
-	}
+	if (owners_have(owners, OWNER_SEEDS))
+		note_seed(scan, seed_in_line(line->text), line);
 	return true;
 }

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "analyze/compare/sameness/identity.h"
+#include "analyze/compare/sameness/sameness.h"
 #include "analyze/reports/history/store.h"
 
 #define FEWEST_TELLING_WORDS 3

@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "analyze/compare/run/analysis.h"
-#include "analyze/compare/sameness/identity.h"
+#include "analyze/compare/sameness/sameness.h"
 #include "analyze/logs/rules/rules.h"
 #include "analyze/reports/regression/stored_result.h"
 #include "base/text.h"

@@ -1,7 +1,7 @@
 #include "analyze/reports/regression/stored_result.h"
 
 #include "analyze/compare/run/analysis.h"
-#include "analyze/compare/sameness/identity.h"
+#include "analyze/compare/sameness/sameness.h"
 #include "analyze/logs/rules/rules.h"
 #include "base/path.h"
 

@@ -1,5 +1,5 @@
-/* Whether two findings are the same failure. docs/same-failure.md has the rules. */
-#include "analyze/compare/sameness/identity.h"
+#include "analyze/compare/sameness/stacks.h"
+
 #include "analyze/logs/finding/frames.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -36,8 +36,7 @@ static const char *skip_dots(const char *path)
 	return path;
 }
 
-/* A checkout may lie anywhere, but within one, net/mod.rs is not disk/mod.rs. */
-static bool same_source(const char *a, const char *b)
+bool same_source(const char *a, const char *b)
 {
 	a = skip_dots(a);
 	b = skip_dots(b);
@@ -300,100 +299,18 @@ static const char *ordered_mismatch(const struct finding *a, const struct findin
 	return NULL;
 }
 
-/* A stack of nothing but unknown frames is no place. */
-static bool is_placed(const struct finding *finding)
+const char *stacks_mismatch(const struct finding *a, const struct finding *b, bool same_code,
+			    bool *ret_compared)
 {
-	vec_foreach(stack, &finding->stacks)
-		if (counts(stack) && stack_top_frames(stack, 1, true).count)
-			return true;
-	return finding->function || finding->file;
-}
-
-/* For findings whose stacks could not be compared. */
-static const char *place_mismatch(const struct finding *a, const struct finding *b, bool same_code)
-{
-	bool named = a->function && b->function;
-	bool same_text = a->check && b->check;
-
-	if (named && !same_name(a->function, b->function))
-		return other_function;
-	if (a->file && b->file && !same_source(a->file, b->file))
-		return "is in another file";
-	if (a->line && b->line && a->line != b->line) {
-		/* UBSan's text names only the operation, which a function may well have twice. */
-		bool may_have_moved = named && !same_code && !str_equal(a->kind, "ubsan") &&
-				      (same_text || str_equal(a->kind, KIND_TEST));
-
-		return may_have_moved ? NULL : other_line;
-	}
-	if (!named && !(a->file && b->file) && !same_text && (is_placed(a) || is_placed(b)))
-		return "has a place in only one report";
-	return NULL;
-}
-
-/* Two sites that a function, a line and a message do not tell apart. */
-static const char *site_mismatch(const struct finding *a, const struct finding *b, bool same_code)
-{
-	const char *source_a = json_get_string(a->details, "source");
-	const char *source_b = json_get_string(b->details, "source");
-	int64_t column_a = json_get_integer(a->details, "column");
-	int64_t column_b = json_get_integer(b->details, "column");
-
-	if (a->line != b->line)
-		return source_a && source_b && !str_equal(source_a, source_b) ? other_line : NULL;
-	/* Compilers put the column of one operation in different places. */
-	return same_code && column_a && column_b && column_a != column_b
-		       ? "is at another place on the line"
-		       : NULL;
-}
-
-static bool same_masked(const char *a, const struct noise *noise_a, const char *b,
-			const struct noise *noise_b)
-{
-	cleanup_buf struct buf masked_a = { 0 };
-	cleanup_buf struct buf masked_b = { 0 };
-
-	noise_mask(noise_a, a, strlen(a), &masked_a);
-	noise_mask(noise_b, b, strlen(b), &masked_b);
-	return str_equal(a, b) || str_equal(buf_str(&masked_a), buf_str(&masked_b));
-}
-
-static bool same_check(struct finding_in_run a, struct finding_in_run b)
-{
-	const char *check_a = a.finding->check, *check_b = b.finding->check;
-
-	if (!check_a || !check_b)
-		return !a.finding->cause || !b.finding->cause ||
-		       str_equal(a.finding->cause, b.finding->cause);
-	return same_masked(check_a, a.noise, check_b, b.noise);
-}
-
-const char *finding_mismatch(struct finding_in_run in_a, struct finding_in_run in_b, bool same_code)
-{
-	const struct finding *a = in_a.finding, *b = in_b.finding;
 	struct comparing comparing = { .match = a->match | b->match, .same_code = same_code };
-	bool is_test = str_equal(a->kind, KIND_TEST);
 	const char *why;
 
-	if (!str_equal(a->kind, b->kind))
-		return "is of another kind";
-	if (is_test && a->function && b->function && !str_equal(a->function, b->function))
-		return "is in another test";
-	if (!str_equal(a->type, b->type) && (!is_test || (a->type && b->type)))
-		return "is of another type";
 	if (!(comparing.match & MATCH_UNORDERED))
 		why = ordered_mismatch(a, b, &comparing) ?: ordered_mismatch(b, a, &comparing);
 	else if (count_stacks(a) <= count_stacks(b))
 		why = unordered_mismatch(a, b, &comparing);
 	else
 		why = unordered_mismatch(b, a, &comparing);
-	if (!why && !comparing.compared_frames)
-		why = place_mismatch(a, b, same_code);
-	if (why)
-		return why;
-	if (!same_check(in_a, in_b))
-		return "has another message";
-	if (a->values && b->values && !same_masked(a->values, in_a.noise, b->values, in_b.noise))
-		return "has other values";
-	return comparing.match & MATCH_RECURSION ? NULL : site_mismatch(a, b, same_code);
+	*ret_compared = comparing.compared_frames;
+	return why;
 }
