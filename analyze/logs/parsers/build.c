@@ -27,6 +27,11 @@ static const struct format_rule build[] = {
 	VERDICT(WORDS("ninja: build stopped: "), "^ninja: " NOTE, .type = "ninja",
 		.restates = ANY_FAILURE),
 
+	VERDICT(WORDS(" [build failed]", " [setup failed]"), "^FAIL\\t(?<message>\\S+ \\[\\w+ failed\\])$",
+		.type = "go"),
+
+	START(WORDS(" string not found in input", " string found in input", " the line after "),
+	      INDENT SOURCE "error: " MESSAGE, .type = "FileCheck"),
 	COMPILER_ERROR(WORDS(": error: ", ": fatal error: "), INDENT SOURCE "(?:fatal )?error: " MESSAGE),
 	START(WORDS("internal compiler error: "), INDENT "(?:" SOURCE "|\\S+: )"
 	      "(?<type>internal compiler error): " MESSAGE),

@@ -20,6 +20,8 @@ static const char *skip_lead_word(const char *at)
 	if (*at == '[' || *at == '(')
 		return (end = strchr(at, *at == '[' ? ']' : ')')) ? end + 1 + (end[1] == ':')
 								  : NULL;
+	if (str_starts(at, "KERNEL: ")) /* what Riviera puts before a test bench's output */
+		return end;
 	if (strchr("*!=-#>", *at))
 		return at + strspn(at, "*!=-#>");
 	if (is_digit(*at) || *at == '@' || shape_skip(at, "*=#"))

@@ -192,10 +192,13 @@ static const char *skip_kmsg(const char *at, struct log_line *line)
 	return end;
 }
 
-/* "# " of TAP and Questa, "##[error]" of GitHub Actions and "#12 0.345 " of docker build. */
+/*
+ * "# " of TAP and Questa, "# COUT: " of Riviera, "##[error]" of GitHub Actions and "#12 0.345 " of
+ * docker build.
+ */
 static const char *skip_hash(const char *at, struct log_line *line)
 {
-	const char *end = skip_separator(at + 1);
+	const char *end = skip_separator(str_after(at, "# COUT:") ?: at + 1);
 
 	line->commented |= end != NULL;
 	return end ?: str_after(at, "##[error]") ?: skip_separator(shape_skip(at + 1, "# #.#"));

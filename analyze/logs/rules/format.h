@@ -41,9 +41,10 @@ enum rule_event {
 	EVENT_TEST_PASSED,
 	EVENT_TEST_FAILED,
 	EVENT_TEST_SKIPPED,
-	EVENT_TEST_EXCUSED,   /* it passed, so whatever this format reported in it was expected */
-	EVENT_TEST_EXPECTED,  /* it failed as it was meant to */
-	EVENT_OUTPUT_FOLLOWS, /* a failed test's output, up to the format's next line */
+	EVENT_TEST_EXCUSED,    /* it passed, so whatever this format reported in it was expected */
+	EVENT_TEST_EXPECTED,   /* it failed as it was meant to */
+	EVENT_OUTPUT_FOLLOWS,  /* a failed test's output, up to the format's next line */
+	EVENT_OUTPUT_EXPECTED, /* the same, of a test that was meant to fail */
 	EVENT_SOME_RAN,
 	EVENT_RUN_BEGINS,
 	EVENT_RUN_ENDS,
@@ -72,7 +73,8 @@ struct format_rule {
 	 * ANY_FAILURE stands for every kind and test.
 	 */
 	const char *restates;
-	/* With an event of the run: findings of these kinds in it were expected. */
+	/* Findings of these kinds were expected, in the run that ends or the test that is excused.
+	 */
 	const char *const *excuses;
 	bool needs_test; /* it applies only once an earlier line has named a test */
 	bool is_frame;	 /* the place in this first line is also the first frame */

@@ -49,8 +49,13 @@ static void give_to_case(struct finding *finding, const struct test_case *test)
 
 void scan_case_begin(struct scan *scan, const char *harness, const char *name)
 {
-	struct test_case *previous = running_case(&scan->result->cases, harness);
+	struct test_cases *cases = &scan->result->cases;
+	struct test_case *previous = running_case(cases, harness);
+	struct test_case *latest = cases->count ? &cases->items[cases->count - 1] : NULL;
 
+	/* A line that ends one case's output and begins the next one's belongs to the next. */
+	if (latest && latest->first_line && latest->last_line == scan->line_number)
+		latest->last_line = MAX_OF(scan->line_number - 1, latest->first_line);
 	if (previous && !previous->name) {
 		previous->name = xstrdup_or_null(name);
 		previous->first_line = scan->line_number;

@@ -9,8 +9,8 @@ enum {
 // clang-format off
 
 #define KIND "compute-sanitizer"
-#define HEAD "^={9} (?:(?:ERROR|Error|Warning|WARN): )?"
-#define BODY "^={9}  +"
+#define HEAD INDENT "={9} (?:(?:ERROR|Error|Warning|WARN): )?"
+#define BODY INDENT "={9}  +"
 /* "fill(int)+0x90 in a.cu:17", or before CUDA 12 "0x90 in a.cu:17:fill(int)" */
 #define DEVICE_PLACE \
 	"(?:0x" HEX " in (?:" PLACE ":)?(?<function>.+?)|(?<function>.+?)\\+0x" HEX "(?: in " PLACE ")?)"
@@ -30,6 +30,8 @@ static const struct format_rule rules[] = {
 	      .is_frame = true),
 	START(WORDS("= Leaked "), HEAD "(?<note>Leaked [\\d,]+ bytes at .*)", .type = "leak",
 	      .label = ON_HOST),
+	START(WORDS(" Unused memory in allocation "), HEAD " ?(?<note>(?<type>Unused memory) .*)",
+	      .label = ON_HOST),
 	/* After an error on the device, each later call fails too. */
 	START(WORDS("Program hit cudaErrorLaunchFailure", "Program hit cudaErrorIllegalAddress"),
 	      HEAD "(?<note>Program hit (?<type>\\w+) .*)", .label = ON_HOST, .restates = KIND),
@@ -47,7 +49,7 @@ static const struct format_rule rules[] = {
 	      "(?: in " PLACE ")? \\[0x" HEX "\\](?: in (?<module>\\S+))?$", .after = ON_HOST,
 	      .label = ON_HOST),
 	FIELDS(BODY, .after = ON_HOST, .label = ON_HOST),
-	END("^={9}$"),
+	END(INDENT "={9}$"),
 };
 
 const struct format format_compute_sanitizer = {

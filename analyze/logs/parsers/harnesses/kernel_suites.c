@@ -66,10 +66,13 @@ static const struct format_rule xfstests[] = {
 	      "- (?<type>output mismatch) \\(see \\S*?" NUMBERED_TEST "\\.out\\.bad\\)"),
 	VERDICT(WORDS("[failed, exit status "),
 		"^" NUMBERED_TEST "\\s.*\\[failed, (?<type>exit status \\d+)\\]"),
-	VERDICT(WORDS("_check_dmesg: "),
-		"something (?<type>found in dmesg) \\(see \\S*?" NUMBERED_TEST "\\.dmesg\\)"),
-	START(WORDS(" is inconsistent"), "(?<message>_check_\\w+): filesystem on .* is "
-	      "(?<type>inconsistent)", .label = AFTER_HEAD),
+	VERDICT(WORDS("[dumped core]", "no qualified output"),
+		"^" NUMBERED_TEST "\\s.*(?<type>dumped core|no qualified output)"),
+	VERDICT(WORDS("_check_dmesg: ", "_check_kmemleak: "),
+		"something (?<type>found in \\w+) \\(see \\S*?" NUMBERED_TEST "\\.\\w+\\)"),
+	START(WORDS(": filesystem on ", ": overlayfs on "),
+	      "(?<message>_\\w*check_\\w+): \\w+ on \\S+ (?:is |has )?(?<type>[a-z ]*[a-z])",
+	      .label = AFTER_HEAD),
 	END("\\(see \\S*?" NUMBERED_TEST "\\.full for details\\)", .after = AFTER_HEAD),
 	OUTPUT_DIFF,
 	START(WORDS("Failures: "), "^Failures: (?<check>[\\w-]+/\\d{3}.*)", .type = "Failures",
@@ -80,7 +83,7 @@ static const struct format_rule xfstests[] = {
 const struct format format_xfstests = { "xfstests", KIND_TEST, RULES(xfstests) };
 
 static const struct format_rule blktests[] = {
-	START(WORDS(" [failed]"), "^" NUMBERED_TEST " (?:=> (?<device>\\S+) )?.*\\) +\\[failed\\]$"),
+	START(WORDS(" [failed]"), "^" NUMBERED_TEST " (?:=> (?<device>\\S+) )?.*\\[failed\\]$"),
 	FIELDS("^ +(?<message>something found in dmesg|exited with status \\d+)"),
 	OUTPUT_DIFF,
 	CONTEXT(WORDS(" [passed]"), "^" NUMBERED_TEST " ", .event = EVENT_TEST_PASSED),
@@ -111,7 +114,7 @@ const struct format format_igt = { "igt", KIND_TEST, RULES(igt) };
 static const struct format_rule ztest[] = {
 	CONTEXT(WORDS("START - "), ZTEST_RESULT("START"), .event = EVENT_TEST_BEGINS),
 	START(WORDS("Assertion failed at "), INDENT "Assertion failed at " PLACE ": \\w+: (?<check>.*)"),
-	START(WORDS("ASSERTION FAIL ["), "ASSERTION FAIL \\[(?<check>.*)\\] @ " PLACE "$"),
+	START(WORDS("ASSERTION FAIL ["), "ASSERTION FAIL \\[(?<check>.*)\\] @ " PLACE ":?$"),
 	START(WORDS(">>> ZEPHYR FATAL ERROR "), "FATAL ERROR \\d+: (?<type>.+?)(?: on CPU \\d+)?$"),
 	VERDICT(WORDS("FAIL - "), ZTEST_RESULT("FAIL"), .restates = KIND_TEST),
 	CONTEXT(WORDS("PASS - "), ZTEST_RESULT("PASS"), .event = EVENT_TEST_EXCUSED),

@@ -85,18 +85,22 @@ const struct format format_automake = {
 static const struct format_rule lit[] = {
 	VERDICT(WORDS("FAIL: ", "XPASS: ", "UNRESOLVED: ", "TIMEOUT: "),
 		"^(?<type>FAIL|XPASS|UNRESOLVED|TIMEOUT)" LIT_TEST, .event = EVENT_OUTPUT_FOLLOWS),
-	CONTEXT(WORDS("PASS: ", "XFAIL: "), "^(?:PASS|FLAKYPASS|XFAIL)" LIT_TEST,
-		.event = EVENT_TEST_PASSED),
+	CONTEXT(WORDS("PASS: "), "^(?:FLAKY)?PASS" LIT_TEST, .event = EVENT_TEST_PASSED),
+	CONTEXT(WORDS("XFAIL: "), "^XFAIL" LIT_TEST, .event = EVENT_OUTPUT_EXPECTED),
 	CONTEXT(WORDS("UNSUPPORTED: ", "SKIPPED: "), "^[A-Z]+" LIT_TEST, .event = EVENT_TEST_SKIPPED),
 	CONTEXT(WORDS("Testing Time: "), NULL),
+	/* Under --quiet there are only these lists. */
+	CONTEXT(WORDS(" Tests ("), "^(?:Failed|Unresolved|Timed Out|Unexpectedly Passed) Tests \\(\\d+\\):$",
+		.label = IN_LIST),
+	VERDICT(NULL, "^  (?<test>.+ :: .+)", .type = "FAIL", .after = IN_LIST, .label = IN_LIST,
+		.restates = KIND_TEST),
 };
 
 const struct format format_lit = { "lit", KIND_TEST, RULES(lit), .whole_programs = true };
 
 #define CARGO_TEST "^test (?<test>.+?)(?: - should panic)? \\.\\.\\. "
-#define NEXTEST_TEST " \\[ *\\d+\\.\\d+s\\] (?:\\(.*?\\) )?\\S+ (?<test>\\S+)$"
 
-/* cargo test and nextest. The panic behind a verdict is a finding of its own. */
+/* The panic behind a verdict is a finding of its own. */
 static const struct format_rule cargo[] = {
 	VERDICT(WORDS("... FAILED"), INDENT "test (?<test>.+?)(?: - should panic)? \\.\\.\\. FAILED$",
 		.restates = KIND_TEST),
@@ -109,15 +113,29 @@ static const struct format_rule cargo[] = {
 	EVENT(WORDS("test result: ok. 0 passed"), EVENT_RUN_EMPTY),
 	EVENT(WORDS("test result: ok."), EVENT_RUN_ENDS, .excuses = KINDS("panic")),
 	EVENT(WORDS("test result: FAILED."), EVENT_RUN_ENDS),
-
-	VERDICT(WORDS("FAIL ["), INDENT "(?:TRY \\d+ )?(?:LEAK-)?FAIL" NEXTEST_TEST,
-		.restates = KIND_TEST),
-	VERDICT(WORDS("SEGV [", "ABRT [", "KILL [", "SIGBUS [", "SIGILL [", "SIGFPE [", "TERM [",
-		      "TRAP [", "PIPE [", "SIGSYS [", "ABORT [", "TIMEOUT ["),
-		INDENT "(?:TRY \\d+ )?(?<type>[A-Z]+)" NEXTEST_TEST, .restates = KIND_TEST),
-	CONTEXT(WORDS("PASS ["), "PASS" NEXTEST_TEST, .event = EVENT_TEST_PASSED),
-	CONTEXT(WORDS("SKIP ["), "SKIP \\[ *\\] (?:\\(.*?\\) )?\\S+ (?<test>\\S+)$",
-		.event = EVENT_TEST_SKIPPED),
 };
 
 const struct format format_cargo = { "cargo", KIND_TEST, RULES(cargo) };
+
+#define NEXTEST_TEST " \\[ *(?:\\d+\\.\\d+s)?\\] (?:\\[\\d.*?\\] )?(?:\\(.*?\\) )?\\S+ (?<test>\\S+)$"
+#define NEXTEST_FAILED(words, status, ...) \
+	VERDICT(words, INDENT "(?:TRY \\d+ )?" status NEXTEST_TEST, .restates = KIND_TEST, \
+		.event = EVENT_OUTPUT_FOLLOWS, __VA_ARGS__)
+
+/* A status is shortened after "TRY 2". Its XFAIL is a test that could not be executed. */
+static const struct format_rule nextest[] = {
+	NEXTEST_FAILED(WORDS("FAIL [", "+ LEAK [", "FL+LK [", "FLKY-FL "),
+		       "(?:(?:LEAK-|LK|X)?FAIL|FAIL \\+ LEAK|FL\\+LK|FLKY-FL \\S+)"),
+	NEXTEST_FAILED(WORDS("TIMEOUT [", " TMT ["), "(?:TIMEOUT|TMT)", .type = "TIMEOUT"),
+	NEXTEST_FAILED(WORDS("SEGV [", "ABRT [", "KILL [", "BUS [", "ILL [", "FPE [", "TERM [", "TRAP [",
+			     "PIPE [", "SYS [", "ALRM [", "XCPU [", "XFSZ [", "ABORT "),
+		       "(?<type>[A-Z]+(?: SIG \\d+)?)"),
+	CONTEXT(WORDS(" PASS ["), INDENT "TRY \\d+ PASS" NEXTEST_TEST, .event = EVENT_TEST_EXCUSED,
+		.excuses = FAILURE_KINDS),
+	CONTEXT(WORDS("PASS [", "LEAK ["), "(?:PASS|LEAK)" NEXTEST_TEST, .event = EVENT_TEST_PASSED),
+	CONTEXT(WORDS("SKIP ["), "SKIP" NEXTEST_TEST, .event = EVENT_TEST_SKIPPED),
+	CONTEXT(WORDS("] 0 tests run: "), NULL, .event = EVENT_RUN_EMPTY),
+	CONTEXT(WORDS(" test run: ", " tests run: "), INDENT "Summary \\[", .event = EVENT_RUN_BEGINS),
+};
+
+const struct format format_nextest = { "cargo", KIND_TEST, RULES(nextest) };

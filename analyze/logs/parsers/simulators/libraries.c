@@ -15,7 +15,8 @@ static const struct format_rule osvvm[] = {
 	START(WORDS("Alert ERROR", "Alert  ERROR", "Alert FAILURE", "Alert  FAILURE"),
 	      "%% +(?:" TIME " +)?Alert +(?<type>ERROR|FAILURE) +(?:in (?<function>[^,]+), +)?"
 	      "(?<message>.*?)(?: +at " TIME ")?$"),
-	VERDICT(WORDS("DONE  FAILED", "DONE   FAILED"), "%% .*?(?<note>DONE +(?<type>FAILED) .*)",
+	VERDICT(WORDS("DONE  FAILED", "DONE   FAILED", "DONE   TIMEOUT"),
+		"%% .*?(?<note>DONE +(?<type>FAILED|TIMEOUT) .*)",
 		.restates = "hdl", .event = EVENT_RUN_ENDS),
 	EVENT(WORDS("DONE  PASSED", "DONE   PASSED"), EVENT_RUN_PASSED),
 };

@@ -28,8 +28,8 @@ struct state {
 	uint64_t run_line; /* where the harness's present run began */
 	struct {
 		VEC_OF(size_t);
-	} emitted; /* this format's findings in that run */
-	bool output_follows;
+	} emitted;		    /* this format's findings in that run */
+	enum case_result output_of; /* the test whose output is being read, or CASE_UNFINISHED */
 	size_t next_verdict; /* for two_streams: the findings before this one are accounted for */
 };
 
@@ -135,6 +135,20 @@ static const char *take_unexplained_test(struct state *state, struct scan *scan)
 	return NULL;
 }
 
+static void begin_output(struct state *state, const char *test, enum case_result result,
+			 struct scan *scan)
+{
+	scan_case_begin(scan, state->format->name, test);
+	state->output_of = result;
+}
+
+static void end_output(struct state *state, struct scan *scan)
+{
+	if (state->output_of != CASE_UNFINISHED)
+		scan_case_end(scan, state->format->name, NULL, state->output_of);
+	state->output_of = CASE_UNFINISHED;
+}
+
 static void emit_report(struct state *state, bool ended, struct scan *scan)
 {
 	const struct format_rule *start = take_ptr(state->start);
@@ -157,9 +171,8 @@ static void emit_report(struct state *state, bool ended, struct scan *scan)
 		draft_cut_off(&finding, "last line");
 	if (is_test && !start->verdict)
 		finding_set_detail(&finding, "failures", json_integer(1));
-	state->output_follows = start->event == EVENT_OUTPUT_FOLLOWS;
-	if (state->output_follows)
-		scan_case_begin(scan, format->name, finding.test);
+	if (start->event == EVENT_OUTPUT_FOLLOWS)
+		begin_output(state, finding.test, CASE_FAILED, scan);
 	else if (is_test && finding.test)
 		scan_case_end(scan, format->name, finding.test, CASE_FAILED);
 
@@ -167,13 +180,6 @@ static void emit_report(struct state *state, bool ended, struct scan *scan)
 
 	if (stored && state->emitted.count < FINDING_LIMIT)
 		vec_push(&state->emitted, (size_t)(stored - scan_findings(scan)->items));
-}
-
-static void end_output(struct state *state, struct scan *scan)
-{
-	if (state->output_follows)
-		scan_case_end(scan, state->format->name, NULL, CASE_FAILED);
-	state->output_follows = false;
 }
 
 /* Of one test, or of all if `test` is NULL. */
@@ -185,6 +191,13 @@ static void excuse_own_findings(const struct state *state, const char *test, str
 		if (!test || str_equal(finding->test, test))
 			finding_mark_expected(finding);
 	}
+}
+
+static void excuse_kinds(const char *const *kinds, const char *test, struct scan *scan)
+{
+	vec_foreach(finding, scan_findings(scan))
+		if (kinds && test && str_equal(finding->test, test) && str_in(finding->kind, kinds))
+			finding_mark_expected(finding);
 }
 
 static void tell_of_run(struct state *state, const struct format_rule *rule, uint64_t line_number,
@@ -212,8 +225,12 @@ static void tell_event(struct state *state, const struct format_rule *rule, cons
 	case EVENT_TEST_BEGINS:
 		scan_case_begin(scan, harness, test);
 		break;
+	case EVENT_OUTPUT_EXPECTED:
+		begin_output(state, test, CASE_EXPECTED_FAILURE, scan);
+		break;
 	case EVENT_TEST_EXCUSED:
 		excuse_own_findings(state, test ?: "", scan);
+		excuse_kinds(rule->excuses, test, scan);
 		scan_case_end(scan, harness, test, CASE_PASSED);
 		break;
 	case EVENT_TEST_PASSED:
