@@ -202,10 +202,14 @@ int filter_install(const struct buf *program, int socket)
 		listener = load_program(program);
 	}
 	handover.refusal = listener < 0 ? -listener : 0;
-	/* Our copy of the listener closes on exec. */
 	send_handover(socket, handover, listener);
 	setrlimit(RLIMIT_NOFILE, &files);
-	return -handover.refusal;
+	return listener;
+}
+
+void filter_send(int socket, int listener)
+{
+	send_handover(socket, (struct handover){ .refusal = listener < 0 ? ENOENT : 0 }, listener);
 }
 
 static int explain_refusal(int code, struct error *err)

@@ -28,10 +28,12 @@ int filter_compile(const struct filter_rules *rules, struct buf *program, struct
 
 /*
  * For a child: takes on the program, and sends its listener or the reason for a refusal through
- * `socket`. Returns that reason as -errno.
+ * `socket`. Returns the listener, which closes on exec, or that reason as -errno.
  */
 int filter_install(const struct buf *program, int socket);
-/* The other end of filter_install. Returns the listener. */
+/* Sends a copy of the listener, or word that there is none if it is negative. */
+void filter_send(int socket, int listener);
+/* The other end of both. Returns the listener. */
 int filter_receive(int socket, bool *ret_no_new_privs, struct error *err);
 
 /* 1 if some architecture has a system call of this name, else 0; or an error. */

@@ -33,6 +33,7 @@ struct listener {
 	/* Carries the listener from the child. The child's end closes on exec, which dates it. */
 	int our_end;
 	int child_end;
+	int fd_in_child;
 	bool required;
 	/* The thread that made the last calls, how many in a row, and its folder in /proc. */
 	pid_t last_tid;
@@ -92,12 +93,14 @@ static int prepare(struct watcher *self, struct strv *env, struct error *err)
 static int in_child(struct watcher *self, struct error *err)
 {
 	struct listener *listener = (struct listener *)self;
-	int r = listener->child_end < 0 ? 0
-					: filter_install(&listener->program, listener->child_end);
 
-	if (r < 0)
-		error_set(&listener->refusal, -r, "cannot trap system calls");
-	return r < 0 ? refuse(listener, r, err) : 0;
+	if (listener->child_end < 0)
+		return 0;
+	int fd = listener->fd_in_child = filter_install(&listener->program, listener->child_end);
+
+	if (fd < 0)
+		error_set(&listener->refusal, -fd, "cannot trap system calls");
+	return fd < 0 ? refuse(listener, fd, err) : 0;
 }
 
 static int started(struct watcher *self, pid_t child, struct error *err)
@@ -269,7 +272,8 @@ struct listener *listener_add(struct watchers *watchers, struct record *record)
 					      .destroy = destroy,
 					      .fd = -1 };
 	listener->record = record;
-	listener->our_end = listener->child_end = listener->process_dir = -1;
+	listener->our_end = listener->child_end = listener->fd_in_child = listener->process_dir =
+		-1;
 	vec_push(watchers, &listener->watcher);
 	return listener;
 }
@@ -282,6 +286,11 @@ void listener_subscribe(struct listener *listener, struct subscription subscript
 void listener_require(struct listener *listener)
 {
 	listener->required = true;
+}
+
+void listener_send_copy(const struct listener *listener, int socket)
+{
+	filter_send(socket, listener->fd_in_child);
 }
 
 const char *listener_refusal(const struct listener *listener)

@@ -24,5 +24,7 @@ struct listener *listener_add(struct watchers *watchers, struct record *record);
 void listener_subscribe(struct listener *listener, struct subscription subscription);
 /* Makes a refusal of seccomp keep the test from starting. Otherwise it runs unwatched. */
 void listener_require(struct listener *listener);
+/* For a later watcher's `in_child`. The other end calls filter_receive. */
+void listener_send_copy(const struct listener *listener, int socket);
 /* Why no call will be trapped, or NULL. Known to a later watcher's `in_child` and `started`. */
 const char *listener_refusal(const struct listener *listener);

@@ -26,6 +26,7 @@
 struct pin_watcher {
 	struct watcher watcher;
 	struct pinned_run run;
+	const struct listener *listener;
 	int log_fd;
 	int socket; /* between the tracer and the test, until the test is seized */
 	int cpu;    /* the one that both run on: a stop then needs no other CPU to wake */
@@ -118,6 +119,7 @@ static _Noreturn void trace(struct pin_watcher *watcher, struct tracer *tracer,
 	int folder = open(run->record->dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	const int kept[] = { watcher->log_fd, watcher->socket, folder, run->debugger_fd };
 	struct greeting greeting;
+	bool no_new_privs;
 
 	str_replace(&run->record->dir, xasprintf("/proc/self/fd/%d", folder));
 	tracee_prepare(streams);
@@ -125,8 +127,10 @@ static _Noreturn void trace(struct pin_watcher *watcher, struct tracer *tracer,
 	allow_many_files();
 	move_to_cpu(watcher->cpu);
 	/* Without a greeting the test could not be set up, and has said why itself. */
-	if (fd_read(watcher->socket, &greeting, sizeof(greeting)) != sizeof(greeting) ||
-	    tracee_seize(tracer->root, tracer->refusal) < 0)
+	if (fd_read(watcher->socket, &greeting, sizeof(greeting)) != sizeof(greeting))
+		_exit(STATUS_NOT_SET_UP);
+	tracee_note_listener(filter_receive(watcher->socket, &no_new_privs, NULL));
+	if (tracee_seize(tracer->root, tracer->refusal) < 0)
 		_exit(STATUS_NOT_SET_UP);
 	fd_close(&watcher->socket);
 	tracer->varies_layout = greeting.was_randomized && !greeting.is_randomized;
@@ -184,6 +188,7 @@ static int in_child(struct watcher *self, struct error *err)
 	pid_t tracer = getppid();
 
 	fd_write_all(watcher->socket, &greeting, sizeof(greeting));
+	listener_send_copy(watcher->listener, watcher->socket);
 	fd_read(watcher->socket, &byte, 1);
 	/* The socket also closes when a tracer that was refused exits. */
 	if (getppid() != tracer || err->code)
@@ -216,7 +221,8 @@ static void destroy(struct watcher *self)
 	free(self);
 }
 
-void pin_watcher_add(struct watchers *watchers, const struct pinned_run *run)
+void pin_watcher_add(struct watchers *watchers, const struct listener *listener,
+		     const struct pinned_run *run)
 {
 	struct pin_watcher *watcher = xmalloc(sizeof(*watcher));
 
@@ -227,6 +233,7 @@ void pin_watcher_add(struct watchers *watchers, const struct pinned_run *run)
 						      .destroy = destroy,
 						      .fd = -1 },
 					 .run = *run,
+					 .listener = listener,
 					 .log_fd = -1,
 					 .socket = -1 };
 	vec_push(watchers, &watcher->watcher);

@@ -10,6 +10,7 @@
 
 #include "capture/process/watcher.h"
 #include "capture/record/record.h"
+#include "capture/trace/listener.h"
 
 struct pinned_run {
 	struct record *record; /* its schedule is followed, and its log is filled in */
@@ -20,4 +21,5 @@ struct pinned_run {
 };
 
 /* Add it last. It takes the stacks of a crash or a hang itself, as only one tracer can. */
-void pin_watcher_add(struct watchers *watchers, const struct pinned_run *run);
+void pin_watcher_add(struct watchers *watchers, const struct listener *listener,
+		     const struct pinned_run *run);

@@ -1,5 +1,6 @@
 #include "replay/pin/engine/steps.h"
 
+#include "base/compat.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "capture/elf/demangle.h"
@@ -20,16 +21,27 @@ static bool is_own_source(const struct source_place *place)
 	return place->file;
 }
 
+static void unwind(struct tracer *tracer, struct thread *thread, struct call_path *ret)
+{
+	struct registers shown = thread->registers;
+	bool is_clone = thread->call.number == SYS_clone || thread->call.number == SYS_clone3;
+
+	/* The C library's unwind tables end before that call, since it returns on two stacks. */
+	if (is_clone && cpu_get(&shown, CPU_PC) == thread->call.pc)
+		cpu_set(&shown, CPU_PC, thread->call.pc - cpu_call_instruction.length - 1);
+	cpu_write_registers(thread->tid, &shown);
+	if (libdw_load(NULL) == 0 && unwinder_select(&tracer->unwinder, thread->pid, thread->tid))
+		unwinder_walk(&tracer->unwinder, thread->tid, ret);
+	cpu_write_registers(thread->tid, &thread->registers);
+}
+
 /* The innermost frame of the project's own source; failing that, of any code but the runtime's. */
 static struct source_place locate(struct tracer *tracer, struct thread *thread)
 {
 	struct source_place best = { 0 };
 	struct call_path path = { 0 };
 
-	if (thread->has_new_registers)
-		cpu_write_registers(thread->tid, &thread->registers);
-	if (libdw_load(NULL) == 0 && unwinder_select(&tracer->unwinder, thread->pid, thread->tid))
-		unwinder_walk(&tracer->unwinder, thread->tid, &path);
+	unwind(tracer, thread, &path);
 	for (size_t i = 0; i < path.depth; i++) {
 		const struct call_frame *frame = &path.frames[i];
 		const struct mapping *mapping = space_mapping_at(thread->space, frame->address);

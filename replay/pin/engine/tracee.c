@@ -6,6 +6,7 @@
 #include "replay/pin/engine/tracee.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
@@ -20,12 +21,13 @@
 #define TICK_US 4000
 #define FIRST_NAP_NS 25000
 #define LONGEST_NAP_NS 1000000
-/* How long a sleep that may be the supervisor's doing must last to count as the test's own. */
-#define SUPERVISOR_SECONDS 0.5
+/* How long a read of the standard input must sleep to show that no more is coming. */
+#define INPUT_SECONDS 0.5
 #define CALL_STOP (SIGTRAP | 0x80)
 
 static volatile sig_atomic_t has_ticked;
 static struct stat supervised_streams[3];
+static int listener_fd = -1;
 static double resumed_at;
 
 static void note_tick(int signal_number)
@@ -47,6 +49,11 @@ void tracee_prepare(const int streams[3])
 	sigprocmask(SIG_SETMASK, &blocked, NULL);
 	setitimer(ITIMER_REAL, &(struct itimerval){ tick, tick }, NULL);
 	prctl(PR_SET_TIMERSLACK, 1);
+}
+
+void tracee_note_listener(int fd)
+{
+	listener_fd = fd;
 }
 
 int tracee_seize(pid_t pid, struct error *err)
@@ -215,22 +222,19 @@ static int supervised_stream(const struct thread *thread)
  */
 static bool waits_for_supervisor(const struct thread *thread)
 {
+	/* The listener is readable until a call is received, and writable until it is answered. */
+	struct pollfd listener = { .fd = listener_fd, .events = POLLIN | POLLOUT };
+
+	if (listener_fd >= 0 && TEMP_FAILURE_RETRY(poll(&listener, 1, 0)) > 0 &&
+	    (listener.revents & (POLLIN | POLLOUT | POLLERR)))
+		return true;
 	int stream = supervised_stream(thread);
 
-	if (stream > 0)
-		return true;
-	if (stream < 0 && thread->call.may_sleep && thread->call.reach == REACH_NOBODY)
-		return false;
-	const char *function = stream < 0 ? read_proc(thread->tid, "wchan") : "0";
-
-	if (function[0] && !str_equal(function, "0"))
-		return str_starts(function, "seccomp");
-	/* Some kernels name no function. Then only the time tells. */
-	if (stream < 0 && thread->call.may_sleep)
-		return false;
+	if (stream != STDIN_FILENO)
+		return stream > 0;
 	if (resumed_at == 0)
 		resumed_at = clock_seconds();
-	return clock_seconds() - resumed_at < SUPERVISOR_SECONDS;
+	return clock_seconds() - resumed_at < INPUT_SECONDS;
 }
 
 /*

@@ -28,6 +28,8 @@ struct stop {
 
 /* Sets up this process's signals for waiting. `streams` are served by the replay's supervisor. */
 void tracee_prepare(const int streams[3]);
+/* `fd` is a copy of the seccomp listener that the supervisor serves, or negative. */
+void tracee_note_listener(int fd);
 int tracee_seize(pid_t pid, struct error *err);
 
 /* With `steps` it runs one instruction, or as far as the kernel if that is a system call. */
