@@ -58,8 +58,8 @@ enum machine_access {
  * passes SIGTERM on, and exits when the child does.
  */
 void machine_restore(json_t *conditions, enum machine_access access);
-/* Makes the next child of that process get the restored process id, if there is one. */
-void machine_reserve_pid(void);
+/* Makes the next child of that process get the restored process id. False if there is none. */
+bool machine_reserve_pid(void);
 /* For the test's own process: makes it root of a new user namespace, with the group id `gid`. */
 int machine_become_root(const char *gid, struct error *err);
 

@@ -123,10 +123,9 @@ int pid_restore(const struct fact *fact, struct fact_value wanted, struct error 
 	return 0;
 }
 
-void machine_reserve_pid(void)
+bool machine_reserve_pid(void)
 {
-	if (test_pid)
-		set_next_pid(test_pid);
+	return test_pid && set_next_pid(test_pid) == 0;
 }
 
 int machine_try_pid(struct error *err)

@@ -33,8 +33,7 @@ struct watcher {
 	/* Frees the watcher, whether or not it ever started. */
 	void (*destroy)(struct watcher *self);
 
-	int fd;	    /* polled while the run lasts; -1 for none */
-	pid_t test; /* if it has interposed, `finish` sets this to the test's real process */
+	int fd; /* polled while the run lasts; -1 for none */
 };
 
 struct watchers {

@@ -188,14 +188,12 @@ static void end_record(struct run *run, const char *cwd)
 	vec_foreach(watcher, &run->watchers)
 		if ((*watcher)->finish)
 			(*watcher)->finish(*watcher);
-	vec_foreach(watcher, &run->watchers)
-		session->pid = (*watcher)->test ?: session->pid;
 	input_finish(&run->input, record);
 	keyboard_finish(&run->keyboard, record);
 	if (!session->is_replay)
 		descriptors_note_use(record);
 	log_files_collect(&run->log_files, record, session->secrets);
-	sanitizer_logs_collect(session->env, cwd, session->pid, record, session->secrets);
+	sanitizer_logs_collect(session->env, cwd, record->pid, record, session->secrets);
 	sink_flush(&run->log);
 	timeline_mark_end(record, run->log.fd);
 

@@ -109,9 +109,9 @@ static void add_watchers(const void *context, struct watchers *watchers, struct 
 	struct record *record = watching->pinned.record;
 
 	guard_add(watchers, listener, watching->sandbox, record);
-	machine_watcher_add(watchers, watching->sees_calls ? listener : NULL, record);
 	if (pin_is_set(&record->pin))
 		pin_watcher_add(watchers, listener, &watching->pinned);
+	machine_watcher_add(watchers, watching->sees_calls ? listener : NULL, record);
 }
 
 static int hold_session(const struct execution *execution, struct session session, int debugger_fd,

@@ -6,6 +6,8 @@
 #include "base/clock.h"
 #include "base/dir.h"
 #include "base/text.h"
+#include "capture/conditions/conditions.h"
+#include "capture/stacks/dump.h"
 #include "replay/pin/seeds.h"
 
 /* The run's own time limit is virtual. The real one only ends a run that the scheduler makes too
@@ -21,6 +23,13 @@
 #define MOST_SEEDS 3000
 /* A change that breaks the test in another way does so for every seed. */
 #define SEEDS_WITHOUT_A_PASS 3
+
+/* The schedule decides these. */
+static void drop_forced(json_t *conditions)
+{
+	conditions_set(conditions, FORCED_PID, NULL);
+	conditions_set(conditions, FORCED_CLOCK, NULL);
+}
 
 void pinned_adjust_plan(const struct record *original, const struct replay_request *request,
 			struct plan *plan)
@@ -39,6 +48,8 @@ void pinned_adjust_plan(const struct record *original, const struct replay_reque
 		pin_release(pin);
 	if (!pin_is_set(pin))
 		return;
+	drop_forced(plan->record.conditions);
+	drop_forced(plan->wanted_conditions);
 	if (request->interactive)
 		plan->timeout = 0;
 	else if (!changes->has_timeout)
@@ -47,7 +58,11 @@ void pinned_adjust_plan(const struct record *original, const struct replay_reque
 					(pin_is_set(&original->pin) ? PINNED_SLOWDOWN : SLOWDOWN);
 	/* A real limit is no part of what the new record has to repeat. */
 	plan->record.settings.timeout = original->settings.timeout;
-	plan->want_stacks = !request->interactive && (plan->want_stacks || !request->disposable);
+	/* Stacks cost more than a small run. A trial needs them only if there are some to match. */
+	cleanup_free char *stacks = record_path(original, RECORD_STACKS);
+
+	plan->want_stacks =
+		!request->interactive && (!request->disposable || access(stacks, F_OK) == 0);
 }
 
 void pinned_add_drift(const struct record *original, const struct changes *changes,

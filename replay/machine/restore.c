@@ -1,5 +1,6 @@
 #include "replay/machine/restore.h"
 
+#include <inttypes.h>
 #include <signal.h>
 #include <sys/wait.h>
 
@@ -20,7 +21,16 @@ void machine_enter(struct record *record, enum machine_access access)
 	/* A new /dev/shm would hide the files that the run has there. */
 	if (has_files_under(record, "/dev/shm"))
 		conditions_set(record->conditions, "host.shm_size", NULL);
+	if (!pin_is_set(&record->pin)) {
+		conditions_restore_machine(record->conditions, access);
+		return;
+	}
+	/* The schedule holds the process id, so it is no condition of the new record. */
+	cleanup_free char *pid = xasprintf("%" PRIu64, record->pin.schedule.chance[CHANCE_PID]);
+
+	conditions_set(record->conditions, FORCED_PID, pid);
 	conditions_restore_machine(record->conditions, access);
+	conditions_set(record->conditions, FORCED_PID, NULL);
 }
 
 static int probe(int (*attempt)(struct error *err), struct error *err)

@@ -114,7 +114,9 @@ static int prepare(struct watcher *self, struct strv *env, struct error *err)
 	struct machine_watcher *watcher = (struct machine_watcher *)self;
 	const char *clock = conditions_get(watcher->record->conditions, FORCED_CLOCK);
 
-	machine_reserve_pid();
+	/* In a pinned run the next child is the tracer, which then does this itself. */
+	if (!pin_is_set(&watcher->record->pin))
+		machine_reserve_pid();
 	return clock ? move_clock(watcher, strtoll(clock, NULL, 10), env, err) : 0;
 }
 

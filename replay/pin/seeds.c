@@ -55,11 +55,11 @@ static double time_limit_of(const struct record *record)
 						       : 10 * record->duration + 60;
 }
 
-static uint64_t recorded_number(const struct record *record, const char *forced, long usual)
+static uint64_t recorded_number(const struct record *record, const char *condition, long usual)
 {
 	long value;
 
-	return (uint64_t)(parse_long(conditions_get(record->conditions, forced) ?: "", &value)
+	return (uint64_t)(parse_long(conditions_get(record->conditions, condition) ?: "", &value)
 				  ? value
 				  : usual);
 }
@@ -71,7 +71,8 @@ struct schedule schedule_base(const struct record *record, const struct analysis
 	struct schedule base = {
 		.version = SCHEDULER_VERSION,
 		.seed = FIRST_SEED,
-		.chance[CHANCE_CLOCK] = (uint64_t)(record->started_ns ?: clock_wall_ns()),
+		.chance[CHANCE_CLOCK] = recorded_number(record, FORCED_CLOCK,
+							record->started_ns ?: clock_wall_ns()),
 		.chance[CHANCE_PID] = recorded_number(record, "host.pid", DEFAULT_PID),
 		/* A delay must not be what makes a run time out. */
 		.longest_delay_ns = ns_within(2 * record->duration, MIN_OF(0.05, limit / 4),

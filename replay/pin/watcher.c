@@ -12,6 +12,7 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/text.h"
+#include "capture/machine/machine.h"
 #include "capture/process/launch.h"
 #include "capture/process/tree.h"
 #include "capture/stacks/deaths.h"
@@ -162,7 +163,7 @@ static int interpose(struct watcher *self, const int streams[3], struct error *e
 	/* When an orphan is reaped must not depend on the supervisor's timing. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	watcher->cpu = sched_getcpu();
-	tracer.can_choose_pid = watcher->run.reserve_pid && watcher->run.reserve_pid();
+	tracer.can_choose_pid = machine_reserve_pid();
 	tracer.root = fork();
 	if (tracer.root < 0)
 		return error_set(err, errno, "cannot start a process");
@@ -209,7 +210,7 @@ static void finish(struct watcher *self)
 
 	schedule_log_release(log);
 	fields_from_json(&schedule_log_type, json, log);
-	self->test = log->first_pid;
+	watcher->run.record->pid = log->first_pid ?: watcher->run.record->pid;
 	if (log->has_hung)
 		watcher->run.record->outcome =
 			(struct outcome){ .ending = ENDING_TIMEOUT, .status = STATUS_TIMEOUT };

@@ -15,11 +15,12 @@
 struct pinned_run {
 	struct record *record; /* its schedule is followed, and its log is filled in */
 	bool wants_stacks;
-	/* Gives the next child the schedule's id, and returns whether it could. May be NULL. */
-	bool (*reserve_pid)(void);
 	int debugger_fd; /* gdb is at its other end; or -1 */
 };
 
-/* Add it last. It takes the stacks of a crash or a hang itself, as only one tracer can. */
+/*
+ * Add it after every watcher that works in the child, and before those that want the test's process
+ * id at the end. It takes the stacks of a crash or a hang itself, as only one tracer can.
+ */
 void pin_watcher_add(struct watchers *watchers, const struct listener *listener,
 		     const struct pinned_run *run);
