@@ -51,10 +51,26 @@ bool name_is_version_control(const char *name)
 	return str_in(name, names);
 }
 
+bool path_is_in_new_folder(const char *path, const struct manifest *touched)
+{
+	cleanup_free char *folder = xstrdup(path);
+
+	for (char *slash; (slash = strrchr(folder, '/'));) {
+		*slash = '\0';
+		const struct entry *entry = manifest_find(touched, folder);
+
+		if (entry && entry->role == ROLE_ABSENT && entry->written)
+			return true;
+	}
+	return false;
+}
+
 static void note_link(struct manifest *links, const char *path, const char *target)
 {
 	bool is_new = false;
-	struct entry *entry = links ? manifest_add(links, path, &is_new) : NULL;
+	struct entry *entry = links && !path_is_in_new_folder(path, links)
+				      ? manifest_add(links, path, &is_new)
+				      : NULL;
 	struct stat status;
 
 	if (!is_new)

@@ -13,6 +13,8 @@ bool name_is_version_control(const char *name);
 
 /* Resolves every link in an absolute path, and adds each to `links`, which may be NULL. */
 ALLOCATES char *path_follow(const char *path, struct manifest *links);
+/* Whether the run made a folder above the path, or renamed one into place. */
+bool path_is_in_new_folder(const char *path, const struct manifest *touched);
 
 /* What stands between the words of an argument, as in `-Dx=a,b` or a command for `sh -c`. */
 #define WORD_SEPARATORS "=,:+@ \t\n\"'<>;|&()"

@@ -6,14 +6,6 @@
 #include "capture/keep/places.h"
 #include "capture/keep/snapshot.h"
 
-static bool lies_in_new_folder(const struct manifest *touched, const char *path)
-{
-	cleanup_free char *folder = path_dirname(path);
-	const struct entry *entry = manifest_find(touched, folder);
-
-	return entry && entry->role == ROLE_ABSENT && entry->written;
-}
-
 static void describe_first_touch(const struct record *record, struct entry *entry)
 {
 	struct stat status;
@@ -54,7 +46,7 @@ void snapshot_touch(struct snapshot *snapshot, const char *real, enum access acc
 	bool is_new;
 
 	if (path_is_virtual(real) || path_under(real, snapshot->record->dir) ||
-	    lies_in_new_folder(&snapshot->touched, real))
+	    path_is_in_new_folder(real, &snapshot->touched))
 		return;
 	struct entry *entry = manifest_add(&snapshot->touched, real, &is_new);
 
