@@ -229,6 +229,29 @@ END
     assert_output_has 'in a shallow clone, with uncommitted changes to b'
 }
 
+@test "a replay that reads another clone names the repository once, and says that it was shallow" {
+    git init -q "$T/origin" && cd "$T/origin"
+    git commit -q --allow-empty -m one && git tag v1 && git commit -q --allow-empty -m two
+    git clone -q --depth 1 "file://$T/origin" "$T/clone" && cd "$T/clone"
+    record_failure sh -c 'git describe --tags || exit 1'
+    cd "$T" && rm -rf clone && git clone -q origin clone
+    run -3 refail replay "$T/rec" --json
+    assert_json '[.drift[] | select(.severity == "blocking") | [.name, .recorded]] ==
+        [["'"$T"'/clone/.git", "a shallow clone, not kept"]]'
+}
+
+@test "a stale pipe that has gone is made anew, and a stale lock in the temporary folder is named" {
+    mkfifo pipe
+    record_failure sh -c 'mkfifo $(echo epip | rev)'
+    rm pipe
+    run -0 refail replay "$T/rec"
+    touch "$T/tmp/lock"
+    record_failure bash -c 'cd "$TMPDIR" && ln -s me lock'
+    rm "$T/tmp/lock"
+    run -3 refail replay "$T/rec"
+    assert_output_has 'tmp/lock could not be restored'
+}
+
 @test "a workspace under /usr is no part of the system" {
     unshare -rm mount -t tmpfs none /usr/share || skip "needs a mount namespace"
     run -0 clean unshare -rm sh -c 'mount -t tmpfs none /usr/share && mkdir /usr/share/app && cd /usr/share/app &&

@@ -139,6 +139,9 @@ static void report_name(struct tracer *tracer, const struct trap *trap, const ch
 	bool creates = use == USE_CREATE || use == USE_SYMLINK;
 	bool needs_it = use == USE_REMOVE || use == USE_RENAME_FROM;
 
+	/* Such a call fails where the name is taken, so it also asks whether it is. */
+	if (creates && !exists)
+		snapshot_touch(tracer->snapshot, real, ACCESS_LOOK);
 	if (exists ? creates : needs_it)
 		snapshot_touch(tracer->snapshot, real, ACCESS_LOOK);
 	else if (use == USE_RENAME_FROM)

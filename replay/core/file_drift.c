@@ -57,6 +57,18 @@ static const char *what_is(const struct record *night, const char *path)
 	return entry && entry->library ? "library" : "file";
 }
 
+/* The version-control folder that holds the path, or NULL. */
+static char *repository_around(const char *path)
+{
+	char *folder = path_dirname(path);
+
+	while (!str_equal(folder, "/") && !name_is_version_control(path_basename(folder)))
+		str_replace(&folder, path_dirname(folder));
+	if (str_equal(folder, "/"))
+		str_replace(&folder, NULL);
+	return folder;
+}
+
 /* `matters` says that the run could tell the difference. A complaint shows that in any case. */
 static struct drift_item *report(struct judgement *judgement, const char *path, bool matters,
 				 const char *recorded, const char *replayed)
@@ -66,6 +78,16 @@ static struct drift_item *report(struct judgement *judgement, const char *path, 
 	const char *what = what_is(night, path);
 	bool is_minor = path_is_system_for(night, path) || path_is_bookkeeping(night, path);
 	bool blocks = (matters && !is_minor) || complaints_name(&judgement->complaints, path);
+	cleanup_free char *repository = repository_around(path);
+
+	/* Its many files tell one story. */
+	if (repository) {
+		recorded = night->is_shallow && path_under(repository, night->workspace)
+				   ? "a shallow clone, not kept"
+				   : "a repository, not kept";
+		replayed = file_exists(repository) ? "changed since the run began" : "missing";
+		path = repository;
+	}
 	struct drift_item *item = drift_find(drift, what, path);
 
 	/* The sandbox knows best why a kept file is not there. */
@@ -73,7 +95,7 @@ static struct drift_item *report(struct judgement *judgement, const char *path, 
 		item = drift_add(drift, SEVERITY_SUSPECT, what, path, recorded, replayed);
 	if (blocks)
 		item->severity = SEVERITY_BLOCKING;
-	item->is_minor = is_minor && !blocks;
+	item->is_minor = is_minor && item->severity != SEVERITY_BLOCKING;
 	return item;
 }
 
@@ -121,9 +143,11 @@ static void judge_known(struct judgement *judgement, const struct entry *use,
 	cleanup_free char *now = entry_describe(use);
 
 	if (use->role == ROLE_ABSENT) {
-		bool was_output = entry->role == ROLE_UNKNOWN && !entry->needed && use->written;
+		bool was_output =
+			use->written && ((entry->role == ROLE_UNKNOWN && !entry->needed) ||
+					 entry->type == ENTRY_DIRECTORY);
 
-		/* To create a file is no use of what was there. */
+		/* To make an output or a folder anew is no use of what was there. */
 		if (was_missed(use) && !was_output)
 			report(judgement, use->path, true, then, "missing")->was_lacking =
 				entry->needed || complaints_name(&judgement->complaints, use->path);
@@ -132,7 +156,10 @@ static void judge_known(struct judgement *judgement, const struct entry *use,
 	} else if (use->type != entry->type) {
 		report(judgement, use->path, true, then, now);
 	} else if (entry->type == ENTRY_OTHER) {
-		report(judgement, use->path, true, "not kept", "not a regular file");
+		/* A pipe that was made anew has nobody at its other end. */
+		report(judgement, use->path, true, "not kept",
+		       layout_needs_placeholder(judgement->night, entry) ? "a new, empty pipe"
+									 : "not a regular file");
 	} else if (entry->type == ENTRY_FILE) {
 		judge_known_file(judgement, use, entry, then, now);
 	} else if (entry->type == ENTRY_LINK && !str_equal(use->target, entry->target) &&

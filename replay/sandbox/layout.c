@@ -79,13 +79,19 @@ bool layout_brings_system_file(const struct sandbox *sandbox, const struct entry
 
 bool layout_needs_placeholder(const struct record *record, const struct entry *entry)
 {
-	if (!entry->name_only || entry->role != ROLE_IDENTITY || entry->system)
+	/* Most pipes that a record notes in /tmp were other jobs'. */
+	bool is_own_pipe = entry->fifo && (record->traced || entry->needed ||
+					   path_under(entry->path, record->workspace));
+
+	if ((!entry->name_only && !is_own_pipe) || entry->role != ROLE_IDENTITY || entry->system)
 		return false;
 	cleanup_free char *host = layout_host(record, entry->path);
 	struct stat status;
 
-	return lstat(host, &status) < 0 || (uint64_t)status.st_size != entry->size ||
-	       timespec_to_ns(status.st_mtim) != entry->mtime_ns;
+	if (lstat(host, &status) < 0)
+		return true;
+	return entry->name_only && ((uint64_t)status.st_size != entry->size ||
+				    timespec_to_ns(status.st_mtim) != entry->mtime_ns);
 }
 
 static bool needs_area(const struct sandbox *sandbox, const struct entry *entry)

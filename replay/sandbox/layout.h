@@ -32,6 +32,6 @@ bool layout_brings_system_file(const struct sandbox *sandbox, const struct entry
 bool layout_host_has_it(const struct entry *entry);
 /*
  * Whether the run only saw this file's name and status, and the host's has gone or changed. A file
- * of zeros then takes its place.
+ * of zeros then takes its place. A named pipe that has gone is made anew in the same way.
  */
 bool layout_needs_placeholder(const struct record *record, const struct entry *entry);

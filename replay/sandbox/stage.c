@@ -118,11 +118,8 @@ static int stage_file(struct sandbox *sandbox, const struct entry *entry, const 
 
 static int stage_placeholder(const struct entry *entry, const char *staged, struct error *err)
 {
-	int r = file_write(staged, "", 0, err);
-
-	if (r < 0)
-		return r;
-	if (truncate(staged, (off_t)entry->size) < 0)
+	if (mknod(staged, (entry->fifo ? S_IFIFO : S_IFREG) | S_IRUSR | S_IWUSR, 0) < 0 ||
+	    (!entry->fifo && truncate(staged, (off_t)entry->size) < 0))
 		return error_set(err, errno, "cannot create %s", staged);
 	chmod(staged, entry->mode & 0777);
 	set_mtime(staged, entry->mtime_ns);
@@ -138,10 +135,10 @@ static int stage_entry(struct sandbox *sandbox, const struct entry *entry, struc
 	cleanup_free char *staged = layout_staged(sandbox, entry->path);
 	int r = stage_folder(sandbox, folder, err);
 
+	if (r == 0 && entry->role == ROLE_IDENTITY)
+		return stage_placeholder(entry, staged, err);
 	if (r < 0 || entry->type == ENTRY_OTHER)
 		return r;
-	if (entry->type == ENTRY_FILE && entry->role == ROLE_IDENTITY)
-		return stage_placeholder(entry, staged, err);
 	if (entry->type == ENTRY_FILE)
 		return stage_file(sandbox, entry, staged, err);
 
