@@ -9,6 +9,7 @@
 #include "base/text.h"
 
 #define LAST_LINES 10
+#define LAST_LINES_BEFORE_VERDICT 40
 #define LAST_WORDS_WIDTH 160
 
 /* A closing count: "Tested: 3 | Passing: 2 | Failing: 1", "1 of 12 tests failed". */
@@ -52,6 +53,19 @@ static bool is_boilerplate(const char *text)
 	return !has_word || line_announces_seed(text) || is_tally(text);
 }
 
+/* "ERROR!" or "*** FAILED ***": it says that the run failed, and nothing of why. */
+static bool is_lone_verdict(const char *text)
+{
+	static const char *const verdicts[] = { "error", "fail", "failed", "failure" };
+	cleanup_strv struct strv words = { 0 };
+
+	strv_split(&words, text, " \t!.:*#=-[]<>");
+	array_foreach(verdict, verdicts)
+		if (words.count == 1 && !strcasecmp(words.items[0], *verdict))
+			return true;
+	return false;
+}
+
 static bool is_line_of_finding(const struct findings *findings, const char *text)
 {
 	vec_foreach(finding, findings)
@@ -64,7 +78,8 @@ static bool is_line_of_finding(const struct findings *findings, const char *text
 
 /*
  * The last of the final lines that complains; or, where no finding says anything, simply the last.
- * After a plain "ERROR:" line, only what came later counts.
+ * After a plain "ERROR:" line, only what came later counts. A lone verdict yields to a complaint
+ * before it, even beyond a dump of registers.
  */
 static char *find_last_words(const struct findings *findings, const struct finding *reported,
 			     const char *tail, const struct rules *rules)
@@ -72,10 +87,11 @@ static char *find_last_words(const struct findings *findings, const struct findi
 	cleanup_free char *storage = xmalloc(strlen(tail) + 1);
 	cleanup_strv struct strv lines = { 0 };
 	cleanup_free char *last = NULL;
+	size_t most = LAST_LINES;
 	size_t seen = 0;
 
 	strv_split(&lines, tail, "\r\n");
-	for (size_t i = lines.count; i-- > 0 && seen < LAST_LINES;) {
+	for (size_t i = lines.count; i-- > 0 && seen < most;) {
 		struct log_line line;
 
 		line_parse(&line, storage, lines.items[i], strlen(lines.items[i]));
@@ -87,9 +103,14 @@ static char *find_last_words(const struct findings *findings, const struct findi
 		if (is_boilerplate(line.text) || noise_is_line(line.text) ||
 		    rules_ignore_line(rules, &line))
 			continue;
-		if (line_complains(line.text))
+		if (is_lone_verdict(line.text)) {
+			if (most == LAST_LINES)
+				str_replace(&last, str_trimmed(line.text));
+			most = LAST_LINES_BEFORE_VERDICT;
+		} else if (line_complains(line.text)) {
 			return str_trimmed(line.text);
-		if (!seen++ && !reported)
+		}
+		if (!seen++ && !reported && !last)
 			last = str_trimmed(line.text);
 	}
 	return take_ptr(last);
