@@ -61,6 +61,27 @@ verdicts() { jq -r '[.causes[].verdict] | join(" ")' <<<"$output"; }
     assert_equal "$(verdicts)" 'passed passed passed'
 }
 
+@test "benches that end in the same lone verdict are told apart by the complaint before it" {
+    for name in lhu mulhsu; do
+        refail record --in "$T/runs" sh -c "echo $name..ERROR; seq -f x%g 20; echo ERROR!; exit 1" || true
+    done
+    refail record --in "$T/runs" sh -c 'echo halted; echo "*** FAILED ***"; echo bye; exit 1' || true
+    run -0 refail replay "$T/runs" --json
+    assert_json '[.causes[].title] | sort ==
+        ["exit 1: *** FAILED ***", "exit 1: lhu..ERROR", "exit 1: mulhsu..ERROR"]'
+}
+
+@test "today's test that outlasts a guessed time limit is inconclusive, and not changed" {
+    script t <<<'exit 1'
+    run -1 refail record -o "$T/rec" ./t
+    # The guess is ten times the duration and a minute, which this makes a tenth of a second.
+    jq '.duration = -5.99' "$T/rec/run.json" >edited && mv edited "$T/rec/run.json"
+    script t <<<'exec sleep 60'
+    run -3 refail replay "$T/rec" --current
+    assert_output_has '--timeout 0 lifts it'
+    run -1 refail replay "$T/rec" --current --timeout 0.1
+}
+
 @test "a build that fails stops the replay" {
     make_night
     run -2 refail replay "$T/runs" --build 'echo no such module; exit 4'

@@ -145,6 +145,9 @@ END
     run -3 refail verify "$T/runs" -n 1 -j 2 --json
     assert_json '[.records[] | .record | sub(".*/"; "")[:1]] == ["b", "a", "z", "a", "a"]'
     assert_json '[.records[1:][].verdict] | unique == ["stable"]'
+    rm -r "$T/runs/broken" && refail pack "$T/runs" -o "$T/night.tar.zst"
+    run -0 refail verify "$T/night.tar.zst" -n 1 --json
+    assert_json '[.records[].unchanged_because] == [range(4) | "it is a pack"]'
     run refail show "$T/runs/z1"
     assert_output_has 'stable, self-contained'
     run refail triage "$T/runs" --json

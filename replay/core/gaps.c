@@ -172,6 +172,20 @@ static void add_missing_secret(const char *name, const struct record *planned,
 			  "missing from a command line");
 }
 
+/* A fixed test runs on to its end, and one that writes waves is slow: neither need be hanging. */
+static void add_guessed_timeout(const struct record *original, const struct changes *changes,
+				const struct plan *plan, struct replay *replay)
+{
+	if (replay->record.outcome.ending != ENDING_TIMEOUT ||
+	    !plan_guesses_timeout(original, changes) ||
+	    (!changes->current && changes->added_arguments.count == 0))
+		return;
+	cleanup_free char *limit = format_seconds(plan->timeout);
+	cleanup_free char *state = xasprintf("%s; --timeout 0 lifts it", limit);
+
+	drift_add(&replay->drift, SEVERITY_BLOCKING, "timeout", "timeout", NULL, state);
+}
+
 void gaps_add_drift(const struct record *original, const struct changes *changes,
 		    const struct plan *plan, struct replay *replay)
 {
@@ -186,6 +200,7 @@ void gaps_add_drift(const struct record *original, const struct changes *changes
 	if (!changes->input)
 		add_stdin(original, drift);
 	add_if_cut(original, RECORD_LOG, original->log_size, "log", drift);
+	add_guessed_timeout(original, changes, plan, replay);
 	add_unrecorded_input(&replay->record, drift);
 	if (!original->legacy)
 		add_job_and_hour(original, drift);

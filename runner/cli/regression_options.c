@@ -1,6 +1,8 @@
 #include "runner/cli/regression_options.h"
 
 #include "analyze/reports/regression/runner_report.h"
+#include "base/text.h"
+#include "capture/pack/pack.h"
 #include "runner/cli/progress.h"
 #include "runner/cli/terminal.h"
 
@@ -36,4 +38,12 @@ int regression_load_judged(const char *root, const struct judging_options *optio
 				      path);
 	}
 	return 0;
+}
+
+bool path_is_regression(const char *path)
+{
+	cleanup_strv struct strv records = { 0 };
+
+	return !record_exists(path) && pack_find_records(path, &records, NULL) == 0 &&
+	       records.count > 0 && !str_equal(records.items[0], path);
 }

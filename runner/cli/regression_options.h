@@ -15,3 +15,5 @@ extern const struct option_spec judging_option_specs[];
 /* regression_load, with progress, and with the runner's verdicts applied. */
 int regression_load_judged(const char *root, const struct judging_options *options,
 			   struct regression *ret, struct error *err);
+/* Whether it is a folder of records or a pack of one, and not a single record. */
+bool path_is_regression(const char *path);

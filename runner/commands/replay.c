@@ -5,10 +5,8 @@
 #include "base/text.h"
 #include "capture/inject/rule.h"
 #include "capture/keep/program.h"
-#include "capture/pack/pack.h"
 #include "replay/core/forcing.h"
 #include "replay/core/out.h"
-#include "replay/core/plan.h"
 #include "replay/core/stale_build.h"
 #include "runner/cli/build.h"
 #include "runner/cli/command.h"
@@ -174,9 +172,6 @@ static int report(const struct options *options, const struct changes *changes, 
 		view_output_files(&outputs, MOST_OUTPUTS_SHOWN);
 		view_stale_build(stale_build);
 	}
-	if (replay->record.outcome.ending == ENDING_TIMEOUT && changes_alter_run(changes) &&
-	    plan_guesses_timeout(&loaded->record, changes))
-		terminal_note("a fixed test, or one that writes waves, may need --timeout 0");
 	return exit_code(replay, options->expect);
 }
 
@@ -302,14 +297,6 @@ static int replay_regression(const struct options *options, const struct changes
 	return report_causes(options, changes, &triage, &results);
 }
 
-static bool is_regression(const char *path)
-{
-	cleanup_strv struct strv records = { 0 };
-
-	return !record_exists(path) && pack_find_records(path, &records, NULL) == 0 &&
-	       records.count > 0 && !str_equal(records.items[0], path);
-}
-
 static int run(const void *values, const struct strv *operands, struct error *err)
 {
 	const struct options *options = values;
@@ -326,8 +313,8 @@ static int run(const void *values, const struct strv *operands, struct error *er
 
 	if (r < 0)
 		return r;
-	return is_regression(path) ? replay_regression(options, &changes, path, err)
-				   : replay_record(options, &changes, path, err);
+	return path_is_regression(path) ? replay_regression(options, &changes, path, err)
+					: replay_record(options, &changes, path, err);
 }
 
 const struct command command_replay = {

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "capture/pack/pack.h"
 #include "runner/cli/command.h"
 #include "runner/cli/pool_options.h"
 #include "runner/cli/progress.h"
@@ -61,7 +62,7 @@ static void add_once(const struct run_summary *run, struct map *seen, struct str
 
 	map_add(seen, run->dir, &is_new);
 	if (is_new)
-		strv_push(paths, run->dir);
+		strv_push(paths, run_path(run));
 }
 
 /* The causes take turns, so that a short budget is not spent on a thousand records of one. */
@@ -108,13 +109,13 @@ static int choose_records(const char *operand, const struct options *options, st
 			  struct verified_records *results, struct error *err)
 {
 	cleanup_strv struct strv dirs = { 0 };
-	int r = file_is_regular(operand) ? 0 : record_find_all(operand, &dirs, err);
+	int r = pack_recognize(operand) ? 0 : record_find_all(operand, &dirs, err);
 
 	if (r < 0)
 		return r;
 	strv_foreach(dir, &dirs)
 		seal_if_killed(dir);
-	if (file_is_directory(operand) && !record_exists(operand))
+	if (path_is_regression(operand) || (file_is_directory(operand) && !record_exists(operand)))
 		return choose_failures(operand, options, paths, results, err);
 	strv_push(paths, operand);
 	return 0;

@@ -260,7 +260,7 @@ static void add_existing(struct completion *completion, const struct entry *use)
 	}
 	entry = manifest_find(manifest, use->path);
 	if (entry && entry_existed(entry))
-		entry->needed |= use->needed;
+		entry->needed |= use->needed || entry->fifo;
 }
 
 static void add_use(struct completion *completion, const struct entry *use)

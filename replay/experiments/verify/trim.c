@@ -25,10 +25,20 @@ static void find_used_folders(struct trimming *trimming)
 	}
 }
 
-/* Folders and links cost nothing, and a path such as a/b/../c needs some that it never names. */
+/* A path such as a/b/c/../../d needs folders and links that are not on the way to where it leads.
+ */
+static bool may_be_passed_through(const struct trimming *trimming, const struct entry *entry)
+{
+	cleanup_free char *parent = path_dirname(entry->path);
+	cleanup_free char *grandparent = path_dirname(parent);
+
+	return entry->role == ROLE_INPUT && entry->type != ENTRY_FILE &&
+	       map_find(&trimming->used_folders, grandparent);
+}
+
 static bool is_wanted(const struct trimming *trimming, const struct entry *entry)
 {
-	return entry->needed || (entry->role == ROLE_INPUT && entry->type != ENTRY_FILE) ||
+	return entry->needed || may_be_passed_through(trimming, entry) ||
 	       manifest_find(trimming->used, entry->path) ||
 	       map_find(&trimming->debugging, entry->path);
 }
