@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The examples fail only as their comments say, and the demo tells their story.
+# shellcheck disable=SC2016
 
 load lib/common
 
@@ -46,6 +47,21 @@ setup() {
     # At even odds or anywhere near, 100 replays are never all alike.
     run -1 refail stability "$T/run" -n 100 -j 4 --json
     assert_json '.records[0].verdict == "flaky"'
+}
+
+@test "the chip's morning: triage, waves, one fix, and which causes are left" {
+    cd chip && clean make
+    for seed in {1..8} 13; do
+        refail record --name alu --label "seed=$seed" -- make run "SEED=$seed" || true
+    done
+    run -0 refail verify -n 1
+    run -0 refail triage
+    assert_output_has '4 of 9 runs failed: 3 causes'
+    run -0 refail replay refail-runs -o waves -- PLUSARGS=+vcd
+    assert_output_has 'waves/A/work/alu.vcd'
+    sed -i 's/y = a >> b/y = $signed(a) >>> b/' alu.v
+    run -1 refail replay refail-runs --current --build make
+    assert_output_has '3 causes: 2 still failing, 1 fixed'
 }
 
 @test "the demo runs, and leaves a page of its regression" {

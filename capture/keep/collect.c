@@ -1,4 +1,4 @@
-/* The rules for what a record keeps. docs/recording.md explains them to users. */
+/* The rules for what a record keeps. docs/keeping.md explains them to users. */
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
