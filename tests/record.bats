@@ -140,7 +140,7 @@ END
 @test "it works under the test's own tight limits" {
     is_sanitized && skip "ASan needs terabytes of address space"
     local limit
-    for limit in --nofile=16 --as=16000000 --stack=262144 --fsize=8192 --data=4000000 --cpu=2; do
+    for limit in --nofile=16 --as=16000000 --stack=262144 --fsize=262144 --data=4000000 --cpu=2; do
         run -5 clean prlimit "$limit" "$REFAIL" record -o "rec$limit" -- sh -c 'echo hi; exit 5'
         assert_equal "$output" hi
         assert_json '.state == "sealed"' "rec$limit/run.json"

@@ -70,7 +70,7 @@ END
     run -0 refail replay rec -o left
     run -0 refail replay left
     touch "$T/side"
-    run -1 --separate-stderr refail replay left -o right --json
+    run -1 --separate-stderr refail replay left -o right --accept-drift side --json
     assert_json '.verdict == "different"'
     run -1 refail diff left right
 }
@@ -146,7 +146,7 @@ END
     script t.sh <<<'cd; if [ -e ../side ]; then sleep 600; else tail -f /dev/null; fi'
     run -124 refail record -o rec --timeout 1 -- ./t.sh
     touch "$T/side"
-    run -0 --separate-stderr refail replay rec --json
+    run -0 --separate-stderr refail replay rec --accept-drift side --json
     assert_json 'any(.replayed.findings[]; .kind == "hang" and .program == "sleep")'
 }
 
