@@ -29,6 +29,11 @@ struct dynlib {
 };
 
 int dynlib_load(const struct dynlib *library, struct error *err);
+/*
+ * For a library that crashes or exits when malloc fails, and takes no allocator from its caller.
+ * Makes the one that holds `address` allocate as base/alloc.h does, which never returns NULL.
+ */
+void dynlib_check_allocations(uintptr_t address);
 /* Every library that this program may load, for those who package it. */
 const struct dynlib *const *dynlib_list(size_t *ret_count);
 

@@ -220,3 +220,22 @@ int main(void) { return writev(1, &(struct iovec){ "ERROR: lane 7\n", 14 }, 1) !
     assert_json 'all(.trials[]; .ending == "exit 0" or .ending == "exit 2")'
     assert_json '[.trials[] | select(.call == "pread") | .ending] | unique == ["exit 2"]'
 }
+
+# sweep_allocations ARGUMENT...: fails each of the first allocations, with which libarchive sets up.
+sweep_allocations() {
+    local number
+    for number in {1..13}; do
+        run -2 clean "LD_PRELOAD=$WORK/fail.so" "FAIL_AT=$number" "$REFAIL" "$@"
+    done
+    assert_no_leftovers "$*"
+}
+
+@test "no failed allocation crashes libarchive" {
+    is_sanitized && skip "ASan has an allocator of its own"
+    local sample=$PROJECT/tests/data/formats
+    gcc -shared -fPIC -o fail.so "$PROJECT/tests/lib/fail-in-libarchive.c"
+    echo text | gzip >log.gz
+    sweep_allocations pack "$sample/record-1" -o out.tar.zst
+    sweep_allocations show "$sample/pack-1.tar.zst"
+    sweep_allocations findings log.gz
+}

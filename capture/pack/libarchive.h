@@ -30,5 +30,7 @@
 // clang-format on
 DYNLIB_DECLARE(libarchive, ARCHIVE_FUNCTIONS);
 
+/* Use this, not libarchive_load. It keeps libarchive from crashing when memory runs out. */
+int archive_library_load(struct error *err);
 /* Why the last call failed. */
 const char *archive_trouble(struct archive *archive);

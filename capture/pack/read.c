@@ -28,13 +28,11 @@ struct unpacking {
 
 static int open_archive(int fd, struct archive **ret, struct error *err)
 {
-	int r = libarchive_load(err);
+	int r = archive_library_load(err);
 
 	if (r < 0)
 		return r;
 	*ret = libarchive.archive_read_new();
-	if (!*ret)
-		alloc_fail();
 	/* A libarchive without zstd of its own would start a program for it, and warns. */
 	if (libarchive.archive_read_support_filter_zstd(*ret) != ARCHIVE_OK ||
 	    libarchive.archive_read_support_format_tar(*ret) != ARCHIVE_OK ||

@@ -159,8 +159,6 @@ static int add_member(struct archive *archive, const char *path, const char *nam
 		return fd < 0 ? fd : error_set(err, errno, "cannot read %s", path);
 	struct archive_entry *entry = libarchive.archive_entry_new();
 
-	if (!entry)
-		alloc_fail();
 	libarchive.archive_entry_set_pathname(entry, name);
 	libarchive.archive_entry_set_filetype(entry, AE_IFREG);
 	libarchive.archive_entry_set_perm(entry, (status.st_mode & 0644) | 0600);
@@ -186,10 +184,12 @@ static int write_archive(int fd, const struct contents *contents, const char *na
 	const struct strv *members = &contents->members;
 	struct archive *archive = libarchive.archive_write_new();
 	int r = 0;
+	int filter = libarchive.archive_write_add_filter_zstd(archive);
 
-	if (!archive)
+	/* zstd found no memory, and libarchive 3.6 would now free the filter twice. */
+	if (filter == ARCHIVE_FATAL)
 		alloc_fail();
-	if (libarchive.archive_write_add_filter_zstd(archive) != ARCHIVE_OK ||
+	if (filter != ARCHIVE_OK ||
 	    libarchive.archive_write_set_format_pax_restricted(archive) != ARCHIVE_OK ||
 	    libarchive.archive_write_set_bytes_in_last_block(archive, 1) != ARCHIVE_OK ||
 	    libarchive.archive_write_open_fd(archive, fd) != ARCHIVE_OK)
@@ -214,7 +214,7 @@ int pack_write(const char *dir, const char *name, const char *file, struct error
 	cleanup_free char *parent = path_dirname(file);
 	cleanup_tree char *scratch = NULL;
 	cleanup(contents_release) struct contents contents = { .dir = dir, .mode = 0666 };
-	int r = libarchive_load(err);
+	int r = archive_library_load(err);
 
 	if (r == 0)
 		r = list_contents(&contents, err);

@@ -181,7 +181,7 @@ static struct input *add_layer(struct input **top, __typeof__(produce_file) *pro
 static int add_unpacker(struct input **top, struct error *err)
 {
 	struct archive_entry *entry;
-	int r = libarchive_load(err);
+	int r = archive_library_load(err);
 
 	if (r < 0)
 		return r;
@@ -189,8 +189,6 @@ static int add_unpacker(struct input **top, struct error *err)
 	struct input *layer = add_layer(top, produce_unpacked);
 	struct archive *archive = layer->archive = libarchive.archive_read_new();
 
-	if (!archive)
-		alloc_fail();
 	libarchive.archive_read_support_filter_gzip(archive);
 	libarchive.archive_read_support_filter_bzip2(archive);
 	libarchive.archive_read_support_filter_xz(archive);
