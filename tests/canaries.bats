@@ -25,7 +25,8 @@ record_form() {
     mkdir "$WORK/$3" && cd "$WORK/$3" || return
     fill "$2" "$3"
     case $1 in
-    env | random) variables=("$filled") body='env; echo "ERROR: refused $(env | tail -n 1)"' ;;
+    random) variables=("$filled") body='env; echo "ERROR: refused"' ;;
+    env) variables=("$filled") body='env; echo "ERROR: refused $(env | tail -n 1)"' ;;
     arg) eval "arguments=($filled)" && body='echo "ERROR: refused $*"' ;;
     print) printf '%b\n' "$filled" >"$T/$3" && body="printf 'ERROR: '; cat '$T'/\$((0 + $3))" ;;
     known) variables=("API_TOKEN=$MARK$3-horse"$'\n') body=$2 options=(--log sim.log) ;;
@@ -62,7 +63,7 @@ assert_no_canary() {
     assert_equal "$status $output" '1 '
 }
 
-@test "no form leaves its canary in a record, a page, a brief or the history" {
+@test "no form leaves its canary in a record, a pack, a page, a brief or the history" {
     record_forms '^(env|arg|print|known|quoted|lines|file|kept)$'
     local records=(night/*) record
     ((${#records[@]} >= 130))
@@ -71,6 +72,10 @@ assert_no_canary() {
     refail triage night --html made/page.html --junit made/junit.xml >made/triage || true
     refail history add night --db made/history.db >made/added
     for record in night/*; do refail show "$record" --brief; done >made/briefs.md
+    # No name gives these away, so they are in their records, and only a pack withholds them.
+    record_forms '^random$'
+    refail pack night -o night.tar.zst >made/listing
+    zstd -qd night.tar.zst -o made/night.tar
     [[ -s made/page.html && -s made/history.db ]]
     assert_no_canary made
 }

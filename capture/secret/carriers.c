@@ -165,11 +165,21 @@ static bool accept(const struct text *text, const char *value, const char *end, 
 	return true;
 }
 
+/* The colon after a user's name, which is not that of a placeholder; or NULL. */
+static const char *find_colon(const char *login, const char *end)
+{
+	size_t length = (size_t)(end - login);
+	const char *colon = memchr(login, ':', length);
+	const char *placeholder = memmem(login, length, "<secret:", 8);
+
+	return placeholder && placeholder < colon ? find_colon(colon + 1, end) : colon;
+}
+
 /* In "user:password@" the password, unless the user is itself a token. */
 static bool find_in_login(const struct text *text, const char *login, const char *sign,
 			  struct span *ret)
 {
-	const char *colon = memchr(login, ':', (size_t)(sign - login));
+	const char *colon = find_colon(login, sign);
 
 	if (value_looks_random(login, (size_t)((colon ? colon : sign) - login)))
 		return accept(text, login, sign, ret);
@@ -291,7 +301,7 @@ static const char *skip_scheme(const struct text *text, const char *value)
 /* "--user nobody:nogroup" and "-u 100000:100000" name a group. NULL if there is no password. */
 static const char *skip_user(const char *value, const char *end)
 {
-	const char *colon = memchr(value, ':', (size_t)(end - value));
+	const char *colon = find_colon(value, end);
 
 	if (!colon || colon + 1 == end || colon[1] == '/' || isdigit((unsigned char)*value))
 		return NULL;
