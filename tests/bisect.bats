@@ -12,7 +12,7 @@ git() { clean git -c user.name=Test -c user.email=test@example.org "$@"; }
 # ok, or has any of: bug, crash (an unrelated one, which comes first), broken (does not build).
 commit() {
     local state number
-    [[ -d .git ]] || git init -q -b main
+    [[ -d .git || -d ../.git ]] || git init -q -b main
     for state; do
         number=$(git tag | wc -l)
         {
@@ -164,6 +164,15 @@ END
     run -3 bisect --good c0 --rate 100
     assert_output_has "the good end, $(git rev-parse --short=12 c0), cannot be tested"
     assert_output_has '| queue.c'
+}
+
+@test "the build command comes from refail.json, and runs in that file's folder" {
+    git init -q -b main && mkdir 'sub project' && cd 'sub project'
+    commit ok ok bug
+    jq -n --arg build "$BUILD" '{$build}' >refail.json
+    record_failure
+    run -0 refail bisect "$T/night" --good c0 --rate 100 --json
+    assert_found c2
 }
 
 @test "the recorded program never stands in for one that was not built" {

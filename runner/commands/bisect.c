@@ -1,7 +1,9 @@
 #include "runner/view/bisect.h"
+#include "analyze/logs/rules/rules.h"
 #include "analyze/reports/history/bisecting.h"
 #include "analyze/reports/history/store.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "capture/git/git.h"
 #include "replay/experiments/bisect/result.h"
@@ -33,7 +35,7 @@ static const struct option_spec option_specs[] = {
 	OPTION(STRING, struct options, request.bad, 0, "bad", "REV",
 	       "one with it (default: the recorded commit, or HEAD)"),
 	OPTION(STRING, struct options, request.build, 0, "build", "CMD",
-	       "builds a commit; sh runs it at the top of a checkout"),
+	       "builds a commit, at its top (default: from refail.json)"),
 	OPTION(LIST, struct options, holds, 0, "hold", "PATH",
 	       "lay today's file or folder over each commit"),
 	OPTION(LIST, struct options, recorded_holds, 0, "hold-recorded", "PATH",
@@ -71,6 +73,7 @@ struct plan {
 	char *repository;
 	char *good;
 	char *bad;
+	char *build;
 	struct held held;
 	struct changes changes;
 	int64_t failed_ns; /* when the failure that is searched for happened */
@@ -81,6 +84,7 @@ static void plan_release(struct plan *plan)
 	free(plan->repository);
 	free(plan->good);
 	free(plan->bad);
+	free(plan->build);
 	held_release(&plan->held);
 	changes_release(&plan->changes);
 }
@@ -135,6 +139,24 @@ static int plan_repository(const struct record *record, struct plan *plan, struc
 
 	return error_wrap(err, r < 0 ? r : -EINVAL,
 			  "bisect needs a repository; name it with --repo");
+}
+
+/* That of refail.json runs in the file's folder, so the checkout must have that folder. */
+static int plan_build(const struct record *record, struct plan *plan, struct error *err)
+{
+	cleanup_free char *command = NULL;
+	cleanup_free char *folder = NULL;
+	int r = plan->request.build ? 0 : config_find_build(record, &command, &folder, err);
+	const char *below = command ? path_under(folder, plan->repository) : NULL;
+
+	if (r < 0 || !below)
+		return r;
+	cleanup_free char *quoted = shell_quote(below);
+
+	plan->build =
+		*below ? xasprintf("cd ./%s || exit; %s", quoted, command) : take_ptr(command);
+	plan->request.build = plan->build;
+	return 0;
 }
 
 static int plan_holds(const struct options *options, const struct record *record, struct plan *plan,
@@ -203,6 +225,8 @@ static int make_plan(const struct options *options, const struct loaded_record *
 
 	if (r >= 0)
 		r = plan_repository(&loaded->record, plan, err);
+	if (r >= 0)
+		r = plan_build(&loaded->record, plan, err);
 	if (r >= 0)
 		r = plan_holds(options, &loaded->record, plan, err);
 	return r < 0 ? r : plan_ends(options, loaded, plan, err);
