@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2154
 
 load lib/common
 load lib/users
@@ -94,4 +94,58 @@ END
     echo precious >notes
     run -2 refail pack night -o notes
     assert_equal "$(cat notes)" precious
+}
+
+# Three failures of two causes, and a pass. All keep the same image.
+record_night() {
+    mkdir shared && cd shared || return
+    head -c 400K /dev/urandom >image
+    script t <<<'[ -s image ] || exit 9; [ -z "$1" ] || { echo "ERROR: $1"; exit 1; }'
+    refail record -o "$T/runs/alu" ./t overflow || true
+    refail record -o "$T/runs/deep/alu" ./t overflow || true
+    refail record -o "$T/runs/fifo:1" ./t stall || true
+    refail record -o "$T/runs/passed" ./t
+    cd "$T" && cp -r runs unlinked && rm -r runs shared
+}
+
+@test "a root's failures go into one pack, with each content once, and every command takes it" {
+    record_night
+    run -0 refail pack unlinked -o all.tar.zst --json
+    assert_json '.records == ["alu", "alu-2", "fifo_1"]'
+    assert_equal "$(tar -tvf all.tar.zst | grep -c ' 409600 ')" 1
+    mkdir by-tar && tar -xf all.tar.zst -C by-tar
+    (cd by-tar/unlinked && sha256sum --quiet -c SHA256SUMS)
+
+    run -0 refail triage all.tar.zst
+    assert_output_has 'refail replay all.tar.zst/fifo_1'
+    run -0 refail replay all.tar.zst/fifo_1
+    run -0 refail replay all.tar.zst --json
+    assert_json '[.causes[].verdict] == ["reproduced", "reproduced"]'
+    run -0 refail verify all.tar.zst -n 1 --json
+    assert_json '[.records[].record] | sort == ["all.tar.zst/alu", "all.tar.zst/alu-2", "all.tar.zst/fifo_1"]'
+    run -0 refail stability all.tar.zst -n 1
+    run -0 refail history add all.tar.zst --db history.db
+    run -0 refail diff all.tar.zst/alu all.tar.zst/alu-2
+    run -0 refail pack all.tar.zst/alu-2 -o one.tar.zst
+    run -2 refail show all.tar.zst
+    assert_output_has 'holds 3 records; name one, such as all.tar.zst/alu'
+    run -2 refail show all.tar.zst/fpu
+    assert_output_has 'has no record fpu'
+    assert_equal "$(ls -A tmp)" ''
+}
+
+@test "a random-looking value is withheld if the run has no use for it, and else named" {
+    local unused=q7Xk2Vb9Zt4Lm8Xc3Jh6 used=w1Rf5Ns0Pg7Tq4Hd8Ky3 argument=m3Bc8Wd1Zr6Yt9Ls2Fv5
+    mkdir own && cd own
+    script t <<<'[ -n "$BOARD_ID" ] || exit 9; echo "ERROR: no board"; exit 1'
+    run -1 clean "VENDOR=$unused" "BOARD_ID=$used" TEST_SEED=9f3a1c7e5b2d8f40 \
+        "GIT_COMMIT=$(echo | sha1sum | cut -c-40)" "SCRATCH=/tmp/k4Gh7Jd2Pq9Xs5Wn" "$REFAIL" record -o "$T/rec" ./t "$argument"
+    run -0 --separate-stderr refail pack "$T/rec" -o "$T/rec.tar.zst" --json
+    assert_json '[.random_values[] | [.name, .withheld]] == [["argument 1", false], ["VENDOR", true], ["BOARD_ID", false]]'
+    [[ $stderr == *'BOARD_ID looks random and is in the pack (named in '* && $stderr != *$used* ]]
+    zstd -qd "$T/rec.tar.zst" -o "$T/rec.tar"
+    run -1 grep -a "$unused" "$T/rec.tar"
+    grep -q "$unused" "$T/rec/cmd.env"
+    run -0 refail replay "$T/rec.tar.zst" --json
+    assert_json '.faithful'
 }

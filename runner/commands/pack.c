@@ -154,14 +154,6 @@ static int add_failures(struct packing *packing, const char *root, struct error 
 	return 0;
 }
 
-static int is_root(const char *path, struct error *err)
-{
-	cleanup_free char *unpacked = NULL;
-	int r = pack_recognize(path) ? pack_open(path, &unpacked, err) : 0;
-
-	return r < 0 ? r : file_is_directory(unpacked ?: path) && !record_exists(unpacked ?: path);
-}
-
 static int run(const void *values, const struct strv *operands, struct error *err)
 {
 	const struct options *options = values;
@@ -177,10 +169,11 @@ static int run(const void *values, const struct strv *operands, struct error *er
 	interrupt_catch();
 	int r = dir_create_temporary("refail-pack", &packing.scratch, err);
 
-	if (r < 0 || (r = is_root(path, err)) < 0)
+	if (r < 0)
 		return r;
 	packing.dir = path_join(packing.scratch, "record");
-	r = r ? add_failures(&packing, path, err) : add_record(&packing, path, NULL, err);
+	r = pack_or_folder_is_root(path) ? add_failures(&packing, path, err)
+					 : add_record(&packing, path, NULL, err);
 	if (r == 0)
 		r = pack_write(packing.dir, name, file, err);
 	if (r == 0)

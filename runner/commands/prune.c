@@ -3,6 +3,7 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "capture/pack/pack.h"
+#include "capture/record/swap.h"
 #include "runner/cli/command.h"
 #include "runner/cli/regression_options.h"
 #include "runner/cli/terminal.h"
@@ -86,9 +87,9 @@ static int run(const void *values, const struct strv *operands, struct error *er
 	if (record_exists(root))
 		return error_say(err, EINVAL, "%s is one record; name the folder that holds it",
 				 root);
-	int r = regression_load_judged(root, &options->judging, &regression, err);
+	int r = prune.dry_run ? 0 : swap_recover(root, err);
 
-	if (r < 0)
+	if (r < 0 || (r = regression_load_judged(root, &options->judging, &regression, err)) < 0)
 		return r;
 	prune.passed |= prune.older_than < 0;
 	interrupt_catch();

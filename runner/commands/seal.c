@@ -2,6 +2,8 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "capture/pack/pack.h"
+#include "capture/record/swap.h"
 #include "runner/cli/command.h"
 #include "runner/cli/terminal.h"
 
@@ -65,9 +67,12 @@ static int run(const void *values, const struct strv *operands, struct error *er
 	cleanup_strv struct strv dirs = { 0 };
 
 	strv_foreach(root, operands) {
-		int r = record_find_all(root, &dirs, err);
+		int r = swap_recover(root, err);
 
-		if (r < 0)
+		if (r == 0 && pack_recognize(root))
+			r = error_say(err, EINVAL, "%s is a pack, whose records need no sealing",
+				      root);
+		if (r < 0 || (r = record_find_all(root, &dirs, err)) < 0)
 			return r;
 	}
 	strv_foreach(dir, &dirs) {
