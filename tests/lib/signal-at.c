@@ -5,7 +5,8 @@
  * number of calls to the file that $CALLS names.
  *
  * It exits as a shell would report COMMAND, or with 99 if a process outlived a COMMAND that could
- * tidy up. Either way none outlives it.
+ * tidy up. With $AWAIT_ORPHANS, so it does if one has not ended half a minute after a SIGKILL.
+ * Either way none outlives it.
  */
 #include <err.h>
 #include <signal.h>
@@ -94,6 +95,19 @@ static bool end_orphans(void)
 	return was_alive;
 }
 
+static bool orphans_end_by_themselves(void)
+{
+	for (int tries = 0; tries < 3000; tries++) {
+		pid_t pid = waitpid(-1, NULL, WNOHANG);
+
+		if (pid < 0)
+			return true;
+		if (pid == 0)
+			usleep(10000);
+	}
+	return false;
+}
+
 int main(int argc, char **argv)
 {
 	if (argc < 4)
@@ -110,7 +124,10 @@ int main(int argc, char **argv)
 		ptrace(PTRACE_DETACH, pid, 0L, 0L);
 		waitpid(pid, &status, 0);
 	}
-	if (end_orphans() && number != SIGKILL)
+	bool is_judged =
+		number != SIGKILL || (getenv("AWAIT_ORPHANS") && !orphans_end_by_themselves());
+
+	if (end_orphans() && is_judged)
 		return OUTLIVED;
 	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
