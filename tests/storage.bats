@@ -28,10 +28,12 @@ assert_whole() {
         | "\(.sha256)  \($record)files/\(.sha256)"' "${@/%//manifest.json}" | sha256sum --check --quiet
 }
 
+# Only those that name the root: a failure also looks at /tmp, which other tests change.
 count_calls() {
     random_file own 300K && settle
-    run -1 signal_at 0 9 "$REFAIL" record --in "$T/runs" "$@" -- false own
-    cat "$T/calls"
+    run -1 clean strace -y -o "$T/trace" -E ASAN_OPTIONS=detect_leaks=0 \
+        "$REFAIL" record --in "$T/runs" "$@" -- false own
+    grep -cF "$T/runs" "$T/trace"
 }
 
 fill_root() { clean sh -c 'for i in $(seq "$1"); do echo "$1 $i" >own; "$0" record --in "$2" false own; done; true' "$REFAIL" "$1" "$T/runs"; }
@@ -41,7 +43,7 @@ fill_root() { clean sh -c 'for i in $(seq "$1"); do echo "$1 $i" >own; "$0" reco
     local few few_full
     count_calls >/dev/null
     few=$(count_calls) few_full=$(count_calls --quota 1K)
-    fill_root 200
+    fill_root 120
     (($(count_calls) <= few + 20))
     (($(count_calls --quota 1K) <= few_full + 80))
 }

@@ -91,12 +91,3 @@ int pack_find_records(const char *root, struct strv *paths, struct error *err)
 					       : path_join(root, path_basename(dir)));
 	return 0;
 }
-
-bool pack_or_folder_is_root(const char *path)
-{
-	cleanup_free char *unpacked_dir = NULL;
-
-	if (pack_is_file(path) && pack_open(path, &unpacked_dir, NULL) == 0)
-		path = unpacked_dir;
-	return file_is_directory(path) && !record_exists(path);
-}

@@ -40,5 +40,3 @@ int pack_open(const char *path, char **ret_dir, struct error *err);
 int pack_open_record(const char *path, char **ret_dir, struct error *err);
 /* Like record_find_all, but `root` may also be a pack, whose records are PACK or PACK/NAME. */
 int pack_find_records(const char *root, struct strv *paths, struct error *err);
-/* Whether it holds records in folders of their own, or none, and is no record itself. */
-bool pack_or_folder_is_root(const char *path);

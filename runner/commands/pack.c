@@ -172,8 +172,8 @@ static int run(const void *values, const struct strv *operands, struct error *er
 	if (r < 0)
 		return r;
 	packing.dir = path_join(packing.scratch, "record");
-	r = pack_or_folder_is_root(path) ? add_failures(&packing, path, err)
-					 : add_record(&packing, path, NULL, err);
+	r = path_is_regression(path) ? add_failures(&packing, path, err)
+				     : add_record(&packing, path, NULL, err);
 	if (r == 0)
 		r = pack_write(packing.dir, name, file, err);
 	if (r == 0)
