@@ -55,7 +55,7 @@ END
 
 # Two locales in an archive and one in a folder, in $T/all; and only the first in $T/one.
 make_locales() {
-    [[ -d /usr/lib/locale/C.utf8 ]] && command -v localedef >/dev/null || skip "needs glibc's C.utf8"
+    [[ -d /usr/lib/locale/C.utf8 && -n $(command -v localedef) ]] || skip "needs glibc's C.utf8"
     mkdir -p "$T"/{all,one}/usr/lib/locale
     for name in aa_AA bb_BB cc_CC; do cp -r /usr/lib/locale/C.utf8 "$T/$name.utf8"; done
     localedef --prefix "$T/all" --add-to-archive "$T"/{aa_AA,bb_BB}.utf8

@@ -164,3 +164,13 @@ END
     run -0 refail minimize "$T/run" --file in.txt --whole-lines --loose --json
     assert_json '.files[0].lines.after == 1 and .notes == []'
 }
+
+@test "it tells an argument that brings the failure from one that the test needs to run" {
+    script t <<'END'
+case "$*" in *design*) ;; *) echo 'ERROR: no design' && exit 2 ;; esac
+case "$*" in *+LONG*) echo 'ERROR: overflow' && exit 1 ;; esac
+END
+    run -1 refail record -o "$T/run" ./t design -v +LONG </dev/null
+    run -0 refail minimize "$T/run" --json
+    assert_json '.argv == ["./t", "design", "+LONG"] and .passes_without == ["+LONG"]'
+}

@@ -166,6 +166,56 @@ noise() { printf "NOISE_%03d=$1\n" {1..200}; }
     assert_causes "file:$WORK/libv.so"
 }
 
+# commit_version VALUE SUBJECT: main.c returns what value.c says. Builds ./t, and commits the sources.
+commit_version() {
+    [[ -d .git ]] || clean git init -q
+    echo 'int value(void); int main(void) { return value(); }' >main.c
+    echo "int value(void) { return $1; }" >value.c
+    gcc -o t main.c value.c
+    clean git add ./*.c
+    clean git -c user.name=Test -c user.email=test@example.org commit -qm "$2"
+}
+
+@test "behind a rebuilt program, the changed sources and commits are listed" {
+    commit_version 0 'Begin'
+    good=$(clean git rev-parse HEAD)
+    refail record -o "$T/good" --keep always ./t </dev/null
+    commit_version 3 'Return three'
+    night -- ./t
+    why -- --passing "$T/good"
+    assert_causes "file:$WORK/t"
+    assert_json '.changes | .sources == ["value.c"] and [.commits[].subject] == ["Return three"]'
+    assert_json ".changes.next | startswith(\"refail bisect $T/run --good ${good:0:7}\")"
+
+    commit_version '3 - 3' 'Mend it'
+    echo '/* not committed */' >>main.c
+    run -0 refail why "$T/run" </dev/null
+    [[ $output == *'changed      main.c'*value.c*'1 since the failing run'*'Mend it'*'refail bisect'* ]]
+    assert_output_lacks 'Return three'
+}
+
+@test "a passing record without files still tells the commits in between" {
+    commit_version 0 'Begin'
+    refail record -o "$T/good" ./t </dev/null
+    commit_version 3 'Return three'
+    night -- ./t
+    why -- --passing "$T/good"
+    assert_json '.verdict == "unexplained" and [.changes.commits[].subject] == ["Return three"]'
+}
+
+@test "for a tracked file that is the cause, only its own commits are listed" {
+    check 'grep -q fast app.conf'
+    echo fast >app.conf
+    clean git init -q && clean git add app.conf
+    commit() { clean git -c user.name=Test -c user.email=test@example.org commit -qam "$1"; }
+    commit 'Go fast'
+    night -- ./t
+    echo slow >app.conf && commit 'Go slow'
+    echo 'int unused;' >other.c && clean git add other.c && commit 'Add another file'
+    why
+    assert_json '.changes | .sources == [] and [.commits[].subject] == ["Go slow"]'
+}
+
 @test "--checkout takes today's files from another folder" {
     check 'grep -q fast app.conf'
     echo fast >app.conf

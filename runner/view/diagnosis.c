@@ -1,15 +1,16 @@
 #include "runner/view/diagnosis.h"
 
-#include <inttypes.h>
-
 #include "analyze/reports/stats/rate.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "capture/git/git.h"
 #include "runner/cli/terminal.h"
 #include "runner/view/experiment.h"
+#include "runner/view/factor.h"
 
 #define MOST_SUSPECTS_SHOWN 10
-#define WIDEST_VALUE 160
+#define MOST_COMMITS_SHOWN 8
+#define MOST_SOURCES_SHOWN 8
 
 struct view {
 	const struct experiment *experiment;
@@ -17,94 +18,10 @@ struct view {
 	const char *passing; /* "your shell", or a record */
 };
 
-static char *variable_state(const char *name, const char *value)
-{
-	cleanup_free char *quoted = value ? shell_quote(value) : NULL;
-
-	return value ? xasprintf("%s=%s", name, quoted) : xasprintf("%s unset", name);
-}
-
-static char *cpus_state(const char *list)
-{
-	size_t count = conditions_count_cpus(list);
-
-	return xasprintf("%zu CPU%s, number%s %s", count, plural(count), plural(count), list);
-}
-
-static char *condition_state(const struct difference *factor, const char *value)
-{
-	uint64_t bytes;
-
-	if (str_equal(factor->what, "signal"))
-		return xasprintf("SIG%s %s", factor->name, value ?: "at its default");
-	if (str_equal(factor->what, "cpus"))
-		return cpus_state(value);
-	if (str_equal(factor->what, "aslr"))
-		return xasprintf("address randomization %s", value);
-	if (str_starts(factor->path, CONDITIONS_OPEN "."))
-		return xasprintf("%s %s %s", factor->what, factor->name, value ?: "closed");
-	if (str_starts(factor->path, "host.") || str_starts(factor->path, "ids."))
-		return xasprintf("%s %s", factor->name, value);
-	if (str_starts(factor->path, "streams."))
-		return xasprintf("%s: %s", factor->name, value ?: "none");
-	if (!str_starts(factor->path, "limits."))
-		return xasprintf("%s %s", factor->path, value ?: "unset");
-
-	bool is_round = numbers_are_bytes(factor) && parse_size(value, &bytes) && bytes > 0 &&
-			bytes % KIB == 0;
-	bool in_mib = is_round && bytes % MIB == 0;
-	const char *kind = str_ends(factor->path, ".hard") ? "hard limit" : "limit";
-
-	if (!is_round)
-		return xasprintf("%s %s %s", factor->name, kind, value);
-	return xasprintf("%s %s %" PRIu64 " %s", factor->name, kind, bytes / (in_mib ? MIB : KIB),
-			 in_mib ? "MiB" : "KiB");
-}
-
-/* A bare number says little, so it is shown after the option that it follows: "-j 8". */
-static char *argument_state(const struct strv *argv, const struct difference *factor,
-			    const char *value)
-{
-	const char *before = factor->position > 0 ? argv->items[factor->position - 1] : "";
-	cleanup_strv struct strv words = { 0 };
-	long number;
-
-	if (factor->a && factor->b && *before == '-' && parse_long(value, &number))
-		strv_push(&words, before);
-	strv_push(&words, value ?: factor->name);
-	cleanup_free char *quoted = shell_join(&words);
-
-	return xasprintf("%sargument %s", value ? "" : "no ", quoted);
-}
-
-static char *full_state(const struct view *view, const struct difference *factor, const char *value)
-{
-	if (factor->aspect == ASPECT_ENV)
-		return variable_state(factor->name, value);
-	if (factor->aspect == ASPECT_CONDITION)
-		return condition_state(factor, value);
-	if (factor->aspect == ASPECT_STDIN)
-		return xasprintf("standard input (%s)", value);
-	if (factor->aspect == ASPECT_INJECT)
-		return xasprintf("%s--inject %s", value ? "" : "no ", factor->name);
-	if (factor->aspect == ASPECT_ARGV)
-		return argument_state(&view->experiment->loaded->record.argv, factor, value);
-	const char *path = path_under(factor->name, view->experiment->loaded->record.cwd);
-
-	return value ? xasprintf("file %s (%s)", path ?: factor->name, value)
-		     : xasprintf("no file %s", path ?: factor->name);
-}
-
-/* "LC_ALL=tr_TR.UTF-8", "nofile limit 256", "no file app.conf" */
 static char *state_of(const struct view *view, size_t index, bool failing)
 {
-	const struct difference *factor = &view->diagnosis->factors.items[index];
-	cleanup_free char *state = full_state(view, factor, failing ? factor->a : factor->b);
-
-	if (factor->aspect == ASPECT_ARGV && str_equal(factor->a, factor->b))
-		str_replace(&state, xasprintf("%s where the %s run has it", state,
-					      failing ? "failing" : "passing"));
-	return text_clipped(state, WIDEST_VALUE);
+	return factor_describe(&view->experiment->loaded->record,
+			       &view->diagnosis->factors.items[index], failing);
 }
 
 static void view_counterfactual(enum style style, const char *label, const char *state,
@@ -117,27 +34,6 @@ static void view_counterfactual(enum style style, const char *label, const char 
 	say(STYLE_DIM, "  (%s)\n", counts);
 }
 
-static char *number_text(const struct difference *factor, uint64_t number)
-{
-	if (number == THRESHOLD_UNLIMITED)
-		return xstrdup("unlimited");
-	if (numbers_are_bytes(factor) && numbers_step(factor) > 1)
-		return xasprintf("%" PRIu64 " KiB", number / KIB);
-	return xasprintf("%" PRIu64 "%s", number, numbers_are_bytes(factor) ? " bytes" : "");
-}
-
-static void view_threshold(const struct difference *factor, const struct threshold *threshold)
-{
-	cleanup_free char *fails = number_text(factor, threshold->fails);
-	cleanup_free char *passes = number_text(factor, threshold->passes);
-	cleanup_free char *at_fails = tally_describe(&threshold->at_fails);
-	cleanup_free char *at_passes = tally_describe(&threshold->at_passes);
-
-	say_field("threshold", "fails at %s and %s (%s), not at %s (%s)", fails,
-		  threshold->fails < threshold->passes ? "below" : "above", at_fails, passes,
-		  at_passes);
-}
-
 static void view_member(const struct view *view, const struct member *member, bool is_first)
 {
 	const struct threshold *threshold =
@@ -146,8 +42,12 @@ static void view_member(const struct view *view, const struct member *member, bo
 	const char *label = member->without.hits > 0 ? "less with" : "passes with";
 
 	view_counterfactual(STYLE_GOOD, is_first ? label : "or with", state, &member->without);
-	if (threshold)
-		view_threshold(&view->diagnosis->factors.items[member->difference], threshold);
+	if (!threshold)
+		return;
+	cleanup_free char *text = factor_describe_threshold(
+		&view->diagnosis->factors.items[member->difference], threshold);
+
+	say_field("threshold", "%s", text);
 }
 
 static void view_explanation(const struct view *view, const struct explanation *explanation)
@@ -200,18 +100,18 @@ static void view_rate(enum style style, const char *label, const char *change,
 	    tally_total(tally), 100 * interval.low, 100 * interval.high, remark);
 }
 
-static const char *remark_on(const struct chance_result *result)
+static const char *remark_on(const struct source_result *result)
 {
 	if (result->effect != EFFECT_NONE)
 		return result->effect == EFFECT_RAISES ? "  fails more" : "  fails less";
 	return 2 * result->tally.others > tally_total(&result->tally) ? "  breaks the test" : "";
 }
 
-static void view_chance(const struct chance *chance)
+static void view_flake_search(const struct flake_search *search)
 {
 	say(STYLE_PLAIN, "\n");
-	view_rate(STYLE_PLAIN, "flaky", "as recorded", &chance->unchanged, "");
-	vec_foreach(result, chance) {
+	view_rate(STYLE_PLAIN, "flaky", "as recorded", &search->unchanged, "");
+	vec_foreach(result, search) {
 		const char *factor = result->source->factor;
 
 		if (result->skipped)
@@ -220,13 +120,41 @@ static void view_chance(const struct chance *chance)
 			view_rate(result->effect == EFFECT_NONE ? STYLE_DIM : STYLE_BOLD, factor,
 				  result->change, &result->tally, remark_on(result));
 	}
-	if (chance->best_dir) {
-		cleanup_free char *dir = path_for_display(chance->best_dir);
+	if (search->best_dir) {
+		cleanup_free char *dir = path_for_display(search->best_dir);
 
 		say(STYLE_PLAIN, "\n");
-		view_counterfactual(STYLE_BAD, "fails with", chance->best_change, &chance->best);
+		view_counterfactual(STYLE_BAD, "fails with", search->best_change, &search->best);
 		say_field("record", "%s", dir);
 	}
+}
+
+static void view_code_changes(const struct code_changes *changes)
+{
+	static const char *const directions[] = {
+		[PASSING_IS_OLDER] = "since the passing run, so one may have brought the failure",
+		[PASSING_IS_NEWER] = "since the failing run, so one may have fixed it",
+		[PASSING_IS_APART] = "that only one of the two runs has",
+	};
+	size_t sources = changes->sources.count;
+	size_t commits = MIN_OF(changes->commits.count, MOST_COMMITS_SHOWN);
+
+	say(STYLE_PLAIN, "\n");
+	for (size_t i = 0; i < sources && i < MOST_SOURCES_SHOWN; i++)
+		say_field(i == 0 ? "changed" : "", "%s%s", changes->sources.items[i],
+			  i < changes->named_sources ? "  (named by the failure)" : "");
+	if (sources > MOST_SOURCES_SHOWN)
+		say_field("", "and %zu more; --json lists them", sources - MOST_SOURCES_SHOWN);
+	if (commits > 0)
+		say_field("commits", "%zu %s", changes->commit_count,
+			  directions[changes->relation]);
+	for (const struct commit_title *commit = changes->commits.items; commits-- > 0; commit++) {
+		cleanup_free char *subject = text_clipped(commit->subject, terminal_width() - 30);
+
+		say_field("", "%.*s %s", git_short_length(commit->id), commit->id, subject);
+	}
+	if (changes->bisect_command)
+		say_field("next", "%s", changes->bisect_command);
 }
 
 static void view_headline(const struct view *view)
@@ -279,8 +207,10 @@ void view_diagnosis(const struct experiment *experiment, const struct diagnosis 
 		view_explanation(&view, explanation);
 	if (diagnosis->has_suspects)
 		view_suspects(&view);
-	if (diagnosis->chance.count > 0)
-		view_chance(&diagnosis->chance);
+	if (!code_changes_are_empty(&diagnosis->code))
+		view_code_changes(&diagnosis->code);
+	if (diagnosis->flake.count > 0)
+		view_flake_search(&diagnosis->flake);
 	say(STYLE_PLAIN, "\n");
 	view_experiment_notes(experiment);
 }

@@ -41,12 +41,16 @@ static void view_input(const struct record *record, const struct sample *input)
 static void view_parts(const struct experiment *experiment, const struct minimum *minimum)
 {
 	cleanup_free char *command = shell_join(&minimum->argv);
+	cleanup_free char *decisive = shell_join(&minimum->passes_without);
 	cleanup_free char *names = strv_join(&minimum->variables, " ");
 	cleanup_free char *dir = path_for_display(minimum->dir);
 
 	view_experiment_failure(experiment);
 	say_field("command", "%s", command);
 	say_field("arguments", "%zu of %zu", minimum->argv.count - 1, minimum->arguments_before);
+	if (*decisive)
+		say_field("passes", "without %s%s",
+			  minimum->passes_without.count > 1 ? "any one of " : "", decisive);
 	say_field("variables", "%zu of %zu%s%s", minimum->variables.count,
 		  minimum->variables_before, *names ? ": " : "", names);
 	vec_foreach(input, &minimum->inputs)
@@ -96,6 +100,7 @@ json_t *minimum_to_json(const struct experiment *experiment, const struct minimu
 		json_append(files, input_to_json(input));
 	json_set(json, "confirmation", tally_to_json(&minimum->confirmation));
 	json_set(json, "argv", json_texts(&minimum->argv));
+	json_set(json, "passes_without", json_texts(&minimum->passes_without));
 	json_set(json, "env", json_texts(&minimum->variables));
 	json_set(json, "arguments",
 		 counts_to_json(minimum->arguments_before, minimum->argv.count - 1));

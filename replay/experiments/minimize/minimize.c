@@ -3,6 +3,8 @@
 #include "base/file.h"
 #include "replay/experiments/minimize/pieces.h"
 
+#define MOST_ARGUMENTS_PROBED 8
+
 /* The one part of the run that is being cut: a list of words, or an input. */
 struct stage {
 	struct experiment *experiment;
@@ -181,6 +183,32 @@ static int cut_and_confirm(struct stage *stage, bool whole_lines, struct error *
 				     err);
 }
 
+/* Each argument that is left is needed, but some only for the test to run at all. */
+static int find_decisive_arguments(struct stage *stage, struct error *err)
+{
+	struct replayer replayer = replayer_for(stage->experiment, describe_cut, stage);
+	struct strv *argv = &stage->minimum->argv;
+	size_t trials = stage->repeats > 1 ? 2 * stage->repeats : 1;
+	struct cut cut = { .length = 1 };
+	int r = 0;
+
+	if (words_count(stage, argv) > MOST_ARGUMENTS_PROBED)
+		return 0;
+	stage->words = argv;
+	stage->experiment->keep_hits = false;
+	for (size_t i = 0; r == 0 && i < argv->count; i++) {
+		struct tally tally = { 0 };
+
+		if (is_held(stage, argv, i))
+			continue;
+		r = oracle_seek_hit(&replayer.oracle, &cut, trials, &tally, err);
+		if (r == 0 && tally.passes == tally_total(&tally))
+			strv_push(&stage->minimum->passes_without, argv->items[i]);
+		cut.start++;
+	}
+	return r;
+}
+
 static int start_from_record(const struct record *record, const struct minimize_request *request,
 			     struct minimum *out, struct error *err)
 {
@@ -224,6 +252,8 @@ int minimize(struct experiment *experiment, const struct minimize_request *reque
 		stage.repeats = reduce_repeats_for(&seen);
 		r = cut_and_confirm(&stage, request->whole_lines, err);
 	}
+	if (r == 0)
+		r = find_decisive_arguments(&stage, err);
 	r = experiment_end_search(experiment, r);
 	return r < 0 ? r : experiment_publish_hit(experiment, &out->dir, err);
 }
@@ -232,6 +262,7 @@ void minimum_release(struct minimum *minimum)
 {
 	strv_release(&minimum->argv);
 	strv_release(&minimum->variables);
+	strv_release(&minimum->passes_without);
 	samples_release(&minimum->inputs);
 	free(take_ptr(minimum->dir));
 }

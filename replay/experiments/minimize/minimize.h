@@ -11,7 +11,8 @@ struct minimize_request {
 
 struct minimum {
 	struct strv argv;
-	struct strv variables; /* their names */
+	struct strv variables;	    /* their names */
+	struct strv passes_without; /* arguments of which each, if left out, makes the run pass */
 	struct samples inputs;
 	size_t arguments_before; /* without the program */
 	size_t variables_before;

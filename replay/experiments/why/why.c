@@ -40,13 +40,33 @@ static int find_edges(struct experiment *experiment, struct diagnosis *diagnosis
 static int try_to_revive(struct experiment *experiment, struct diagnosis *diagnosis,
 			 struct error *err)
 {
-	int r = chance_revives(experiment, err);
+	int r = flake_search_revive(experiment, err);
 
 	if (r <= 0)
 		return r;
 	experiment->standing = STANDING_REPRODUCED;
 	diagnosis->isolation.rates.flaky = true;
-	return chance_find(experiment, &experiment->baseline, &diagnosis->chance, err);
+	return flake_search_run(experiment, &experiment->baseline, &diagnosis->flake, err);
+}
+
+/* Code is to blame if a file is, or may be if nothing that was varied is. */
+static void find_code_changes(const struct experiment *experiment,
+			      const struct counterpart *counterpart, struct diagnosis *diagnosis)
+{
+	cleanup_strv struct strv files = { 0 };
+
+	vec_foreach(explanation, &diagnosis->isolation) {
+		vec_foreach(member, explanation) {
+			const struct difference *factor =
+				&diagnosis->factors.items[member->difference];
+
+			if (!member->prerequisite && factor->aspect == ASPECT_FILE)
+				strv_push_unique(&files, factor->name);
+		}
+	}
+	if (files.count > 0 || (diagnosis->isolation.count == 0 && counterpart->loaded.record.dir))
+		code_changes_find(experiment->loaded, counterpart, &diagnosis->factors, &files,
+				  &diagnosis->code);
 }
 
 int why_diagnose(struct experiment *experiment, const struct counterpart *counterpart,
@@ -66,11 +86,12 @@ int why_diagnose(struct experiment *experiment, const struct counterpart *counte
 	r = isolate(&replayer.oracle, diagnosis->factors.count, &experiment->baseline, isolation,
 		    err);
 	diagnosis->has_suspects = r == -ECANCELED && isolation->count == 0;
+	find_code_changes(experiment, counterpart, diagnosis);
 	vec_foreach(explanation, isolation)
 		if (r == 0)
 			r = find_edges(experiment, diagnosis, explanation, err);
 	if (r == 0 && isolation->rates.flaky)
-		r = chance_find(experiment, &isolation->rates.failing, &diagnosis->chance, err);
+		r = flake_search_run(experiment, &isolation->rates.failing, &diagnosis->flake, err);
 	return experiment_end_search(experiment, r);
 }
 
@@ -79,7 +100,8 @@ void diagnosis_release(struct diagnosis *diagnosis)
 	differences_release(&diagnosis->factors);
 	isolation_release(&diagnosis->isolation);
 	vec_release(&diagnosis->edges);
-	chance_release(&diagnosis->chance);
+	code_changes_release(&diagnosis->code);
+	flake_search_release(&diagnosis->flake);
 }
 
 size_t diagnosis_count_causes(const struct diagnosis *diagnosis)
@@ -89,7 +111,7 @@ size_t diagnosis_count_causes(const struct diagnosis *diagnosis)
 	vec_foreach(explanation, &diagnosis->isolation)
 		vec_foreach(member, explanation)
 			count += !member->prerequisite;
-	vec_foreach(result, &diagnosis->chance)
+	vec_foreach(result, &diagnosis->flake)
 		count += result->effect != EFFECT_NONE;
 	return count;
 }

@@ -1,7 +1,8 @@
 /* Finds what a recorded failure needs: which differences from a passing run, and what chance. */
 #pragma once
 
-#include "replay/experiments/why/flake_source.h"
+#include "replay/experiments/why/code_changes.h"
+#include "replay/experiments/why/flake_search.h"
 #include "replay/experiments/why/numbers.h"
 
 /* Where a cause that is a number begins to act. */
@@ -19,7 +20,8 @@ struct diagnosis {
 	struct isolation isolation; /* its differences are indexes of `factors` */
 	bool has_suspects; /* the time ran out with the differences narrowed, but none confirmed */
 	struct edges edges;
-	struct chance chance; /* empty unless the record is flaky */
+	struct code_changes code;
+	struct flake_search flake; /* empty unless the record is flaky */
 };
 
 #define cleanup_diagnosis cleanup(diagnosis_release)

@@ -1,4 +1,4 @@
-#include "replay/experiments/why/flake_source.h"
+#include "replay/experiments/why/flake_search.h"
 
 #include <math.h>
 
@@ -8,7 +8,7 @@
 
 /* A question: one source, held at one value. NULL stands for the unchanged record. */
 struct setting {
-	const struct chance_source *source;
+	const struct flake_source *source;
 	unsigned value;
 };
 
@@ -51,7 +51,7 @@ static int ask_under_load(struct oracle *self, const void *const *questions, siz
 	return r;
 }
 
-static const char *obstacle_to(const struct chance_source *source,
+static const char *obstacle_to(const struct flake_source *source,
 			       const struct experiment *experiment)
 {
 	if (experiment_holds(experiment, source->name))
@@ -60,15 +60,15 @@ static const char *obstacle_to(const struct chance_source *source,
 }
 
 static int screen_sources(struct experiment *experiment, struct oracle *oracle,
-			  struct chance *chance, struct error *err)
+			  struct flake_search *search, struct error *err)
 {
-	cleanup_free struct setting *settings = xcalloc(chance_source_count, sizeof(*settings));
-	cleanup_free struct variant *variants = xcalloc(chance_source_count, sizeof(*variants));
-	struct variant unchanged = { .tally = chance->unchanged };
+	cleanup_free struct setting *settings = xcalloc(flake_source_count, sizeof(*settings));
+	cleanup_free struct variant *variants = xcalloc(flake_source_count, sizeof(*variants));
+	struct variant unchanged = { .tally = search->unchanged };
 	size_t count = 0;
 
-	for (size_t i = 0; i < chance_source_count; i++) {
-		struct chance_result result = { .source = &chance_sources[i] };
+	for (size_t i = 0; i < flake_source_count; i++) {
+		struct source_result result = { .source = &flake_sources[i] };
 
 		settings[i].source = result.source;
 		result.skipped = obstacle_to(result.source, experiment);
@@ -76,14 +76,14 @@ static int screen_sources(struct experiment *experiment, struct oracle *oracle,
 			result.change = setting_text(experiment, &settings[i]);
 			variants[count++].question = &settings[i];
 		}
-		vec_push(chance, result);
+		vec_push(search, result);
 	}
 	experiment->pool->activity = "varying the sources of chance";
 	int r = screen_variants(oracle, &unchanged, variants, count, err);
 	const struct variant *variant = variants;
 
-	chance->unchanged = unchanged.tally;
-	vec_foreach(result, chance) {
+	search->unchanged = unchanged.tally;
+	vec_foreach(result, search) {
 		if (result->skipped)
 			continue;
 		result->tally = variant->tally;
@@ -93,7 +93,7 @@ static int screen_sources(struct experiment *experiment, struct oracle *oracle,
 }
 
 /* Significant effects, then the rest by how far they moved the rate, then those not tried. */
-static double weight(const struct chance_result *result, const struct tally *unchanged)
+static double weight(const struct source_result *result, const struct tally *unchanged)
 {
 	if (tally_total(&result->tally) == result->tally.others)
 		return result->skipped ? -2 : -1;
@@ -115,7 +115,7 @@ struct best {
 };
 
 /* A source that decides the outcome makes each of its values always fail or always pass. */
-static int try_values(struct oracle *oracle, const struct chance_source *source, struct best *best,
+static int try_values(struct oracle *oracle, const struct flake_source *source, struct best *best,
 		      struct error *err)
 {
 	for (unsigned value = 1; value <= MOST_VALUES && tally_rate(&best->tally) < 1; value++) {
@@ -135,29 +135,29 @@ static int try_values(struct oracle *oracle, const struct chance_source *source,
 	return 0;
 }
 
-static int find_best(struct oracle *oracle, const struct chance *chance, struct best *best,
+static int find_best(struct oracle *oracle, const struct flake_search *search, struct best *best,
 		     struct error *err)
 {
 	int r = 0;
 
-	vec_foreach(result, chance)
+	vec_foreach(result, search)
 		if (result->effect == EFFECT_RAISES && !result->source->is_load &&
 		    tally_rate(&result->tally) > tally_rate(&best->tally))
 			*best = (struct best){ { result->source, 0 }, result->tally };
-	vec_foreach(result, chance)
+	vec_foreach(result, search)
 		if (r == 0 && result->effect != EFFECT_NONE && result->source->has_values)
 			r = try_values(oracle, result->source, best, err);
 	return r;
 }
 
-static int write_best(struct experiment *experiment, struct oracle *oracle, struct chance *chance,
-		      struct error *err)
+static int write_best(struct experiment *experiment, struct oracle *oracle,
+		      struct flake_search *search, struct error *err)
 {
 	struct best best = { 0 };
 	struct tally written = { 0 };
 
 	experiment->pool->activity = "looking for a record that always fails";
-	int r = find_best(oracle, chance, &best, err);
+	int r = find_best(oracle, search, &best, err);
 
 	if (r < 0 || !best.setting.source)
 		return r;
@@ -165,12 +165,12 @@ static int write_best(struct experiment *experiment, struct oracle *oracle, stru
 	r = oracle_seek_hit(oracle, &best.setting, MEASURING_TRIALS, &written, err);
 	if (r < 0 || written.hits == 0)
 		return r;
-	chance->best = best.tally;
-	chance->best_change = setting_text(experiment, &best.setting);
-	return experiment_publish_hit(experiment, &chance->best_dir, err);
+	search->best = best.tally;
+	search->best_change = setting_text(experiment, &best.setting);
+	return experiment_publish_hit(experiment, &search->best_dir, err);
 }
 
-int chance_revives(struct experiment *experiment, struct error *err)
+int flake_search_revive(struct experiment *experiment, struct error *err)
 {
 	struct replayer replayer =
 		replayer_for(experiment, describe_setting, &experiment->loaded->record);
@@ -178,8 +178,8 @@ int chance_revives(struct experiment *experiment, struct error *err)
 	int r = 0;
 
 	experiment->pool->activity = "trying the recorded time and host name";
-	for (size_t i = 0; r == 0 && i < chance_source_count; i++) {
-		struct setting setting = { .source = &chance_sources[i] };
+	for (size_t i = 0; r == 0 && i < flake_source_count; i++) {
+		struct setting setting = { .source = &flake_sources[i] };
 
 		if (setting.source->is_recorded && !obstacle_to(setting.source, experiment))
 			r = oracle_seek_hit(&replayer.oracle, &setting, tally_total(&tally) + 1,
@@ -188,8 +188,8 @@ int chance_revives(struct experiment *experiment, struct error *err)
 	return r < 0 ? r : tally.hits > 0;
 }
 
-int chance_find(struct experiment *experiment, const struct tally *baseline, struct chance *chance,
-		struct error *err)
+int flake_search_run(struct experiment *experiment, const struct tally *baseline,
+		     struct flake_search *search, struct error *err)
 {
 	struct loader loader = {
 		.replayer = replayer_for(experiment, describe_setting, &experiment->loaded->record),
@@ -197,19 +197,19 @@ int chance_find(struct experiment *experiment, const struct tally *baseline, str
 
 	loader.oracle =
 		(struct oracle){ .ask = ask_under_load, .width = loader.replayer.oracle.width };
-	chance->unchanged = *baseline;
-	int r = screen_sources(experiment, &loader.oracle, chance, err);
+	search->unchanged = *baseline;
+	int r = screen_sources(experiment, &loader.oracle, search, err);
 
-	qsort_r(chance->items, chance->count, sizeof(*chance->items), compare_results,
-		&chance->unchanged);
-	return r < 0 ? r : write_best(experiment, &loader.oracle, chance, err);
+	qsort_r(search->items, search->count, sizeof(*search->items), compare_results,
+		&search->unchanged);
+	return r < 0 ? r : write_best(experiment, &loader.oracle, search, err);
 }
 
-void chance_release(struct chance *chance)
+void flake_search_release(struct flake_search *search)
 {
-	vec_foreach(result, chance)
+	vec_foreach(result, search)
 		free(result->change);
-	vec_release(chance);
-	free(take_ptr(chance->best_dir));
-	free(take_ptr(chance->best_change));
+	vec_release(search);
+	free(take_ptr(search->best_dir));
+	free(take_ptr(search->best_change));
 }

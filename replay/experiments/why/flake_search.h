@@ -3,18 +3,18 @@
 
 #include "replay/experiments/search/experiment.h"
 #include "replay/experiments/search/screen.h"
-#include "replay/experiments/why/sources.h"
+#include "replay/experiments/why/flake_sources.h"
 
-struct chance_result {
-	const struct chance_source *source;
+struct source_result {
+	const struct flake_source *source;
 	char *change;	     /* what was done: "address randomization off" */
 	const char *skipped; /* why it was not tried, or NULL */
 	struct tally tally;
 	enum effect effect;
 };
 
-struct chance {
-	VEC_OF(struct chance_result); /* the largest effect first, and the skipped last */
+struct flake_search {
+	VEC_OF(struct source_result); /* the largest effect first, and the skipped last */
 	struct tally unchanged;
 
 	/* The record that fails most reliably, if one fails more often than the original. */
@@ -24,8 +24,8 @@ struct chance {
 };
 
 /* For a record that does not reproduce. Returns 1 if the recorded time or host name revives it. */
-int chance_revives(struct experiment *experiment, struct error *err);
+int flake_search_revive(struct experiment *experiment, struct error *err);
 /* `baseline` holds earlier replays of the record. */
-int chance_find(struct experiment *experiment, const struct tally *baseline, struct chance *chance,
-		struct error *err);
-void chance_release(struct chance *chance);
+int flake_search_run(struct experiment *experiment, const struct tally *baseline,
+		     struct flake_search *search, struct error *err);
+void flake_search_release(struct flake_search *search);

@@ -1,4 +1,4 @@
-#include "replay/experiments/why/sources.h"
+#include "replay/experiments/why/flake_sources.h"
 
 #include <inttypes.h>
 #include <sys/personality.h>
@@ -160,7 +160,7 @@ static char *vary_clock(const struct record *record, unsigned value, struct chan
 	return xasprintf("clock set to %s", shown);
 }
 
-const struct chance_source chance_sources[] = {
+const struct flake_source flake_sources[] = {
 	{ "load", "load", NULL, vary_load, .is_load = true },
 	{ "cpus", "cpus", cpus_obstacle, vary_cpus, .has_values = false },
 	{ "aslr", "aslr", aslr_obstacle, vary_aslr, .has_values = true },
@@ -172,4 +172,4 @@ const struct chance_source chance_sources[] = {
 	{ "clock", "clock", clock_obstacle, vary_clock, .has_values = true, .is_recorded = true },
 };
 
-const size_t chance_source_count = ARRAY_SIZE(chance_sources);
+const size_t flake_source_count = ARRAY_SIZE(flake_sources);

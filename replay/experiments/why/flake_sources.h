@@ -3,7 +3,7 @@
 
 #include "replay/experiments/search/experiment.h"
 
-struct chance_source {
+struct flake_source {
 	const char *factor;
 	const char *name;
 	/* Why it cannot be varied for this record on this machine, or NULL. May itself be NULL. */
@@ -18,5 +18,5 @@ struct chance_source {
 	bool is_load;
 };
 
-extern const struct chance_source chance_sources[];
-extern const size_t chance_source_count;
+extern const struct flake_source flake_sources[];
+extern const size_t flake_source_count;
