@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/compat.h"
+#include "base/path.h"
 
 #define CHUNK (64 * KIB)
 
@@ -215,4 +216,15 @@ bool file_is_directory(const char *path)
 	struct stat status;
 
 	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+int file_check_writable(const char *path, struct error *err)
+{
+	cleanup_free char *dir = path_dirname(path);
+
+	if (file_is_directory(path))
+		return error_set(err, EISDIR, "cannot write %s", path);
+	if (access(file_exists(path) ? path : dir, W_OK) < 0)
+		return error_set(err, errno, "cannot write %s", path);
+	return 0;
 }

@@ -27,6 +27,8 @@ char *file_link_target(const char *path);
 
 /* Creates or truncates. The mode follows the umask. */
 int file_write(const char *path, const void *bytes, size_t length, struct error *err);
+/* Refuses early what file_write would, where the contents take long to make. */
+int file_check_writable(const char *path, struct error *err);
 /* Writes a sibling and renames it, so that a reader sees the old contents or the new. */
 int file_publish(const char *path, const void *bytes, size_t length, struct error *err);
 /* A cheap one may be found empty after a power cut. */

@@ -21,21 +21,6 @@ record_use_after_free() {
 
 xpath() { xmllint --xpath "$1" report.xml; }
 
-# in_page: runs the JavaScript function body on standard input in report.html, for JSON in $output.
-in_page() {
-    {
-        sed 's|<head>|&<script>errors = []; onerror = (text) => errors.push(text)</script>|' report.html
-        printf '<script>all = (query) => [...document.querySelectorAll(query)];
-            result = JSON.stringify({ errors, ...(() => { %s })() });
-            document.documentElement.innerHTML = "";
-            document.body.dataset.result = encodeURIComponent(result);</script>' "$(cat)"
-    } >"$T/probe.html"
-    output=$(browser "$T/profile" --dump-dom "file://$T/probe.html" |
-        sed -n 's/.*data-result="\([^"]*\)".*/\1/p')
-    output=$(printf '%b' "${output//%/\\x}")
-    assert_json '.errors == []'
-}
-
 @test "the page shows the causes, the grid and the stacks, and its filter and theme work" {
     record_mixed_night
     record_use_after_free

@@ -109,10 +109,18 @@ static char *describe(unsigned set)
 	array_foreach(row, forcibles)
 		if (set & MEMBER(row))
 			strv_push(&words, row->words);
-	cleanup_free char *list = strv_join(&words, " and ");
+	return strv_join(&words, " and ");
+}
 
-	return xasprintf("The failure needs the recorded %s: %d replays without did not reproduce.",
-			 list, CONTROL_REPLAYS + 1);
+char *forcing_describe(const struct record *original, const struct record *replayed)
+{
+	unsigned set = 0;
+
+	array_foreach(row, forcibles)
+		if (conditions_get(replayed->conditions, row->condition) &&
+		    !conditions_get(original->conditions, row->condition))
+			set |= MEMBER(row);
+	return set ? describe(set) : NULL;
 }
 
 bool forcing_find(const struct loaded_record *loaded, const struct replay *first,
@@ -139,7 +147,11 @@ bool forcing_find(const struct loaded_record *loaded, const struct replay *first
 			"The failure came back in a further replay, so it may be flaky; 'refail stability' tells.");
 		return false;
 	}
+	cleanup_free char *needed = describe(set);
+
 	force(set, &loaded->record, changes);
-	*ret_note = describe(set);
+	*ret_note = xasprintf(
+		"The failure needs the recorded %s: %d replays without did not reproduce.", needed,
+		CONTROL_REPLAYS + 1);
 	return true;
 }

@@ -8,6 +8,8 @@
 
 /* Adds all of them that the record knows. */
 void forcing_add_all(const struct record *record, struct changes *changes);
+/* Those that a replay had and its original lacks, as in "host name and clock"; or NULL. */
+char *forcing_describe(const struct record *original, const struct record *replayed);
 
 /* Replays once more, with `changes`, which it may alter. */
 typedef bool forcing_trial(const struct loaded_record *loaded, struct changes *changes,

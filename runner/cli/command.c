@@ -42,36 +42,47 @@ static void end_wrapper_without_memory(void)
 	_exit(EXIT_WRAPPER_TROUBLE);
 }
 
-int command_execute(const struct command *command, char **arguments)
+int command_call(const struct command *command, char **arguments, struct error *err)
 {
-	if (command->wraps_command)
-		alloc_on_failure(end_wrapper_without_memory);
 	cleanup(option_list_release) struct option_list list = { 0 };
 	struct parsed_options parsed = { .values = xcalloc(1, command->options_size) };
 	cleanup_strv struct strv passed = { 0 };
-	struct error err = { 0 };
 
 	option_list_fill(&list, command->options);
 	if (command->defaults)
 		memcpy(parsed.values, command->defaults, command->options_size);
-	int r = options_parse(&list, arguments, command->wraps_command, &parsed, &err);
+	int r = options_parse(&list, arguments, command->wraps_command, &parsed, err);
 
 	if (command->passes_arguments)
 		set_passed_arguments_aside(&parsed, &passed);
 	if (r == 0 && !parsed.help)
-		r = check_operands(command, &parsed.operands, &err);
+		r = check_operands(command, &parsed.operands, err);
 	if (r < 0) {
-		terminal_error("%s; see 'refail %s --help'", err.message, command->name);
+		cleanup_free char *cause = xstrdup(err->message);
+
+		r = error_say(err, -r, "%s; see 'refail %s --help'", cause, command->name);
 	} else if (parsed.help) {
 		help_print_command(command, &list);
 	} else {
-		r = shorthand_expand(command->shorthand, &parsed.operands, &err);
+		r = shorthand_expand(command->shorthand, &parsed.operands, err);
 		strv_extend(&parsed.operands, &passed);
 		if (r == 0)
-			r = command->run(parsed.values, &parsed.operands, &err);
-		if (r < 0)
-			terminal_error("%s", err.message);
+			r = command->run(parsed.values, &parsed.operands, err);
 	}
 	options_release(&list, &parsed);
-	return r >= 0 ? r : command->wraps_command ? EXIT_WRAPPER_TROUBLE : EXIT_TROUBLE;
+	return r;
+}
+
+int command_execute(const struct command *command, char **arguments)
+{
+	struct error cause = { 0 };
+
+	if (command->wraps_command)
+		alloc_on_failure(end_wrapper_without_memory);
+	int r = command_call(command, arguments, &cause);
+
+	if (r >= 0)
+		return r;
+	terminal_error("%s", cause.message);
+	return command->wraps_command ? EXIT_WRAPPER_TROUBLE : EXIT_TROUBLE;
 }

@@ -38,3 +38,5 @@ struct command {
 
 /* Parses the arguments after the command's name, runs it, and returns the exit code. */
 int command_execute(const struct command *command, char **arguments);
+/* The same, but an error is returned and not printed. */
+int command_call(const struct command *command, char **arguments, struct error *err);

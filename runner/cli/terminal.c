@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <sys/ioctl.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "runner/cli/progress.h"
 
@@ -17,6 +18,8 @@ static const char *const style_codes[] = {
 	[STYLE_REMOVED_WORD] = "1;7;31",
 	[STYLE_ADDED_WORD] = "1;7;32",
 };
+
+static int json_fd = -1;
 
 bool terminal_has_color(void)
 {
@@ -138,5 +141,13 @@ void terminal_print_json(json_t *result)
 	cleanup_free char *text = json_format(whole, JSON_INDENT(2) | JSON_ENSURE_ASCII);
 
 	progress_clear();
-	puts(text);
+	if (json_fd >= 0)
+		fd_write_all(json_fd, text, strlen(text));
+	else
+		puts(text);
+}
+
+void terminal_send_json_to(int fd)
+{
+	json_fd = fd;
 }

@@ -1,6 +1,5 @@
 #include "analyze/reports/ranking/report.h"
 #include "base/file.h"
-#include "base/path.h"
 #include "replay/experiments/coverage/gather.h"
 #include "runner/cli/command.h"
 #include "runner/cli/pool_options.h"
@@ -73,18 +72,6 @@ static int find_inputs(const struct options *options, const struct strv *operand
 	return r;
 }
 
-/* Before the replays, which may take long. */
-static int check_page_path(const char *path, struct error *err)
-{
-	cleanup_free char *dir = path_dirname(path);
-
-	if (file_is_directory(path))
-		return error_set(err, EISDIR, "cannot write %s", path);
-	if (access(file_exists(path) ? path : dir, W_OK) < 0)
-		return error_set(err, errno, "cannot write %s", path);
-	return 0;
-}
-
 static int report(const struct options *options, const struct localization *localization,
 		  struct error *err)
 {
@@ -117,7 +104,7 @@ static int run(const void *values, const struct strv *operands, struct error *er
 		.options.spectrum_only = options->spectrum_only,
 		.options.together = options->together,
 	};
-	int r = options->html ? check_page_path(options->html, err) : 0;
+	int r = options->html ? file_check_writable(options->html, err) : 0;
 
 	if (r == 0)
 		r = find_inputs(options, operands, &inputs, err);

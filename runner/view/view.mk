@@ -1,0 +1,1 @@
+$(BUILD)/obj/runner/view/summary_html.o: runner/view/summary.css
