@@ -1,6 +1,9 @@
 #include "runner/cli/regression_options.h"
 
+#include "analyze/reports/history/store.h"
 #include "analyze/reports/regression/runner_report.h"
+#include "analyze/reports/triage/history_note.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "capture/pack/pack.h"
 #include "runner/cli/progress.h"
@@ -46,4 +49,24 @@ bool path_is_regression(const char *path)
 
 	return !record_exists(path) && pack_find_records(path, &records, NULL) == 0 &&
 	       records.count > 0 && !str_equal(records.items[0], path);
+}
+
+int triage_add_history_option(struct triage *triage, const char *db, struct error *err)
+{
+	const char *path = history_path(db);
+	struct error problem;
+
+	if (db)
+		return triage_add_history(triage, path, err);
+	if (file_exists(path) && triage_add_history(triage, path, &problem) < 0)
+		terminal_warn("%s", problem.message);
+	return 0;
+}
+
+int triage_build_as_shown(const struct regression *regression, struct triage *ret,
+			  struct error *err)
+{
+	int r = triage_build(regression, &(struct strv){ 0 }, ret, err);
+
+	return r < 0 ? r : triage_add_history_option(ret, NULL, err);
 }

@@ -57,7 +57,7 @@ static const struct run_summary *find_cause(const struct regression *regression,
 {
 	cleanup_triage struct triage triage = { 0 };
 
-	if (triage_build(regression, &(struct strv){ 0 }, &triage, NULL) < 0)
+	if (triage_build_as_shown(regression, &triage, NULL) < 0)
 		return NULL;
 	vec_foreach(cause, &triage.causes)
 		if (str_equal(cause->id, letter))
@@ -87,8 +87,10 @@ static char *look_up(const char *root, const char *name, enum run_status preferr
 
 	if (!run)
 		return NULL;
-	cleanup_free char *title = text_clipped(
-		run->status == RUN_FAILED ? run->title : run_status_name(run->status), TITLE_WIDTH);
+	cleanup_free char *title =
+		text_clipped(run->status == RUN_FAILED ? run->failures.items->title
+						       : run_status_name(run->status),
+			     TITLE_WIDTH);
 
 	terminal_note("using %s (%s)", run_path(run), title);
 	return xstrdup(run_path(run));

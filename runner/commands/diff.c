@@ -1,12 +1,12 @@
 #include "capture/aspects/diff.h"
 #include "base/text.h"
 #include "runner/cli/command.h"
-#include "runner/cli/evidence.h"
+#include "runner/cli/run_operand.h"
 #include "runner/cli/terminal.h"
 #include "runner/view/comparison.h"
 
 struct options {
-	struct evidence_options evidence;
+	struct log_options logs;
 	bool strict;
 	bool json;
 };
@@ -14,14 +14,14 @@ struct options {
 static const struct option_spec option_specs[] = {
 	OPTION(FLAG, struct options, strict, 0, "strict", NULL,
 	       "the consoles must be equal too, once noise is masked"),
-	OPTION_INCLUDE(struct options, evidence, evidence_option_specs),
+	OPTION_INCLUDE(struct options, logs, log_option_specs),
 	OPTION_JSON(struct options),
 	{ 0 },
 };
 
 struct result {
-	struct evidence a;
-	struct evidence b;
+	struct run_operand a;
+	struct run_operand b;
 	struct comparison comparison;
 	struct differences differences;
 };
@@ -30,8 +30,8 @@ static void result_release(struct result *result)
 {
 	differences_release(&result->differences);
 	comparison_release(&result->comparison);
-	evidence_release(&result->a);
-	evidence_release(&result->b);
+	run_operand_release(&result->a);
+	run_operand_release(&result->b);
 }
 
 static void print_json(const struct result *result)
@@ -63,7 +63,7 @@ static int run(const void *values, const struct strv *operands, struct error *er
 {
 	const struct options *options = values;
 	const char *path_a = operands->items[0], *path_b = operands->items[1];
-	struct compare_options how = { .config = options->evidence.config,
+	struct compare_options how = { .config = options->logs.config,
 				       .strict = options->strict,
 				       .want_diff = true };
 	cleanup(result_release) struct result result = { 0 };
@@ -72,11 +72,11 @@ static int run(const void *values, const struct strv *operands, struct error *er
 
 	if (str_equal(path_a, "-") && str_equal(path_b, "-"))
 		return error_say(err, EINVAL, "only one of the two can be standard input");
-	if ((r = evidence_open(path_a, &options->evidence, true, &result.a, err)) < 0 ||
-	    (r = evidence_open(path_b, &options->evidence, true, &result.b, err)) < 0)
+	if ((r = run_operand_open(path_a, &options->logs, true, &result.a, err)) < 0 ||
+	    (r = run_operand_open(path_b, &options->logs, true, &result.b, err)) < 0)
 		return r;
-	a = evidence_as_run(&result.a);
-	b = evidence_as_run(&result.b);
+	a = run_operand_as_run(&result.a);
+	b = run_operand_as_run(&result.b);
 	if ((r = compare_runs(&a, &b, &how, &result.comparison, err)) < 0)
 		return r;
 	if (a.record && b.record)

@@ -1,17 +1,17 @@
 #include "base/text.h"
 #include "runner/cli/command.h"
-#include "runner/cli/evidence.h"
+#include "runner/cli/run_operand.h"
 #include "runner/cli/terminal.h"
 #include "runner/view/finding.h"
 
 struct options {
-	struct evidence_options evidence;
+	struct log_options logs;
 	bool all;
 	bool json;
 };
 
 static const struct option_spec option_specs[] = {
-	OPTION_INCLUDE(struct options, evidence, evidence_option_specs),
+	OPTION_INCLUDE(struct options, logs, log_option_specs),
 	OPTION(FLAG, struct options, all, 'a', "all", NULL, "show every finding and every frame"),
 	OPTION_JSON(struct options),
 	{ 0 },
@@ -37,17 +37,17 @@ static void show(const struct analysis *analysis, bool all)
 static int run(const void *values, const struct strv *operands, struct error *err)
 {
 	const struct options *options = values;
-	cleanup_evidence struct evidence evidence = { 0 };
-	int r = evidence_open(operands->items[0], &options->evidence, false, &evidence, err);
+	cleanup_run_operand struct run_operand operand = { 0 };
+	int r = run_operand_open(operands->items[0], &options->logs, false, &operand, err);
 
 	if (r < 0)
 		return r;
 	if (options->json) {
-		cleanup_json json_t *json = analysis_to_json(&evidence.loaded.analysis);
+		cleanup_json json_t *json = analysis_to_json(&operand.loaded.analysis);
 
 		terminal_print_json(json);
 	} else {
-		show(&evidence.loaded.analysis, options->all);
+		show(&operand.loaded.analysis, options->all);
 	}
 	return EXIT_YES;
 }

@@ -47,6 +47,8 @@ static const struct option_spec option_specs[] = {
 	       "set: close it as a duplicate of ENTRY"),
 	CHANGE(FLAG, not_a_bug, "not-a-bug", NULL, "close it as no bug"),
 	CHANGE(FLAG, reopen, "reopen", NULL, "undo a fix or a closing"),
+	CHANGE(STRING, quarantine, "quarantine", "DATE",
+	       "it fails no job until then; none lifts it"),
 	CHANGE(STRING, note, "note", "TEXT", "add a remark"),
 	OPTION_JSON(struct options),
 	{ 0 },
@@ -152,11 +154,16 @@ static int check_set_options(const struct options *options, struct error *err)
 	int endings =
 		!!change->fix_commit + !!options->duplicate + change->not_a_bug + change->reopen;
 
+	if (change->quarantine && !date_is_valid(change->quarantine) &&
+	    !str_equal(change->quarantine, QUARANTINE_LIFTED))
+		return error_say(err, EINVAL,
+				 "--quarantine takes a day such as 2026-01-31, or none, not '%s'",
+				 change->quarantine);
 	if (endings > 1)
 		return error_say(err, EINVAL,
 				 "give only one of --fixed, --duplicate, --not-a-bug and --reopen");
 	if (!endings && !change->report && !change->owner && !change->unclaim && !change->patch &&
-	    !change->note)
+	    !change->note && !change->quarantine)
 		return error_say(err, EINVAL,
 				 "history set needs something to set, such as --claimed WHO; see "
 				 "'refail history --help'");

@@ -283,7 +283,7 @@ static int replay_regression(const struct options *options, const struct changes
 	int r = regression_load_judged(root, &options->judging, &regression, err);
 
 	if (r == 0)
-		r = triage_build(&regression, &(struct strv){ 0 }, &triage, err);
+		r = triage_build_as_shown(&regression, &triage, err);
 	int built = r < 0 ? r : build_for_regression(options, &triage, err);
 
 	r = built < 0 ? built : pool_open_with_progress(&options->pool, root, &pool, err);

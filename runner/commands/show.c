@@ -1,13 +1,13 @@
 #include "capture/record/results.h"
 #include "capture/record/run_json.h"
 #include "runner/cli/command.h"
-#include "runner/cli/evidence.h"
+#include "runner/cli/run_operand.h"
 #include "runner/cli/terminal.h"
 #include "runner/view/brief.h"
 #include "runner/view/record.h"
 
 struct options {
-	struct evidence_options evidence;
+	struct log_options logs;
 	bool brief;
 	bool all;
 	bool json;
@@ -17,7 +17,7 @@ static const struct option_spec specs[] = {
 	OPTION(FLAG, struct options, brief, 0, "brief", NULL,
 	       "Markdown for a ticket or a language model"),
 	OPTION(FLAG, struct options, all, 'a', "all", NULL, "also every variable, limit and file"),
-	OPTION_INCLUDE(struct options, evidence, evidence_option_specs),
+	OPTION_INCLUDE(struct options, logs, log_option_specs),
 	OPTION_JSON(struct options),
 	{ 0 },
 };
@@ -45,8 +45,8 @@ static json_t *show_to_json(const struct loaded_record *loaded)
 static int run(const void *values, const struct strv *operands, struct error *err)
 {
 	const struct options *options = values;
-	struct analysis_options analysis = { .config = options->evidence.config,
-					     .symbols = &options->evidence.symbols,
+	struct analysis_options analysis = { .config = options->logs.config,
+					     .symbols = &options->logs.symbols,
 					     .symbolize = true };
 	cleanup_loaded_record struct loaded_record loaded = { 0 };
 	int r = loaded_record_open_with(operands->items[0], &analysis, &loaded, err);

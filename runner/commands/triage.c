@@ -1,8 +1,7 @@
 #include "runner/view/triage.h"
 
-#include "analyze/reports/history/store.h"
 #include "analyze/reports/triage/formats/reports.h"
-#include "analyze/reports/triage/history_note.h"
+#include "analyze/reports/triage/gate.h"
 #include "base/dir.h"
 #include "base/file.h"
 #include "runner/cli/command.h"
@@ -19,6 +18,7 @@ struct options {
 	struct judging_options judging;
 	bool all;
 	bool check;
+	bool check_new;
 	bool json;
 };
 
@@ -36,6 +36,8 @@ static const struct option_spec option_specs[] = {
 	OPTION(FLAG, struct options, all, 0, "all", NULL, "show every cause in full"),
 	OPTION(FLAG, struct options, check, 0, "check", NULL,
 	       "exit 1 if a run failed or a record is damaged"),
+	OPTION(FLAG, struct options, check_new, 0, "check-new", NULL,
+	       "exit 1 only for a cause that is new to the history"),
 	OPTION_JSON(struct options),
 	{ 0 },
 };
@@ -55,39 +57,27 @@ static int load(const char *root, const struct options *options, struct regressi
 	return 0;
 }
 
-/* A history that was not asked for never stands in the way. */
-static int add_history(struct triage *triage, const char *option, struct error *err)
-{
-	const char *path = history_path(option);
-
-	if (option)
-		return triage_add_history(triage, path, err);
-	if (file_exists(path) && triage_add_history(triage, path, err) < 0)
-		terminal_warn("%s", err->message);
-	return 0;
-}
-
 static int write_reports(const struct triage *triage, const struct options *options,
 			 struct error *err)
 {
 	const struct {
 		const char *path;
-		void (*build)(const struct triage *, struct evidences *, struct buf *);
+		void (*build)(const struct triage *, struct cause_details *, struct buf *);
 	} reports[] = {
 		{ options->html, report_html },
 		{ options->junit, report_junit },
 		{ options->sarif, report_sarif },
 		{ options->markdown, report_markdown },
 	};
-	cleanup_evidences struct evidences evidences = { .triage = triage,
-							 .config = options->judging.config };
+	cleanup_cause_details struct cause_details details = { .triage = triage,
+							       .config = options->judging.config };
 
 	array_foreach(report, reports) {
 		cleanup_buf struct buf text = { 0 };
 
 		if (!report->path)
 			continue;
-		report->build(triage, &evidences, &text);
+		report->build(triage, &details, &text);
 		int r = dir_create_parent(report->path, err);
 
 		if (r == 0)
@@ -96,6 +86,15 @@ static int write_reports(const struct triage *triage, const struct options *opti
 			return r;
 	}
 	return 0;
+}
+
+static int exit_code(const struct triage *triage, const struct options *options)
+{
+	vec_foreach(cause, &triage->causes)
+		if ((options->check && !cause_is_quarantined(cause)) ||
+		    (options->check_new && cause_is_new(triage, cause)))
+			return EXIT_NO;
+	return options->check && triage->regression->damaged.count ? EXIT_NO : EXIT_YES;
 }
 
 static int run(const void *values, const struct strv *operands, struct error *err)
@@ -108,7 +107,7 @@ static int run(const void *values, const struct strv *operands, struct error *er
 	if (r == 0)
 		r = triage_build(&regression, &options->by, &triage, err);
 	if (r == 0)
-		r = add_history(&triage, options->db, err);
+		r = triage_add_history_option(&triage, options->db, err);
 	if (r == 0)
 		r = write_reports(&triage, options, err);
 	if (r < 0)
@@ -119,9 +118,10 @@ static int run(const void *values, const struct strv *operands, struct error *er
 		terminal_print_json(result);
 	} else {
 		view_triage(&triage, options->all);
+		if (options->check_new)
+			view_new_causes(&triage);
 	}
-	return options->check && (triage.causes.count || regression.damaged.count) ? EXIT_NO
-										   : EXIT_YES;
+	return exit_code(&triage, options);
 }
 
 const struct command command_triage = {
@@ -132,7 +132,7 @@ const struct command command_triage = {
 		"Groups the failed records under ROOT by cause, across tests and seeds, largest\n"
 		"first, each with the command that replays its shortest record. Failures of the\n"
 		"infrastructure and damaged records are listed apart.\n"
-		"Exits 0 whatever it finds, unless --check is given.",
+		"Exits 0 whatever it finds, unless --check or --check-new is given.",
 	.example = "refail triage refail-runs\n"
 		   "refail triage night --by config --html night.html --junit night.xml",
 	.least_operands = 1,

@@ -31,7 +31,7 @@ static void print_cause(const struct cause_replay *result, bool is_todays)
 	say(STYLE_BOLD, "%s  ", cause->id);
 	say(is_todays ? todays[result->verdict].style : verdict_style(result->verdict), "%s",
 	    word_for(result->verdict, is_todays));
-	say(STYLE_PLAIN, ": %s (%zu run%s)\n", cause->shortest->title, cause->runs.count,
+	say(STYLE_PLAIN, ": %s (%zu run%s)\n", cause->failure->title, cause->runs.count,
 	    plural(cause->runs.count));
 	if (result->verdict == VERDICT_DIFFERENT)
 		say_field("now", "%s", json_get_string(replayed, "title") ?: "passed");

@@ -56,6 +56,8 @@ static char *describe_pattern(const struct trend *trend)
 		return xstrdup("one-off, gone by the next run");
 	case PATTERN_UNSTABLE:
 		return xasprintf("unstable, failed %zu of %zu runs", trend->total.failed, runs);
+	case PATTERN_SEED_DEPENDENT:
+		return xstrdup("seed-dependent");
 	case PATTERN_CONFIGURATION:
 		return xasprintf("only with %s", labels);
 	default:
@@ -91,6 +93,8 @@ static char *describe_state(const struct history_entry *entry)
 	if (entry->owner)
 		buf_printf(&out, "%s by %s", str_equal(entry->state, "claimed") ? "" : ", claimed",
 			   entry->owner);
+	if (entry->quarantine)
+		buf_printf(&out, ", quarantined until %s", entry->quarantine);
 	return buf_take(&out);
 }
 
@@ -141,7 +145,7 @@ static void say_row(const struct ledger *ledger, const struct history_entry *ent
 	say(STYLE_DIM, "] ");
 	say(STYLE_PLAIN, "%s%s\n", pattern, buf_str(&onset));
 	say(STYLE_DIM, "%*s%s", INDENT, "", clipped);
-	if (!str_equal(entry->state, "detected") || entry->owner)
+	if (!str_equal(entry->state, "detected") || entry->owner || entry->quarantine)
 		say(STYLE_PLAIN, "  (%s)", state);
 	say(STYLE_PLAIN, "\n");
 }

@@ -1,5 +1,6 @@
 #include "runner/view/triage.h"
 
+#include "analyze/reports/triage/gate.h"
 #include "analyze/reports/triage/history_note.h"
 #include "analyze/reports/triage/left_out.h"
 #include "base/text.h"
@@ -51,7 +52,7 @@ static void show_spread(const struct triage *triage, const struct spread *spread
 
 static void show_title(const struct cause *cause, size_t width)
 {
-	cleanup_free char *title = text_clipped(cause->shortest->title, width - INDENT);
+	cleanup_free char *title = text_clipped(cause->failure->title, width - INDENT);
 
 	say(STYLE_BOLD, "%s ", cause->id);
 	say(cause->infrastructure ? STYLE_NOTICE : STYLE_BAD, "%*zu ×  ",
@@ -68,15 +69,40 @@ static void show_left_out(const struct cause *cause)
 		show_field(i == 0 ? "left out" : "", STYLE_NOTICE, files.items[i]);
 }
 
+static void show_occurrences(const struct triage *triage, const struct cause *cause)
+{
+	cleanup_free char *seeds = cause_seeds(triage, cause, TEST_LIMIT);
+	cleanup_strv struct strv cases = { 0 };
+
+	cause_list_cases(cause, &cases);
+	if (cases.count > 1 || (cases.count && !strstr(cause->failure->title, cases.items[0]))) {
+		cleanup_free char *names = strv_join(&cases, ", ");
+		cleanup_free char *clipped = text_clipped(names, terminal_width());
+
+		show_field(cases.count == 1 ? "case" : "cases", STYLE_PLAIN, clipped);
+	}
+	if (seeds)
+		show_field(cause->runs.count == 1 ? "seed" : "seeds", STYLE_PLAIN, seeds);
+	else if (cause->failure->time)
+		show_field("fails at", STYLE_PLAIN, cause->failure->time);
+	if (cause->retried) {
+		cleanup_free char *text = xasprintf("%zu of %zu passed when tried again",
+						    cause->retried, cause->runs.count);
+
+		show_field("flaky", STYLE_NOTICE, text);
+	}
+}
+
 static void show_cause(const struct triage *triage, const struct cause *cause)
 {
 	cleanup_free char *tests = cause_test_names(triage, cause, TEST_LIMIT);
-	cleanup_free char *command = run_replay_command(cause->shortest);
+	cleanup_free char *command = failure_replay_command(cause->shortest, cause->failure);
 
 	say(STYLE_PLAIN, "\n");
 	show_title(cause, 2 * terminal_width());
 	show_field(cause->tests.count == 1 ? "test" : "tests", STYLE_PLAIN, tests);
-	if (cause->diagnosis && !strstr(cause->shortest->title, cause->diagnosis))
+	show_occurrences(triage, cause);
+	if (cause->diagnosis && !strstr(cause->failure->title, cause->diagnosis))
 		show_field("diagnosis", STYLE_PLAIN, cause->diagnosis);
 	for (size_t i = 0; i < triage->axes.count; i++)
 		show_spread(triage, &cause->spreads[i]);
@@ -149,4 +175,20 @@ void view_triage(const struct triage *triage, bool all)
 	}
 	if (triage->regression->damaged.count)
 		show_damaged(triage->regression, all);
+}
+
+void view_new_causes(const struct triage *triage)
+{
+	cleanup_strv struct strv letters = { 0 };
+
+	vec_foreach(cause, &triage->causes)
+		if (cause_is_new(triage, cause))
+			strv_push(&letters, cause->id);
+	cleanup_free char *list = strv_join(&letters, ", ");
+
+	if (letters.count == 0)
+		say(STYLE_GOOD, "\nNo new cause.\n");
+	else
+		say(STYLE_BAD, "\nNew%s: %s\n", triage->history ? "" : ", as there is no history",
+		    list);
 }

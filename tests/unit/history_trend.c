@@ -7,11 +7,12 @@ struct series {
 	int64_t test;
 	const char *labels;
 	const char *results;
+	const char *seeds; /* a letter for each night, in upper case if its replays were stable */
 };
 
 #define MOST_SERIES 6
 #define JUDGE(...) judge(NULL, 0, (const struct series[MOST_SERIES + 1]){ __VA_ARGS__ })
-#define ONE(results) JUDGE({ 1, "", results })
+#define ONE(results) JUDGE({ 1, "", results, NULL })
 
 static void add_night_number(struct buf *out, const char *label, size_t night)
 {
@@ -32,6 +33,19 @@ static char *describe(const struct trend *trend)
 	return buf_take(&out);
 }
 
+static struct observation observe(const struct series *series, size_t night,
+				  const struct strv *labels)
+{
+	char seed = series->seeds ? series->seeds[night] : '\0';
+
+	return (struct observation){ .night = night,
+				     .test = series->test,
+				     .labels = labels,
+				     .failed = series->results[night] == 'F',
+				     .seed = seed,
+				     .is_stable = seed >= 'A' && seed <= 'Z' };
+}
+
 /* `commits` has a letter for each night; with NULL every night has its own commit. */
 static char *judge(const char *commits, size_t declared_fixes, const struct series *series)
 {
@@ -47,9 +61,7 @@ static char *judge(const char *commits, size_t declared_fixes, const struct seri
 					 .commit = commits ? xstrndup(commits + night, 1) : NULL });
 		for (size_t i = 0; series[i].results; i++)
 			if (series[i].results[night] != ' ')
-				vec_push(&runs, (struct observation){
-							night, series[i].test, &labels[i],
-							series[i].results[night] == 'F', 0 });
+				vec_push(&runs, observe(&series[i], night, &labels[i]));
 	}
 	struct trend trend = trend_judge(&nights, &runs, declared_fixes);
 	char *text = describe(&trend);
@@ -85,7 +97,8 @@ TEST(a_failure_that_never_passed_has_no_good_commit)
 TEST(nights_without_the_test_prove_nothing)
 {
 	CHECK_OWNED(ONE("P  F  "), "known regression good=0 bad=3");
-	CHECK_OWNED(JUDGE({ 1, "", "PFF " }, { 2, "", "PFPP" }), "known regression good=0 bad=1");
+	CHECK_OWNED(JUDGE({ 1, "", "PFF ", NULL }, { 2, "", "PFPP", NULL }),
+		    "known regression good=0 bad=1");
 }
 
 TEST(flipping_back_and_forth_is_unstable)
@@ -100,14 +113,15 @@ TEST(a_rare_failure_is_no_regression)
 	CHECK_OWNED(ONE("PPPPFPP"), "fixed one-off good=3 bad=4");
 	CHECK_OWNED(ONE("PPFPPPPPF"), "returned unstable bad=2");
 	CHECK_OWNED(ONE("PPFFPPPPFPP"), "known unstable bad=2");
-	CHECK_OWNED(JUDGE({ 1, "cc=clang", "PFP" }, { 1, "cc=gcc", "PPP" }),
+	CHECK_OWNED(JUDGE({ 1, "cc=clang", "PFP", NULL }, { 1, "cc=gcc", "PPP", NULL }),
 		    "known unstable bad=1");
 }
 
 TEST(a_short_regression_shows_in_several_runs_or_has_a_declared_fix)
 {
-	CHECK_OWNED(JUDGE({ 1, "", "PFP" }, { 2, "", "PFP" }), "fixed regression good=0 bad=1");
-	CHECK_OWNED(judge(NULL, 1, (struct series[]){ { 1, "", "PFP" }, { 0 } }),
+	CHECK_OWNED(JUDGE({ 1, "", "PFP", NULL }, { 2, "", "PFP", NULL }),
+		    "fixed regression good=0 bad=1");
+	CHECK_OWNED(judge(NULL, 1, (struct series[]){ { 1, "", "PFP", NULL }, { 0 } }),
 		    "fixed regression good=0 bad=1");
 	CHECK_OWNED(ONE("PPFPPPPPFFF"), "known regression good=7 bad=8");
 }
@@ -121,48 +135,73 @@ TEST(an_unstable_failure_needs_many_passes_to_be_fixed_or_to_have_a_good_commit)
 
 TEST(both_results_on_one_commit_are_unstable)
 {
-	CHECK_OWNED(judge("abb", 0, (struct series[]){ { 1, "", "PPF" }, { 0 } }),
+	CHECK_OWNED(judge("abb", 0, (struct series[]){ { 1, "", "PPF", NULL }, { 0 } }),
 		    "new unstable bad=2");
-	CHECK_OWNED(JUDGE({ 1, "", "PF" }, { 1, "", "PP" }), "new unstable bad=1");
+	CHECK_OWNED(JUDGE({ 1, "", "PF", NULL }, { 1, "", "PP", NULL }), "new unstable bad=1");
 }
 
 TEST(a_declared_fix_explains_its_flips)
 {
 	CHECK_OWNED(ONE("PFPF"), "returned unstable bad=1");
-	CHECK_OWNED(judge(NULL, 1, (struct series[]){ { 1, "", "PFPF" }, { 0 } }),
+	CHECK_OWNED(judge(NULL, 1, (struct series[]){ { 1, "", "PFPF", NULL }, { 0 } }),
 		    "returned regression good=2 bad=3");
 }
 
 TEST(a_failure_under_one_label_is_specific_to_it)
 {
-	CHECK_OWNED(JUDGE({ 1, "cc=clang os=a", "PF" }, { 1, "cc=gcc os=a", "PP" }),
+	CHECK_OWNED(JUDGE({ 1, "cc=clang os=a", "PF", NULL }, { 1, "cc=gcc os=a", "PP", NULL }),
 		    "new configuration cc=clang good=0 bad=1");
-	CHECK_OWNED(JUDGE({ 1, "cc=clang", "PFF " }, { 1, "cc=gcc", "PPPP" }),
+	CHECK_OWNED(JUDGE({ 1, "cc=clang", "PFF ", NULL }, { 1, "cc=gcc", "PPPP", NULL }),
 		    "known configuration cc=clang good=0 bad=1");
-	CHECK_OWNED(JUDGE({ 1, "cc=clang", "F F F" }, { 1, "cc=gcc", " P P " }),
+	CHECK_OWNED(JUDGE({ 1, "cc=clang", "F F F", NULL }, { 1, "cc=gcc", " P P ", NULL }),
 		    "known configuration cc=clang bad=0");
 }
 
 TEST(a_configuration_may_be_several_values_or_several_labels)
 {
-	CHECK_OWNED(JUDGE({ 1, "t=arm", "FF" }, { 1, "t=mips", "FF" }, { 1, "t=x86", "PP" }),
+	CHECK_OWNED(JUDGE({ 1, "t=arm", "FF", NULL }, { 1, "t=mips", "FF", NULL },
+			  { 1, "t=x86", "PP", NULL }),
 		    "known configuration t=arm t=mips bad=0");
-	CHECK_OWNED(JUDGE({ 1, "cc=gcc o=2", "FF" }, { 1, "cc=gcc o=0", "PP" },
-			  { 1, "cc=clang o=2", "PP" }, { 1, "cc=clang o=0", "PP" }),
+	CHECK_OWNED(JUDGE({ 1, "cc=gcc o=2", "FF", NULL }, { 1, "cc=gcc o=0", "PP", NULL },
+			  { 1, "cc=clang o=2", "PP", NULL }, { 1, "cc=clang o=0", "PP", NULL }),
 		    "known configuration cc=gcc o=2 bad=0");
 }
 
 TEST(a_flaky_test_is_not_blamed_on_the_labels_it_happened_to_have)
 {
-	CHECK_OWNED(JUDGE({ 1, "cc=clang", "PFPPFPFP" }, { 1, "cc=gcc", "PPPPPPPP" }),
+	CHECK_OWNED(JUDGE({ 1, "cc=clang", "PFPPFPFP", NULL }, { 1, "cc=gcc", "PPPPPPPP", NULL }),
 		    "known unstable bad=1");
-	CHECK_OWNED(
-		JUDGE({ 1, "host=a", "F  P " }, { 1, "host=b", " P  P" }, { 1, "host=c", "  F  " }),
-		"known unstable bad=0");
+	CHECK_OWNED(JUDGE({ 1, "host=a", "F  P ", NULL }, { 1, "host=b", " P  P", NULL },
+			  { 1, "host=c", "  F  ", NULL }),
+		    "known unstable bad=0");
 }
 
 TEST(many_flaky_failures_under_one_label_are_specific_to_it)
 {
-	CHECK_OWNED(JUDGE({ 1, "cc=clang", "FPFFPFPFFPFF" }, { 1, "cc=gcc", "PPPPPPPPPPPP" }),
+	CHECK_OWNED(JUDGE({ 1, "cc=clang", "FPFFPFPFFPFF", NULL },
+			  { 1, "cc=gcc", "PPPPPPPPPPPP", NULL }),
 		    "known configuration cc=clang bad=0");
+}
+
+TEST(one_pass_among_many_failures_is_no_fix)
+{
+	CHECK_OWNED(ONE("FFFFFFFFFPFFFFFFFFFF"), "known unstable bad=0");
+	CHECK_OWNED(judge(NULL, 1, (struct series[]){ { 1, "", "FFFFPFFFF", NULL }, { 0 } }),
+		    "returned regression good=4 bad=5");
+}
+
+TEST(a_failure_that_is_steady_for_its_seeds_depends_on_them)
+{
+	CHECK_OWNED(JUDGE({ 1, "", "FFF", "aaa" }, { 1, "", "PPP", "bbb" }),
+		    "known seed-dependent bad=0");
+	CHECK_OWNED(JUDGE({ 1, "", "PFFP", "aaaa" }, { 1, "", "PPPP", "bbbb" }),
+		    "fixed seed-dependent good=0 bad=1");
+	CHECK_OWNED(JUDGE({ 1, "", "FPFPPF", "Abcdef" }), "known seed-dependent bad=0");
+}
+
+TEST(fresh_seeds_alone_do_not_tell_a_seed_from_chance)
+{
+	CHECK_OWNED(JUDGE({ 1, "", "FPFPPF", "abcdef" }), "known unstable bad=0");
+	CHECK_OWNED(JUDGE({ 1, "", "FPFPPF", "aaaaaa" }, { 1, "", "PPPPPP", "bbbbbb" }),
+		    "known unstable bad=0");
 }

@@ -281,6 +281,14 @@ static void summarize_failures(const struct analysis *analysis, struct run_failu
 	}
 }
 
+const struct finding *analysis_failure_of_group(const struct analysis *analysis, const char *group)
+{
+	vec_foreach(failure, &analysis->failures)
+		if (!str_equal(analysis->group, group) && str_equal((*failure)->group, group))
+			return *failure;
+	return analysis->primary;
+}
+
 const char *analysis_unfinished_case(const struct analysis *analysis)
 {
 	const struct test_cases *cases = &analysis->cases;

@@ -65,6 +65,8 @@ void analysis_release(struct analysis *analysis);
  */
 const struct finding *analysis_naming_finding(const struct analysis *analysis);
 
+/* The finding behind the failure that has this group in the run's result; else `primary`. */
+const struct finding *analysis_failure_of_group(const struct analysis *analysis, const char *group);
 /* The test case that was running when the log ended, or NULL. */
 const char *analysis_unfinished_case(const struct analysis *analysis);
 /* For a run that failed: whether it went on to its end, so that its other test cases passed. */

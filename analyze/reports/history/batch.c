@@ -47,16 +47,15 @@ static struct result *add_result(struct batch *batch, const struct run_summary *
 		.command_hash = run->command_hash,
 		.commit = xstrdup_or_null(commit),
 		.started_ns = run->started_ns,
+		.seed = xstrdup_or_null(run->seed),
 	};
 
 	set_labels(&result.labels, &run->labels);
 	set_labels(&result.labels, batch->labels);
 	strv_sort(&result.labels);
 	if (run->status == RUN_FAILED) {
-		result.group = xstrdup(run->group);
-		result.title = xstrdup(run->title);
-		result.kind = xstrdup_or_null(run->kind);
-		result.type = xstrdup_or_null(run->type);
+		fields_copy(&run_failures_type, &result.failures, &run->failures);
+		result.ran_all_cases = run->ran_all_cases;
 		result.record = run->dir ? path_resolve(run_path(run)) : NULL;
 	}
 	return vec_push(batch, result);
@@ -87,7 +86,9 @@ static int add_record(struct batch *batch, struct run_summary *run, struct error
 		run->command_hash, run->host ? run->host : "", place ? place : "", labels);
 	struct result *result = add_result(batch, run, origin);
 
-	return run->pack && result->group ? sample_of_record(run->dir, &result->sample, err) : 0;
+	return run->pack && result->failures.count
+		       ? sample_of_record(run->dir, NULL, &result->sample, err)
+		       : 0;
 }
 
 static int read_records(struct batch *batch, const char *root, struct error *err)
@@ -186,14 +187,13 @@ static int add_failed_case(struct report *report, const struct junit_case *test)
 	/* A framework words unrelated failures alike: "Expected equality of these values". */
 	bool by_test = !primary && ends_in_message(test);
 	cleanup_free char *summary = by_test ? summary_of_case(test) : NULL;
-	struct result *result = add_case(report, test,
-					 (struct run_summary){
-						 .status = RUN_FAILED,
-						 .group = analysis.group,
-						 .title = summary ? summary : analysis.title,
-						 .kind = kind,
-						 .type = primary ? primary->type : NULL,
-					 });
+	struct run_failure failure = { .group = analysis.group,
+				       .title = summary ?: analysis.title,
+				       .kind = kind,
+				       .type = primary ? primary->type : NULL };
+	struct result *result = add_case(
+		report, test,
+		(struct run_summary){ .status = RUN_FAILED, .failures = { &failure, 1, 1 } });
 
 	json_set(sample.facts, SAMPLE_BY_TEST, json_boolean(by_test));
 	result->sample = sample;
@@ -276,10 +276,8 @@ void batch_release(struct batch *batch)
 		free(result->suite);
 		strv_release(&result->labels);
 		free(result->commit);
-		free(result->group);
-		free(result->title);
-		free(result->kind);
-		free(result->type);
+		free(result->seed);
+		fields_release(&run_failures_type, &result->failures);
 		free(result->record);
 		sample_release(&result->sample);
 	}

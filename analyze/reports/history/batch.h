@@ -12,11 +12,10 @@ struct result {
 	char *commit;
 	int64_t started_ns;
 
-	/* The rest is for a failure; `group` is NULL for a pass. */
-	char *group;
-	char *title;
-	char *kind;
-	char *type;
+	char *seed;
+
+	struct run_failures failures; /* none for a pass; the rest is for a run that has some */
+	bool ran_all_cases;
 	char *record;	      /* its folder or pack, or NULL */
 	struct sample sample; /* where there is no folder to take one from */
 };

@@ -14,8 +14,9 @@ int64_t identity_of_key(struct sql *db, const char *key)
 
 int64_t identity_of_run(struct sql *db, const char *group, const char *test)
 {
-	return sql_run(db, "SELECT entry FROM keys WHERE key IN (?1, ?1 || '/' || ?2)",
-		       SQL_TEXT(group), SQL_TEXT(test));
+	return sql_run(
+		db, "SELECT entry FROM keys WHERE key IN (?1, ?1 || '/' || ?2) ORDER BY key DESC",
+		SQL_TEXT(group), SQL_TEXT(test));
 }
 
 /* Without a finding, a title is the ending, and then ": " and the run's last words. */
@@ -41,11 +42,17 @@ static void add_key(struct sql *db, const struct failure *failure, int64_t entry
  */
 static int64_t find_by_title(struct sql *db, const struct failure *failure)
 {
-	return sql_run(db,
-		       "SELECT id FROM entries WHERE seen_rules < ? AND title = ? AND EXISTS"
-		       " (SELECT 1 FROM runs JOIN tests ON tests.id = test"
-		       " WHERE entry = entries.id AND name = ?)",
-		       SQL_INT(RULES_VERSION), SQL_TEXT(failure->title), SQL_TEXT(failure->test));
+	return sql_run(
+		db,
+		"SELECT id FROM entries WHERE seen_rules < ? AND title = ? AND EXISTS"
+		" (SELECT 1 FROM failures JOIN runs ON runs.id = run JOIN tests ON tests.id = test"
+		" WHERE failures.entry = entries.id AND name = ?)",
+		SQL_INT(RULES_VERSION), SQL_TEXT(failure->title), SQL_TEXT(failure->test));
+}
+
+int64_t identity_find(struct sql *db, const struct failure *failure)
+{
+	return identity_of_run(db, failure->group, failure->test) ?: find_by_title(db, failure);
 }
 
 int64_t identity_recognize(struct sql *db, const struct failure *failure)
@@ -87,10 +94,40 @@ static struct sample load_sample(struct sql *db, int64_t entry)
 	return sample;
 }
 
+/* Today's rules may see several failures in a sample, or name the run by another. */
+static const struct run_failure *find_own_failure(struct sql *db, int64_t entry,
+						  const struct run_failures *failures)
+{
+	vec_foreach(failure, failures)
+		if (sql_run(db, "SELECT title = ? FROM entries WHERE id = ?",
+			    SQL_TEXT(failure->title), SQL_INT(entry)))
+			return failure;
+	return failures->items;
+}
+
+/*
+ * Today's rules give two entries one key. Whether they are one bug is for a person to say, since a
+ * sample shows less than a run. So the later one keeps the tests that only it has failed.
+ */
+static void share_key(struct sql *db, const char *group, int64_t entry, int64_t holder)
+{
+	cleanup_free char *note = xasprintf(
+		"under rules %d its sample has the key of entry %" PRId64, RULES_VERSION, holder);
+
+	sql_run(db,
+		"INSERT OR IGNORE INTO keys (key, entry) SELECT ?1 || '/' || name, ?2 FROM tests"
+		" WHERE id IN (SELECT test FROM failures JOIN runs ON runs.id = run"
+		" WHERE failures.entry = ?2 EXCEPT SELECT test FROM failures JOIN runs ON runs.id = run"
+		" WHERE failures.entry = ?3)",
+		SQL_TEXT(group), SQL_INT(entry), SQL_INT(holder));
+	history_log_event(db, entry, "note", note);
+}
+
 static int refresh_entry(struct sql *db, int64_t entry, struct error *err)
 {
 	cleanup_sample struct sample sample = load_sample(db, entry);
 	cleanup_analysis struct analysis analysis = { 0 };
+	cleanup(run_result_release) struct run_result result = { 0 };
 	int r = sample_analyze(&sample, &analysis, err);
 
 	/* A pattern of the sample that no longer compiles must not lock everyone out. */
@@ -100,25 +137,22 @@ static int refresh_entry(struct sql *db, int64_t entry, struct error *err)
 		SQL_INT(entry));
 	if (!analysis.failed)
 		return 0;
+	analysis_summarize(&analysis, &result);
+	const struct run_failure *own = find_own_failure(db, entry, &result.failures);
 	cleanup_free char *test = json_get_bytes(sample.facts, "name");
-	struct failure failure = { .group = analysis.group,
-				   .title = analysis.title,
-				   .kind = analysis.primary ? analysis.primary->kind : NULL,
+	struct failure failure = { .group = own->group,
+				   .title = own->title,
+				   .kind = own->kind,
 				   .test = test,
 				   .by_test = json_get_bool(sample.facts, SAMPLE_BY_TEST) };
 	int64_t holder = identity_of_run(db, failure.group, test);
 
-	if (!holder) {
+	sql_run(db, "UPDATE failures SET test_case = coalesce(test_case, ?) WHERE entry = ?",
+		SQL_TEXT(own->test), SQL_INT(entry));
+	if (!holder)
 		add_key(db, &failure, entry);
-	} else if (holder != entry) {
-		/* Whether they are one bug is for a person to say: a sample shows less than a run.
-		 */
-		cleanup_free char *note =
-			xasprintf("under rules %d its sample has the key of entry %" PRId64,
-				  RULES_VERSION, holder);
-
-		history_log_event(db, entry, "note", note);
-	}
+	else if (holder != entry)
+		share_key(db, failure.group, entry, holder);
 	return 0;
 }
 

@@ -23,7 +23,9 @@ struct failure {
 /* Both give the entry, or 0. */
 int64_t identity_of_key(struct sql *db, const char *key);
 int64_t identity_of_run(struct sql *db, const char *group, const char *test);
-/* The entry of a failure, or 0 if it has none yet. For a writer. */
+/* The entry of a failure, or 0 if it has none yet. */
+int64_t identity_find(struct sql *db, const struct failure *failure);
+/* The same for a writer: the entry keeps the failure's key. */
 int64_t identity_recognize(struct sql *db, const struct failure *failure);
 int64_t identity_create(struct sql *db, const struct failure *failure, const struct sample *sample);
 

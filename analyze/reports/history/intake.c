@@ -7,6 +7,7 @@
 #include "analyze/reports/history/store.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "capture/record/results.h"
 
 /* Runs of one commit within this time are one night, also across midnight. */
 #define NIGHT_LENGTH_NS (20 * 3600 * NS_PER_SECOND)
@@ -80,20 +81,23 @@ static int64_t configuration_with(struct sql *db, const struct strv *labels)
 			       SQL_TEXT(text));
 }
 
-static int find_entry(struct sql *db, struct result *result, int64_t *ret, struct error *err)
+static int find_entry(struct sql *db, const struct result *result, const struct run_failure *own,
+		      int64_t *ret, struct error *err)
 {
 	struct failure failure = {
-		result->group, result->title, result->kind,
-		result->type,  result->test,  json_get_bool(result->sample.facts, SAMPLE_BY_TEST)
+		own->group, own->title,	  own->kind,
+		own->type,  result->test, json_get_bool(result->sample.facts, SAMPLE_BY_TEST)
 	};
+	cleanup_sample struct sample sample = { 0 };
 
 	if ((*ret = identity_recognize(db, &failure)))
 		return 0;
-	int r = result->sample.facts ? 0 : sample_of_record(result->record, &result->sample, err);
+	int r = result->sample.facts ? 0
+				     : sample_of_record(result->record, own->group, &sample, err);
 
 	if (r < 0)
 		return r;
-	*ret = identity_create(db, &failure, &result->sample);
+	*ret = identity_create(db, &failure, sample.facts ? &sample : &result->sample);
 	history_log_event(db, *ret, "detected", result->commit);
 	return 0;
 }
@@ -124,6 +128,42 @@ static void note_verification(struct writer *writer, int64_t entry, int64_t nigh
 		history_log_event(writer->db, entry, "verified", verified);
 }
 
+/* Whether `stability` or `verify` saw every replay of the record reproduce it. */
+static bool is_known_stable(const char *dir)
+{
+	cleanup_json json_t *stability = result_read(dir, RECORD_STABILITY);
+	cleanup_record struct record record = { 0 };
+
+	if (stability)
+		return str_equal(json_get_string(stability, "verdict"), "stable");
+	return record_load(dir, &record, NULL) == 0 &&
+	       str_equal(record.verification.verdict, "stable");
+}
+
+static int add_failures(struct writer *writer, const struct result *result, int64_t run,
+			int64_t night, struct error *err)
+{
+	struct sql *db = writer->db;
+
+	vec_foreach(failure, &result->failures) {
+		int64_t entry = 0;
+		int r = find_entry(db, result, failure, &entry, err);
+
+		if (r < 0)
+			return r;
+		sql_run(db, "UPDATE runs SET entry = coalesce(entry, ?) WHERE id = ?",
+			SQL_INT(entry), SQL_INT(run));
+		sql_run(db, "INSERT INTO failures (entry, run, test_case) VALUES (?, ?, ?)",
+			SQL_INT(entry), SQL_INT(run), SQL_TEXT(failure->test));
+		if (is_first_sight(writer, entry, 0))
+			vec_push(&writer->intake->entries, entry);
+		if (is_first_sight(writer, entry, night))
+			lifecycle_note_failure(db, entry, night, result->commit);
+		note_verification(writer, entry, night, result->record);
+	}
+	return 0;
+}
+
 static int add_result(struct writer *writer, struct result *result, struct error *err)
 {
 	struct sql *db = writer->db;
@@ -135,25 +175,18 @@ static int add_result(struct writer *writer, struct result *result, struct error
 	int64_t night = night_of(writer, result);
 	int64_t test = test_named(db, result->test);
 	int64_t configuration = configuration_with(db, &result->labels);
-	int64_t entry = 0;
-	int r = result->group ? find_entry(db, result, &entry, err) : 0;
-
-	if (r < 0)
-		return r;
-	sql_run(db,
-		"INSERT INTO runs (identity, night, test, configuration, command, entry, record)"
-		" VALUES (?, ?, ?, ?, ?, ?, ?)",
+	bool is_stable = result->seed && result->record && is_known_stable(result->record);
+	int64_t run = sql_insert(
+		db,
+		"INSERT INTO runs (identity, night, test, configuration, command, record, seed,"
+		" ran_all_cases, stable) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
 		SQL_TEXT(result->identity), SQL_INT(night), SQL_INT(test), SQL_INT(configuration),
-		SQL_INT(result->command_hash), SQL_ID(entry), SQL_TEXT(result->record));
+		SQL_INT(result->command_hash), SQL_TEXT(result->record), SQL_TEXT(result->seed),
+		SQL_INT(result->ran_all_cases), SQL_INT(is_stable));
+
 	writer->intake->added++;
-	writer->intake->failed += entry != 0;
-	if (entry && is_first_sight(writer, entry, 0))
-		vec_push(&writer->intake->entries, entry);
-	if (entry && is_first_sight(writer, entry, night))
-		lifecycle_note_failure(db, entry, night, result->commit);
-	if (entry)
-		note_verification(writer, entry, night, result->record);
-	return 0;
+	writer->intake->failed += result->failures.count > 0;
+	return add_failures(writer, result, run, night, err);
 }
 
 static int by_start(const void *left, const void *right)

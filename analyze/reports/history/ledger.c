@@ -73,16 +73,25 @@ static int by_night(const void *left, const void *right)
 	return (a->night > b->night) - (a->night < b->night);
 }
 
-/* Returns whether any failed. A run that failed in another way is evidence of nothing. */
+/*
+ * Returns whether any failed. A run that failed in another way is evidence of nothing, unless it
+ * ran all its test cases, and those of this entry did not fail.
+ */
 static bool read_observations(struct reader *reader, int64_t entry, struct observations *runs)
 {
 	bool any_failed = false;
 
-	sql_foreach(row, reader->db,
-		    "SELECT night, test, configuration, entry, command FROM runs"
-		    " WHERE test IN (SELECT test FROM runs WHERE entry = ?1)"
-		    " AND coalesce(entry, ?1) = ?1",
-		    SQL_INT(entry)) {
+	sql_foreach(
+		row, reader->db,
+		"WITH own AS (SELECT run, test_case FROM failures WHERE entry = ?1),"
+		" cases AS (SELECT test_case FROM own WHERE test_case IS NOT NULL)"
+		" SELECT night, test, configuration, id IN (SELECT run FROM own) AS failed,"
+		" command, seed, stable FROM runs"
+		" WHERE test IN (SELECT test FROM own JOIN runs ON runs.id = run)"
+		" AND (entry IS NULL OR failed OR ran_all_cases AND EXISTS (SELECT 1 FROM cases)"
+		" AND NOT EXISTS (SELECT 1 FROM failures WHERE run = runs.id AND test_case IN cases))",
+		SQL_INT(entry)) {
+		const char *seed = sql_text(&row, 5);
 		const struct night_place *night = find_id(&reader->places, sql_integer(&row, 0));
 		const struct configuration *configuration =
 			find_id(&reader->configurations, sql_integer(&row, 2));
@@ -90,9 +99,14 @@ static bool read_observations(struct reader *reader, int64_t entry, struct obser
 
 		if (!night || !configuration)
 			continue;
-		vec_push(runs, (struct observation){ night->place, sql_integer(&row, 1),
-						     &configuration->labels, failed,
-						     sql_integer(&row, 4) });
+		vec_push(runs, (struct observation){
+				       .night = night->place,
+				       .test = sql_integer(&row, 1),
+				       .labels = &configuration->labels,
+				       .failed = failed,
+				       .command = sql_integer(&row, 4),
+				       .seed = seed ? (int64_t)hash_bytes(seed, strlen(seed)) : 0,
+				       .is_stable = sql_integer(&row, 6) });
 		any_failed |= failed;
 	}
 	vec_sort(runs, by_night);
@@ -102,10 +116,15 @@ static bool read_observations(struct reader *reader, int64_t entry, struct obser
 static void read_details(struct sql *db, struct history_entry *entry)
 {
 	sql_foreach(row, db,
-		    "SELECT name FROM tests WHERE id IN (SELECT test FROM runs WHERE entry = ?)"
-		    " ORDER BY name",
+		    "SELECT name FROM tests WHERE id IN (SELECT test FROM failures"
+		    " JOIN runs ON runs.id = run WHERE failures.entry = ?) ORDER BY name",
 		    SQL_INT(entry->id))
 		strv_push(&entry->tests, sql_text(&row, 0));
+	sql_foreach(row, db,
+		    "SELECT DISTINCT test_case FROM failures WHERE entry = ?"
+		    " AND test_case IS NOT NULL ORDER BY test_case",
+		    SQL_INT(entry->id))
+		strv_push(&entry->cases, sql_text(&row, 0));
 	sql_foreach(row, db, "SELECT key FROM keys WHERE entry = ? ORDER BY rowid DESC",
 		    SQL_INT(entry->id))
 		strv_push(&entry->keys, sql_text(&row, 0));
@@ -113,11 +132,12 @@ static void read_details(struct sql *db, struct history_entry *entry)
 		    SQL_INT(entry->id))
 		vec_push(&entry->events, (struct event){ sql_integer(&row, 0), copy_text(&row, 1),
 							 copy_text(&row, 2) });
-	sql_foreach(row, db,
-		    "SELECT record FROM runs JOIN nights ON nights.id = night"
-		    " WHERE entry = ? AND record IS NOT NULL"
-		    " ORDER BY date DESC, started_ns DESC, runs.id DESC LIMIT 1",
-		    SQL_INT(entry->id))
+	sql_foreach(
+		row, db,
+		"SELECT record FROM failures JOIN runs ON runs.id = run"
+		" JOIN nights ON nights.id = night WHERE failures.entry = ? AND record IS NOT NULL"
+		" ORDER BY date DESC, started_ns DESC, runs.id DESC LIMIT 1",
+		SQL_INT(entry->id))
 		entry->record = copy_text(&row, 0);
 }
 
@@ -150,7 +170,7 @@ static void read_entry(struct reader *reader, int64_t id, struct ledger *ledger)
 	sql_foreach(
 		row, reader->db,
 		"SELECT title, kind, type, state, owner, report, patch, fix_commit, duplicate_of,"
-		" bisection FROM entries WHERE id = ? AND ?",
+		" bisection, quarantine FROM entries WHERE id = ? AND ?",
 		SQL_INT(id), SQL_INT(any_failed)) {
 		struct history_entry entry = {
 			.id = id,
@@ -164,6 +184,7 @@ static void read_entry(struct reader *reader, int64_t id, struct ledger *ledger)
 			.fix_commit = copy_text(&row, 7),
 			.duplicate_of = sql_integer(&row, 8),
 			.bisection = parse_json(&row, 9),
+			.quarantine = copy_text(&row, 10),
 		};
 
 		read_details(reader->db, &entry);
@@ -207,15 +228,16 @@ int ledger_read(struct sql *db, const struct entry_ids *ids, struct ledger *ret,
 
 static void entry_release(struct history_entry *entry)
 {
-	char *texts[] = { entry->title, entry->kind,	   entry->type,
-			  entry->state, entry->owner,	   entry->report,
-			  entry->patch, entry->fix_commit, entry->record };
+	char *texts[] = { entry->title,	 entry->kind,	   entry->type,	 entry->state,
+			  entry->owner,	 entry->report,	   entry->patch, entry->fix_commit,
+			  entry->record, entry->quarantine };
 
 	array_foreach(text, texts)
 		free(*text);
 	json_decref(entry->bisection);
 	strv_release(&entry->keys);
 	strv_release(&entry->tests);
+	strv_release(&entry->cases);
 	vec_foreach(event, &entry->events) {
 		free(event->what);
 		free(event->value);

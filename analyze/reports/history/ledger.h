@@ -25,11 +25,13 @@ struct history_entry {
 	char *report;
 	char *patch;
 	char *fix_commit;
+	char *quarantine; /* the last day on which it fails no job */
 	int64_t duplicate_of;
 	json_t *bisection; /* see lifecycle_set_bisection */
 	char *record;	   /* of its latest failure */
 	struct strv keys;
 	struct strv tests;
+	struct strv cases;
 	struct {
 		VEC_OF(struct event);
 	} events;

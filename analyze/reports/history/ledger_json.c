@@ -50,6 +50,7 @@ json_t *history_entry_to_json(const struct ledger *ledger, const struct history_
 	json_set(json, "type", json_text(entry->type));
 	json_set(json, "groups", json_texts(&entry->keys));
 	json_set(json, "tests", json_texts(&entry->tests));
+	json_set(json, "cases", json_texts(&entry->cases));
 	json_set(json, "record", json_text(entry->record));
 
 	json_set(json, "status", json_text(trend_status_name(trend->status)));
@@ -69,6 +70,7 @@ json_t *history_entry_to_json(const struct ledger *ledger, const struct history_
 	json_set(json, "patch", json_text(entry->patch));
 	json_set(json, "fix_commit", json_text(entry->fix_commit));
 	json_set(json, "fix_confirmed", json_boolean(history_entry_is_confirmed(entry)));
+	json_set(json, "quarantine", json_text(entry->quarantine));
 	json_set(json, "duplicate_of",
 		 entry->duplicate_of ? json_integer(entry->duplicate_of) : json_null());
 	json_set(json, "bisection", entry->bisection ? json_incref(entry->bisection) : json_null());

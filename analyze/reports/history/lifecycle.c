@@ -32,6 +32,8 @@ static const struct step
 	step_fix = { "fixed", UPDATE("state = 'fixed', fix_commit = ?2, duplicate_of = NULL,"
 				     " fix_after = (SELECT max(id) FROM nights)") },
 	step_duplicate = { "duplicate", UPDATE("state = 'duplicate', duplicate_of = ?2") },
+	step_quarantine = { "quarantined",
+			    UPDATE("quarantine = nullif(?2, '" QUARANTINE_LIFTED "')") },
 	step_not_a_bug = { "not-a-bug", UPDATE("state = 'not-a-bug', duplicate_of = NULL") };
 
 static void take_step(struct sql *db, int64_t entry, const struct step *step, const char *value)
@@ -43,8 +45,7 @@ static void take_step(struct sql *db, int64_t entry, const struct step *step, co
 	history_log_event(db, entry, step->event, value);
 }
 
-/* The entry that a duplicate, or a duplicate of one, stands for; else `entry` itself. */
-static int64_t original_of(struct sql *db, int64_t entry)
+int64_t lifecycle_original_of(struct sql *db, int64_t entry)
 {
 	/* UNION drops a row that it has seen, so even a cycle ends. */
 	int64_t original = sql_run(
@@ -62,7 +63,7 @@ static int mark_duplicate(struct sql *db, int64_t entry, int64_t other, struct e
 	cleanup_free char *number = xasprintf("%" PRId64, other);
 
 	sql_run(db, UPDATE("duplicate_of = NULL"), SQL_INT(entry));
-	if (original_of(db, other) == entry)
+	if (lifecycle_original_of(db, other) == entry)
 		return error_say(err, ELOOP,
 				 "entry %" PRId64 " would be a duplicate of itself; name another",
 				 entry);
@@ -90,6 +91,8 @@ int lifecycle_apply(struct sql *db, int64_t entry, const struct lifecycle_change
 
 	if (change->not_a_bug)
 		take_step(db, entry, &step_not_a_bug, NULL);
+	if (change->quarantine)
+		take_step(db, entry, &step_quarantine, change->quarantine);
 	if (change->note)
 		history_log_event(db, entry, "note", change->note);
 	return sql_end(db, r, err);

@@ -2,48 +2,64 @@
 
 #include <inttypes.h>
 
-#include "analyze/reports/history/identity.h"
 #include "analyze/reports/history/ledger.h"
+#include "analyze/reports/history/lifecycle.h"
 #include "analyze/reports/regression/regression.h"
 #include "base/text.h"
 #include "capture/pack/pack.h"
 
-/* Adds the most urgent entry of the group, if it has any. */
-static void add_entry_of(const struct ledger *ledger, const char *group, json_t *entries)
+static json_t *describe_entry(struct sql *db, const struct ledger *ledger,
+			      const struct history_entry *entry)
 {
-	vec_foreach(entry, ledger) {
-		strv_foreach(key, &entry->keys) {
-			const char *rest = str_after(key, group);
+	json_t *json = history_entry_to_json(ledger, entry);
+	int64_t original = lifecycle_original_of(db, entry->id);
 
-			if (rest && (!*rest || *rest == '/')) {
-				json_set(entries, group, history_entry_to_json(ledger, entry));
-				return;
-			}
-		}
-	}
+	json_set(json, "original", json_integer(original));
+	sql_foreach(row, db, "SELECT max(quarantine) FROM entries WHERE id IN (?, ?)",
+		    SQL_INT(entry->id), SQL_INT(original))
+		json_set(json, "quarantine", json_text(sql_text(&row, 0)));
+	return json;
 }
 
-int history_lookup(const char *path, const struct strv *groups, json_t **ret, struct error *err)
+static bool has_id(const struct entry_ids *ids, int64_t wanted)
+{
+	vec_foreach(id, ids)
+		if (*id == wanted)
+			return true;
+	return false;
+}
+
+int history_lookup(const char *path, const struct failure *failures, size_t count, json_t **ret,
+		   struct error *err)
 {
 	cleanup_sql struct sql db = { 0 };
 	cleanup_ledger struct ledger ledger = { 0 };
+	cleanup_free int64_t *found = xcalloc(count, sizeof(*found));
+	cleanup_json json_t *entries = json_array();
 	struct entry_ids ids = { 0 };
 	int r = history_open(path, false, &db, err);
 
 	if (r < 0)
 		return r;
-	/* The range holds GROUP and every GROUP/TEST, as "0" follows "/". */
-	strv_foreach(group, groups)
-		sql_foreach(row, &db, "SELECT entry FROM keys WHERE key >= ?1 AND key < ?1 || '0'",
-			    SQL_TEXT(group))
-			vec_push(&ids, sql_integer(&row, 0));
-	r = ledger_read(&db, &ids, &ledger, err);
+	sql_begin(&db, false);
+	for (size_t i = 0; i < count; i++) {
+		json_append(entries, json_null());
+		if ((found[i] = identity_find(&db, &failures[i])) && !has_id(&ids, found[i]))
+			vec_push(&ids, found[i]);
+	}
+	if ((r = sql_end(&db, 0, err)) >= 0)
+		r = ledger_read(&db, &ids, &ledger, err);
 	vec_release(&ids);
 	if (r < 0)
 		return r;
-	*ret = json_object();
-	strv_foreach(group, groups)
-		add_entry_of(&ledger, group, *ret);
+	vec_foreach(entry, &ledger) {
+		cleanup_json json_t *json = describe_entry(&db, &ledger, entry);
+
+		for (size_t i = 0; i < count; i++)
+			if (found[i] == entry->id)
+				json_array_set(entries, i, json);
+	}
+	*ret = take_ptr(entries);
 	return 0;
 }
 
@@ -62,7 +78,7 @@ static int find_by_record(struct sql *db, const char *name, int64_t *ret, struct
 
 	if (run->status != RUN_FAILED)
 		return error_say(err, ENOENT, "%s did not fail, so it has no entry", name);
-	if (!(*ret = identity_of_run(db, run->group, run->name)))
+	if (!(*ret = identity_of_run(db, run->failures.items->group, run->name)))
 		return error_say(err, ENOENT,
 				 "the failure of %s is not in %s; add it with 'refail history add'",
 				 name, db->path);
@@ -75,8 +91,8 @@ static int find_by_test(struct sql *db, const char *name, int64_t *ret, struct e
 	size_t count = 0;
 
 	sql_foreach(row, db,
-		    "SELECT DISTINCT entry FROM runs JOIN tests ON tests.id = test"
-		    " WHERE name = ? AND entry IS NOT NULL ORDER BY entry",
+		    "SELECT DISTINCT failures.entry FROM failures JOIN runs ON runs.id = run"
+		    " JOIN tests ON tests.id = test WHERE ? IN (name, test_case) ORDER BY 1",
 		    SQL_TEXT(name)) {
 		*ret = sql_integer(&row, 0);
 		buf_printf(&numbers, "%s%" PRId64, count++ ? ", " : "", *ret);

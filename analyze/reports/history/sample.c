@@ -81,27 +81,29 @@ static void add_bytes(struct buf *out, int fd, off_t from, size_t length)
 }
 
 /* The line on which the failure begins, if that is in this log; else 0. */
-static uint64_t failure_line(const struct record *record, const char *path)
+static uint64_t failure_line(const struct record *record, const char *group, const char *path)
 {
+	const struct analysis_options options = { .symbolize = true };
 	cleanup_analysis struct analysis analysis = { 0 };
 
-	if (analysis_of_record(record, &(struct analysis_options){ 0 }, &analysis, NULL) < 0 ||
-	    !analysis.primary)
+	if (analysis_of_record(record, &options, &analysis, NULL) < 0)
 		return 0;
-	const char *log = analysis.primary->log ? analysis.primary->log : RECORD_LOG;
+	const struct finding *failure = analysis_failure_of_group(&analysis, group);
 
-	return str_equal(path_basename(log), path_basename(path)) ? analysis.primary->first_line
-								  : 0;
+	return failure && str_equal(path_basename(failure->log ?: RECORD_LOG), path_basename(path))
+		       ? failure->first_line
+		       : 0;
 }
 
-static void add_excerpt(struct buf *out, const struct record *record, const char *path)
+static void add_excerpt(struct buf *out, const struct record *record, const char *group,
+			const char *path)
 {
 	cleanup_fd int fd = file_open_regular(path, NULL);
 	off_t size = fd < 0 ? 0 : lseek(fd, 0, SEEK_END);
 	off_t start = 0;
 
 	if (size > (off_t)(2 * EXCERPT_SIZE)) {
-		uint64_t line = failure_line(record, path);
+		uint64_t line = failure_line(record, group, path);
 
 		start = offset_after_lines(fd, line - MIN_OF(line, LINES_BEFORE_FAILURE));
 	}
@@ -113,7 +115,7 @@ static void add_excerpt(struct buf *out, const struct record *record, const char
 		add_bytes(out, fd, start, (size_t)(size - start));
 }
 
-int sample_of_record(const char *dir, struct sample *ret, struct error *err)
+int sample_of_record(const char *dir, const char *group, struct sample *ret, struct error *err)
 {
 	cleanup_record struct record record = { 0 };
 	cleanup_strv struct strv logs = { 0 };
@@ -124,7 +126,7 @@ int sample_of_record(const char *dir, struct sample *ret, struct error *err)
 	*ret = (struct sample){ .facts = facts_of(&record) };
 	record_list_logs(&record, &logs);
 	strv_foreach(path, &logs)
-		add_excerpt(&ret->log, &record, path);
+		add_excerpt(&ret->log, &record, group, path);
 	return 0;
 }
 

@@ -14,7 +14,8 @@ struct sample {
 
 #define cleanup_sample cleanup(sample_release)
 
-int sample_of_record(const char *dir, struct sample *ret, struct error *err);
+/* `group` is that of the failure which must be in it, or NULL for the first. */
+int sample_of_record(const char *dir, const char *group, struct sample *ret, struct error *err);
 /* For a test of which only the name and the text of its failure are known. */
 struct sample sample_of_text(const char *name, const char *text);
 void sample_release(struct sample *sample);

@@ -4,7 +4,9 @@
 
 #include "analyze/reports/history/identity.h"
 #include "base/clock.h"
+#include "base/dir.h"
 #include "base/file.h"
+#include "base/path.h"
 
 /* "rfal", in the file's header, so that another program's database is never written to. */
 #define APPLICATION_ID 0x7266616c
@@ -35,6 +37,17 @@ static const char *const migrations[HISTORY_FORMAT] = {
 	"CREATE TABLE events (id INTEGER PRIMARY KEY, entry INTEGER NOT NULL REFERENCES entries,"
 	"  time_ns INTEGER NOT NULL, what TEXT NOT NULL, value TEXT);"
 	"CREATE INDEX events_by_entry ON events (entry);",
+
+	"CREATE TABLE failures (entry INTEGER NOT NULL REFERENCES entries,"
+	"  run INTEGER NOT NULL REFERENCES runs, test_case TEXT);"
+	"INSERT INTO failures (entry, run) SELECT entry, id FROM runs WHERE entry IS NOT NULL;"
+	"CREATE INDEX failures_by_entry ON failures (entry);"
+	"CREATE INDEX failures_by_run ON failures (run);"
+	"DROP INDEX runs_by_entry;"
+	"ALTER TABLE runs ADD COLUMN seed TEXT;"
+	"ALTER TABLE runs ADD COLUMN ran_all_cases INTEGER NOT NULL DEFAULT 0;"
+	"ALTER TABLE runs ADD COLUMN stable INTEGER NOT NULL DEFAULT 0;"
+	"ALTER TABLE entries ADD COLUMN quarantine TEXT;",
 };
 
 const char *history_path(const char *option)
@@ -80,6 +93,30 @@ static int migrate(struct sql *db, struct error *err)
 	return sql_end(db, format, err);
 }
 
+static int bring_up_to_date(struct sql *db, int format, struct error *err)
+{
+	int r = format < HISTORY_FORMAT ? migrate(db, err) : 0;
+
+	return r < 0 ? r : identity_refresh(db, err);
+}
+
+/* SQLite refuses to write to a file that has been removed, so no change can get lost in the copy.
+ */
+static int open_updated_copy(const char *path, int format, struct sql *db, struct error *err)
+{
+	cleanup_tree char *dir = NULL;
+	int r = dir_create_temporary("refail-history", &dir, err);
+	cleanup_free char *copy = r < 0 ? NULL : path_join(dir, "copy.db");
+
+	sql_close(db);
+	*db = (struct sql){ 0 };
+	if (r < 0 || (r = file_copy(path, copy, S_IRUSR | S_IWUSR, err)) < 0 ||
+	    (r = sql_open(copy, false, db, err)) < 0)
+		return r;
+	str_replace(&db->path, xstrdup(path));
+	return bring_up_to_date(db, format, err);
+}
+
 int history_open(const char *path, bool create, struct sql *ret, struct error *err)
 {
 	if (!create && !file_exists(path))
@@ -96,11 +133,11 @@ int history_open(const char *path, bool create, struct sql *ret, struct error *e
 		return r;
 	sql_begin(ret, false);
 	r = sql_end(ret, read_format(ret, err), err);
-	if (r >= 0 && r < HISTORY_FORMAT)
-		r = migrate(ret, err);
 	if (r < 0)
 		return r;
-	return access(path, W_OK) == 0 ? identity_refresh(ret, err) : 0;
+	if (access(path, W_OK) == 0)
+		return bring_up_to_date(ret, r, err);
+	return r < HISTORY_FORMAT ? open_updated_copy(path, r, ret, err) : 0;
 }
 
 void history_log_event(struct sql *db, int64_t entry, const char *what, const char *value)

@@ -3,7 +3,7 @@
 
 #include "analyze/reports/history/sql.h"
 
-#define HISTORY_FORMAT 1
+#define HISTORY_FORMAT 2
 #define HISTORY_DEFAULT_PATH "refail-history.db"
 
 /* The file to use: `option` if given, else $REFAIL_HISTORY, else the default. */

@@ -21,6 +21,7 @@ struct course {
 	size_t lone_nights; /* stretches of one night, other than the first and the current one */
 	size_t stretch;
 	size_t blips;
+	size_t lone_passes;    /* single passed runs between failing nights */
 	size_t spell_failures; /* runs, in the latest spell */
 	bool failing;
 	bool both_on_one_commit;
@@ -41,7 +42,8 @@ static bool only_flickers(const struct course *course)
  */
 static bool is_unstable(const struct course *course)
 {
-	return course->both_on_one_commit || (only_flickers(course) && course->total.failed > 1) ||
+	return course->both_on_one_commit || course->lone_passes > course->declared_fixes ||
+	       (only_flickers(course) && course->total.failed > 1) ||
 	       course->flips + 2 * course->lone_nights >= 7 + 6 * course->declared_fixes;
 }
 
@@ -66,6 +68,8 @@ static void course_add(struct course *course, const struct night_tally *night)
 	if (course->stretch > 0 && failing != course->failing) {
 		course->lone_nights += course->flips > 0 && course->stretch == 1;
 		course->blips += course->flips > 0 && !failing && course->spell_failures == 1;
+		course->lone_passes +=
+			course->total.failed > 0 && failing && course->passes_since_failure == 1;
 		course->flips++;
 		course->stretch = 0;
 		if (failing)
@@ -232,51 +236,94 @@ static bool judge_by_labels(const struct nights *nights, const struct observatio
 	return true;
 }
 
-static const char *command_key(char key[static KEY_SIZE], const struct observation *run)
+/* What may tell the runs of one test apart. */
+typedef int64_t variant_of(const struct observation *run);
+
+static int64_t command_of(const struct observation *run)
 {
-	return pair_key(key, (size_t)run->command, run->test);
+	return run->command;
 }
 
-/* The runs of the command lines that failed, each as a test, if all ran on more than one night. */
-static struct observations runs_of_failing_commands(const struct observations *runs)
+static int64_t seed_of(const struct observation *run)
+{
+	return run->seed;
+}
+
+struct failing_variants {
+	struct observations runs; /* of the variants that failed, each variant as a test */
+	bool all_recur;		  /* on more than one night */
+};
+
+static struct failing_variants find_failing_variants(const struct observations *runs,
+						     variant_of *variant)
 {
 	cleanup_map struct map failing = { 0 }; /* to a night, or NO_NIGHT once there are two */
-	struct observations within = { 0 };
+	struct failing_variants found = { .all_recur = true };
 	char key[KEY_SIZE];
 	bool is_new;
 
 	vec_foreach(run, runs)
 		if (run->failed)
-			map_add(&failing, command_key(key, run), &is_new)->index = run->night;
+			map_add(&failing, pair_key(key, (size_t)variant(run), run->test), &is_new)
+				->index = run->night;
 	vec_foreach(run, runs) {
-		struct map_entry *command = map_find(&failing, command_key(key, run));
+		struct map_entry *entry =
+			map_find(&failing, pair_key(key, (size_t)variant(run), run->test));
 
-		if (!command)
+		if (!entry)
 			continue;
-		vec_push(&within, *run)->test ^= run->command;
-		if (command->index != run->night)
-			command->index = NO_NIGHT;
+		vec_push(&found.runs, *run)->test ^= variant(run);
+		if (entry->index != run->night)
+			entry->index = NO_NIGHT;
 	}
-	map_foreach(command, &failing)
-		if (command->index != NO_NIGHT)
-			within.count = 0;
-	return within;
+	map_foreach(entry, &failing)
+		found.all_recur &= entry->index == NO_NIGHT;
+	return found;
+}
+
+/* A seed that failed once may be chance. One that fails again, or in every replay, is not. */
+static bool seeds_fail_steadily(const struct observations *by_seed)
+{
+	cleanup_map struct map failed = { 0 };
+	char key[KEY_SIZE];
+	bool is_steady = false;
+
+	vec_foreach(run, by_seed) {
+		bool is_new = true;
+
+		if (!run->seed)
+			return false;
+		if (run->failed)
+			map_add(&failed, pair_key(key, 0, run->test), &is_new);
+		is_steady |= run->is_stable || !is_new;
+	}
+	return is_steady;
 }
 
 /*
- * Tests that run one program with different arguments often share a name, and so seem to give both
- * results. Arguments that come again night after night are a test; a fresh seed is not.
+ * The runs of one test seem to give both results when they differ in their seeds, or in arguments.
+ * So the variants that failed are judged by themselves. If all of them come again night after
+ * night, only they can show a fix. Returns whether that has settled the pattern.
  */
-static bool judge_by_commands(const struct nights *nights, const struct observations *runs,
-			      size_t declared_fixes, struct trend *trend)
+static bool judge_by_variants(const struct nights *nights, const struct observations *runs,
+			      size_t declared_fixes, variant_of *variant, struct trend *trend)
 {
-	struct observations within = runs_of_failing_commands(runs);
-	bool recur = within.count > 0;
+	struct failing_variants failing = find_failing_variants(runs, variant);
+	struct trend narrow = { .first_seen = trend->first_seen, .last_seen = trend->last_seen };
 
-	if (recur)
-		judge_runs(nights, &within, declared_fixes, trend);
-	vec_release(&within);
-	return recur;
+	judge_runs(nights, &failing.runs, declared_fixes, &narrow);
+	bool is_explained =
+		narrow.pattern != PATTERN_UNSTABLE &&
+		(variant == seed_of ? seeds_fail_steadily(&failing.runs) : failing.all_recur);
+
+	if (is_explained && failing.all_recur) {
+		trend_release(trend);
+		*trend = narrow;
+	} else {
+		trend_release(&narrow);
+	}
+	vec_release(&failing.runs);
+	return is_explained;
 }
 
 struct trend trend_judge(const struct nights *nights, const struct observations *observations,
@@ -292,16 +339,13 @@ struct trend trend_judge(const struct nights *nights, const struct observations 
 	}
 	if (judge_by_labels(nights, observations, declared_fixes, &trend))
 		return trend;
-	struct trend narrow = trend;
-
 	judge_runs(nights, observations, declared_fixes, &trend);
-	if (trend.pattern == PATTERN_UNSTABLE &&
-	    judge_by_commands(nights, observations, declared_fixes, &narrow) &&
-	    narrow.pattern != PATTERN_UNSTABLE) {
-		trend_release(&trend);
-		return narrow;
-	}
-	trend_release(&narrow);
+	if (trend.pattern != PATTERN_UNSTABLE)
+		return trend;
+	if (judge_by_variants(nights, observations, declared_fixes, seed_of, &trend))
+		trend.pattern = PATTERN_SEED_DEPENDENT;
+	else
+		judge_by_variants(nights, observations, declared_fixes, command_of, &trend);
 	return trend;
 }
 
@@ -331,6 +375,7 @@ const char *trend_pattern_name(enum trend_pattern pattern)
 		[PATTERN_CONFIGURATION] = "configuration",
 		[PATTERN_FROM_START] = "from-start",
 		[PATTERN_ONE_OFF] = "one-off",
+		[PATTERN_SEED_DEPENDENT] = "seed-dependent",
 	};
 
 	return names[pattern];

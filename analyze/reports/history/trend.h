@@ -23,6 +23,8 @@ struct observation {
 	const struct strv *labels;
 	bool failed;
 	int64_t command; /* a hash of its arguments */
+	int64_t seed;	 /* a hash too; 0 if it has none */
+	bool is_stable;	 /* its replays all failed alike */
 };
 
 struct observations {
@@ -40,8 +42,9 @@ enum trend_pattern {
 	PATTERN_REGRESSION,
 	PATTERN_UNSTABLE,
 	PATTERN_CONFIGURATION,
-	PATTERN_FROM_START, /* steady, and there since its tests were first added */
-	PATTERN_ONE_OFF,    /* one run failed, and the next passed without a declared fix */
+	PATTERN_FROM_START,	/* steady, and there since its tests were first added */
+	PATTERN_ONE_OFF,	/* one run failed, and the next passed without a declared fix */
+	PATTERN_SEED_DEPENDENT, /* some seeds fail, and those do so steadily */
 };
 
 struct night_tally {
@@ -75,5 +78,5 @@ void trend_release(struct trend *trend);
 
 /* "new", "returned", "known", "fixed" */
 const char *trend_status_name(enum trend_status status);
-/* "regression", "unstable", "configuration", "from-start", "one-off" */
+/* "regression", "unstable", "configuration", "from-start", "one-off", "seed-dependent" */
 const char *trend_pattern_name(enum trend_pattern pattern);

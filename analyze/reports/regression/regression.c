@@ -5,6 +5,7 @@
 #include "analyze/compare/run/analysis.h"
 #include "analyze/compare/sameness/sameness.h"
 #include "analyze/logs/rules/rules.h"
+#include "analyze/reports/regression/retries.h"
 #include "analyze/reports/regression/stored_result.h"
 #include "base/text.h"
 #include "capture/conditions/conditions.h"
@@ -17,11 +18,9 @@
 static void take_result(struct run_summary *run, const struct run_result *result)
 {
 	run->status = result->failed ? RUN_FAILED : result->skipped ? RUN_SKIPPED : RUN_PASSED;
-	run->title = xstrdup_or_null(result->title);
-	run->signature = xstrdup_or_null(result->signature);
-	run->group = xstrdup_or_null(result->group);
-	run->kind = xstrdup_or_null(result->kind);
-	run->type = xstrdup_or_null(result->type);
+	fields_copy(&run_failures_type, &run->failures, &result->failures);
+	run->ran_all_cases = result->ran_all_cases;
+	run->seed = xstrdup_or_null(result->seed);
 	run->diagnosis = xstrdup_or_null(result->diagnosis);
 	run->infrastructure = result->infrastructure;
 }
@@ -80,6 +79,7 @@ static int summarize(const char *dir, const char *config, struct run_summary *re
 		r = find_result(&record, config, &run, err);
 	if (r < 0)
 		return r;
+	run.setup_hash = retries_hash_setup(&record, run.seed);
 	run.dir = take_ptr(record.dir);
 	run.name = take_ptr(record.name);
 	run.commit = take_ptr(record.commit);
@@ -138,6 +138,7 @@ int regression_load(const char *root, const struct regression_options *options,
 		if (options->progress && i % PROGRESS_STEP == 0)
 			options->progress(i + 1, paths.count);
 	}
+	retries_mark(ret);
 	return 0;
 }
 
@@ -149,11 +150,8 @@ void regression_release(struct regression *regression)
 		free(run->name);
 		free(run->commit);
 		free(run->host);
-		free(run->title);
-		free(run->signature);
-		free(run->group);
-		free(run->kind);
-		free(run->type);
+		fields_release(&run_failures_type, &run->failures);
+		free(run->seed);
 		free(run->diagnosis);
 		strv_release(&run->labels);
 	}
@@ -228,9 +226,12 @@ void run_set_failed(struct run_summary *run, const char *title)
 	const struct buf key = { .data = identity, .length = strlen(identity) };
 
 	run->status = RUN_FAILED;
-	str_replace(&run->signature, key_digest(&key));
-	str_replace(&run->group, xstrdup(run->signature));
-	str_replace(&run->title, take_ptr(identity));
+	run->ran_all_cases = false;
+	fields_release(&run_failures_type, &run->failures);
+	struct run_failure *failure = vec_push(
+		&run->failures, { .signature = key_digest(&key), .group = key_digest(&key) });
+
+	failure->title = take_ptr(identity);
 }
 
 const char *run_status_name(enum run_status status)

@@ -30,14 +30,15 @@ struct run_summary {
 	struct outcome outcome;
 	enum run_status status;
 
-	/* As in struct run_result. A run that failed has the first three. */
-	char *title;
-	char *signature;
-	char *group;
-	char *kind;
-	char *type;
+	/* As in struct run_result. A run that failed has at least one failure. */
+	struct run_failures failures;
+	bool ran_all_cases;
+	char *seed;
 	char *diagnosis;
 	bool infrastructure;
+
+	uint64_t setup_hash; /* equal for runs of one command under the same conditions */
+	bool passed_on_retry;
 };
 
 struct damaged_record {

@@ -7,7 +7,10 @@
 
 static bool is_whole(const struct run_result *result)
 {
-	return !result->failed || (result->title && result->signature && result->group);
+	vec_foreach(failure, &result->failures)
+		if (!failure->title || !failure->signature || !failure->group)
+			return false;
+	return !result->failed || result->failures.count > 0;
 }
 
 static bool has_same_copy(const struct record *record, const char *config)

@@ -1,6 +1,7 @@
 #include "analyze/reports/triage/history_note.h"
 
 #include "analyze/reports/history/lookup.h"
+#include "analyze/reports/triage/gate.h"
 #include "base/text.h"
 
 static int64_t night_started_ns(const json_t *entry, const char *night)
@@ -39,9 +40,20 @@ static bool is_of_latest_spell(const json_t *entry, int64_t failed_ns)
 	return failed_ns >= night_started_ns(entry, "last_good") && (!end || failed_ns < end);
 }
 
+/* Of the entries of its failures, one that is no duplicate. */
+static json_t *choose_entry(const struct cause *cause)
+{
+	json_t *entry = cause->occurrences.items[0].history;
+
+	vec_foreach(occurrence, &cause->occurrences)
+		if (!entry || (occurrence->history && json_get_integer(entry, "duplicate_of")))
+			entry = occurrence->history;
+	return entry;
+}
+
 static void take_entry(const struct triage *triage, struct cause *cause)
 {
-	json_t *entry = json_object_get(triage->history, cause->shortest->group);
+	json_t *entry = choose_entry(cause);
 	const char *culprit = json_get_string(json_object_get(entry, "bisection"), "commit");
 	int64_t failed_ns = last_failure_ns(triage, cause);
 
@@ -53,15 +65,31 @@ static void take_entry(const struct triage *triage, struct cause *cause)
 
 int triage_add_history(struct triage *triage, const char *path, struct error *err)
 {
-	cleanup_strv struct strv groups = { 0 };
+	size_t count = triage->occurrences.count;
+	cleanup_free struct failure *failures = xcalloc(count, sizeof(*failures));
 
-	vec_foreach(cause, &triage->causes)
-		strv_push(&groups, cause->shortest->group);
-	int r = history_lookup(path, &groups, &triage->history, err);
+	for (size_t i = 0; i < count; i++) {
+		const struct occurrence *occurrence = &triage->occurrences.items[i];
 
+		failures[i] = (struct failure){ .group = occurrence->failure->group,
+						.title = occurrence->failure->title,
+						.test = triage_run(triage, occurrence->run)->name };
+	}
+	int r = history_lookup(path, failures, count, &triage->history, err);
+
+	if (r < 0)
+		return r;
+	for (size_t i = 0; i < count; i++) {
+		struct occurrence *occurrence = &triage->occurrences.items[i];
+		json_t *entry = json_array_get(triage->history, i);
+
+		if (json_is_object(entry) && !triage_run(triage, occurrence->run)->infrastructure)
+			occurrence->history = entry;
+	}
+	triage_regroup(triage);
 	vec_foreach(cause, &triage->causes)
 		take_entry(triage, cause);
-	return r;
+	return 0;
 }
 
 char *history_state_note(const json_t *entry)
@@ -90,14 +118,14 @@ char *history_pattern_note(const json_t *entry)
 	const char *pattern = json_get_string(entry, "pattern");
 	const char *good = night_name(json_object_get(entry, "last_good"));
 	const char *bad = night_name(json_object_get(entry, "first_bad"));
-	bool unstable = str_equal(pattern, "unstable");
+	bool is_irregular = str_equal(pattern, "unstable") || str_equal(pattern, "seed-dependent");
 
 	if (str_equal(pattern, "one-off"))
 		return xstrdup("one run failed, and the next passed");
 	if (good && bad)
-		return xasprintf("%sbegan between %.10s and %.10s", unstable ? "unstable, " : "",
-				 good, bad);
-	return unstable ? xstrdup("unstable") : NULL;
+		return xasprintf("%s%sbegan between %.10s and %.10s", is_irregular ? pattern : "",
+				 is_irregular ? ", " : "", good, bad);
+	return is_irregular ? xstrdup(pattern) : NULL;
 }
 
 char *history_note(const struct cause *cause)
@@ -105,6 +133,7 @@ char *history_note(const struct cause *cause)
 	const json_t *entry = cause->history;
 	cleanup_free char *pattern = history_pattern_note(entry);
 	cleanup_free char *state = history_state_note(entry);
+	const char *quarantine = json_get_string(entry, "quarantine");
 	struct buf note = { 0 };
 
 	buf_add_str(&note, cause->history_status);
@@ -112,5 +141,10 @@ char *history_note(const struct cause *cause)
 		buf_printf(&note, ", %s", pattern);
 	if (state)
 		buf_printf(&note, ", %s", state);
+	if (quarantine)
+		buf_printf(&note, ", %s %s",
+			   cause_is_quarantined(cause) ? "quarantined until"
+						       : "its quarantine ran to",
+			   quarantine);
 	return buf_take(&note);
 }

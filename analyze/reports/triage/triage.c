@@ -1,35 +1,11 @@
 #include "analyze/reports/triage/triage.h"
 
-#include "base/file.h"
-#include "base/path.h"
+#include "analyze/reports/triage/grouping.h"
 #include "base/text.h"
 
 /* A label with more values than this, such as a seed, becomes an axis only on request. */
 #define AUTOMATIC_AXIS_MOST_VALUES 24
 #define AUTOMATIC_AXIS_LIMIT 8
-
-static void collect_causes(struct triage *triage)
-{
-	cleanup_map struct map positions = { 0 };
-
-	for (size_t i = 0; i < triage->regression->runs.count; i++) {
-		const struct run_summary *run = triage_run(triage, i);
-		bool is_new;
-
-		if (run->status != RUN_FAILED)
-			continue;
-		cleanup_free char *key = xasprintf("%d %s", run->infrastructure, run->group);
-		struct map_entry *entry = map_add(&positions, key, &is_new);
-
-		if (is_new) {
-			entry->index = triage->causes.count;
-			vec_push(&triage->causes, { .infrastructure = run->infrastructure });
-			triage->infrastructure_causes += run->infrastructure;
-		}
-		vec_push(&triage->causes.items[entry->index].runs, i);
-		triage->infrastructure_runs += run->infrastructure;
-	}
-}
 
 static int compare_causes(const void *left, const void *right)
 {
@@ -39,7 +15,9 @@ static int compare_causes(const void *left, const void *right)
 		return a->infrastructure ? 1 : -1;
 	if (a->runs.count != b->runs.count)
 		return a->runs.count > b->runs.count ? -1 : 1;
-	return a->runs.items[0] < b->runs.items[0] ? -1 : 1;
+	if (a->runs.items[0] != b->runs.items[0])
+		return a->runs.items[0] < b->runs.items[0] ? -1 : 1;
+	return a->occurrences.items[0].failure < b->occurrences.items[0].failure ? -1 : 1;
 }
 
 static int compare_indexes(const void *left, const void *right)
@@ -64,42 +42,6 @@ static void list_tests(const struct triage *triage, struct cause *cause)
 	cause->tests.count = distinct;
 }
 
-static bool has_kept_files(const struct run_summary *run)
-{
-	cleanup_free char *path = path_join(run->dir, RECORD_FILES);
-
-	return file_is_directory(path);
-}
-
-/* A run of unknown length is not the shortest. */
-static bool is_shorter(const struct run_summary *a, const struct run_summary *b)
-{
-	return a->duration > 0 && (b->duration <= 0 || a->duration < b->duration);
-}
-
-/* Past its quota a root keeps no files, and such a record is the last resort. */
-static const struct run_summary *find_shortest(const struct triage *triage,
-					       const struct cause *cause)
-{
-	const struct run_summary *best = NULL;
-	bool best_is_whole = false;
-
-	vec_foreach(index, &cause->runs) {
-		const struct run_summary *run = triage_run(triage, *index);
-		bool shorter = !best || is_shorter(run, best);
-
-		if (best_is_whole && !shorter)
-			continue;
-		bool whole = has_kept_files(run);
-
-		if (whole == best_is_whole ? shorter : whole) {
-			best = run;
-			best_is_whole = whole;
-		}
-	}
-	return best;
-}
-
 /* Letters, because a number in the grid would be taken for a count. */
 static void name_cause(struct cause *cause, size_t index)
 {
@@ -114,14 +56,17 @@ static void name_cause(struct cause *cause, size_t index)
 static void describe_cause(struct triage *triage, struct cause *cause)
 {
 	name_cause(cause, (size_t)(cause - triage->causes.items));
-	cause->shortest = find_shortest(triage, cause);
+	cause_choose_record(triage, cause);
 	cause->diagnosis = cause->shortest->diagnosis;
 	cause->spreads = xcalloc(triage->axes.count, sizeof(*cause->spreads));
 	list_tests(triage, cause);
+	vec_foreach(occurrence, &cause->occurrences)
+		if (occurrence->failure == triage_run(triage, occurrence->run)->failures.items)
+			triage->cause_of_run[occurrence->run] = cause;
 	vec_foreach(index, &cause->runs) {
 		const struct run_summary *run = triage_run(triage, *index);
 
-		triage->cause_of_run[*index] = cause;
+		cause->retried += run->passed_on_retry;
 		measured_add(&cause->measured, run);
 		if (!cause->diagnosis)
 			cause->diagnosis = run->diagnosis;
@@ -190,6 +135,32 @@ static void measure_spreads(struct triage *triage, size_t axis)
 	crossing_release(&crossing);
 }
 
+static void release_causes(struct triage *triage)
+{
+	vec_foreach(cause, &triage->causes) {
+		for (size_t i = 0; i < triage->axes.count; i++)
+			spread_release(&cause->spreads[i]);
+		free(cause->spreads);
+		vec_release(&cause->occurrences);
+		vec_release(&cause->runs);
+		vec_release(&cause->tests);
+		measured_release(&cause->measured);
+	}
+	vec_release(&triage->causes);
+	triage->infrastructure_causes = triage->infrastructure_runs = 0;
+}
+
+void triage_regroup(struct triage *triage)
+{
+	release_causes(triage);
+	causes_collect(triage);
+	vec_sort(&triage->causes, compare_causes);
+	vec_foreach(cause, &triage->causes)
+		describe_cause(triage, cause);
+	for (size_t i = 0; i < triage->axes.count; i++)
+		measure_spreads(triage, i);
+}
+
 int triage_build(const struct regression *regression, const struct strv *by, struct triage *ret,
 		 struct error *err)
 {
@@ -210,26 +181,15 @@ int triage_build(const struct regression *regression, const struct strv *by, str
 	if (!ret->axes_requested)
 		choose_axes(ret);
 
-	collect_causes(ret);
-	vec_sort(&ret->causes, compare_causes);
-	vec_foreach(cause, &ret->causes)
-		describe_cause(ret, cause);
-	for (size_t i = 0; i < ret->axes.count; i++)
-		measure_spreads(ret, i);
+	occurrences_collect(ret);
+	triage_regroup(ret);
 	return 0;
 }
 
 void triage_release(struct triage *triage)
 {
-	vec_foreach(cause, &triage->causes) {
-		for (size_t i = 0; i < triage->axes.count; i++)
-			spread_release(&cause->spreads[i]);
-		free(cause->spreads);
-		vec_release(&cause->runs);
-		vec_release(&cause->tests);
-		measured_release(&cause->measured);
-	}
-	vec_release(&triage->causes);
+	release_causes(triage);
+	vec_release(&triage->occurrences);
 	vec_foreach(axis, &triage->axes)
 		axis_release(axis);
 	vec_release(&triage->axes);
@@ -282,11 +242,50 @@ char *triage_remainder(const struct triage *triage)
 	return buf_take(&text);
 }
 
-char *run_replay_command(const struct run_summary *run)
+char *failure_replay_command(const struct run_summary *run, const struct run_failure *failure)
 {
 	cleanup_free char *word = shell_quote(run_path(run));
+	cleanup_free char *test =
+		run->failures.count > 1 && failure->test ? shell_quote(failure->test) : NULL;
+	const char *dot = *run_path(run) == '-' ? "./" : "";
 
-	return xasprintf("refail replay %s%s", *run_path(run) == '-' ? "-- " : "", word);
+	return xasprintf("refail replay %s%s%s%s", dot, word, test ? " --only " : "", test ?: "");
+}
+
+char *cause_seeds(const struct triage *triage, const struct cause *cause, size_t most)
+{
+	cleanup_map struct map seen = { 0 };
+	struct buf text = { 0 };
+	size_t count = 0;
+
+	vec_foreach(occurrence, &cause->occurrences) {
+		const char *seed = triage_run(triage, occurrence->run)->seed;
+		const char *time = occurrence->failure->time;
+		bool is_new = false;
+
+		if (seed)
+			map_add(&seen, seed, &is_new);
+		if (is_new && count++ < most)
+			buf_printf(&text, "%s%s%s%s", text.length ? ", " : "", seed,
+				   time ? " at " : "", time ?: "");
+	}
+	if (count > most)
+		buf_printf(&text, " and %zu more", count - most);
+	return count ? buf_take(&text) : NULL;
+}
+
+void cause_list_cases(const struct cause *cause, struct strv *names)
+{
+	cleanup_map struct map seen = { 0 };
+
+	vec_foreach(occurrence, &cause->occurrences) {
+		bool is_new = false;
+
+		if (occurrence->failure->test)
+			map_add(&seen, occurrence->failure->test, &is_new);
+		if (is_new)
+			strv_push(names, occurrence->failure->test);
+	}
 }
 
 char *cause_test_names(const struct triage *triage, const struct cause *cause, size_t most)

@@ -5,16 +5,30 @@
 #include "analyze/reports/triage/axis.h"
 #include "analyze/reports/triage/measured.h"
 
+/* One failure of one run. */
+struct occurrence {
+	size_t run; /* of the regression */
+	const struct run_failure *failure;
+	json_t *history; /* its entry, which the triage owns; or NULL */
+};
+
+struct occurrences {
+	VEC_OF(struct occurrence);
+};
+
 struct cause {
 	char id[16]; /* "A" to "Z", then "AA", by size; the infrastructure's follow the tests' */
-	const struct run_summary *shortest; /* the record to replay; it names the cause too */
+	const struct run_summary *shortest; /* the record to replay, */
+	const struct run_failure *failure;  /* and its failure, which names the cause */
+	struct occurrences occurrences;	    /* the one that fails earliest comes first */
 	struct indexes runs;		    /* of the regression, in its order */
 	struct indexes tests;		    /* values of the axis of tests */
+	size_t retried;			    /* runs that passed when they were tried again */
 	bool infrastructure;
 	const char *diagnosis;	/* or NULL */
 	struct spread *spreads; /* one for each axis */
 	struct measured measured;
-	json_t *history;	    /* its entry, which the triage owns; or NULL */
+	json_t *history;	    /* the entry that stands for it, or NULL */
 	const char *history_status; /* "new", "known", "returned" or "fixed since" */
 };
 
@@ -26,8 +40,9 @@ struct triage {
 	} causes;
 	size_t infrastructure_causes;
 	size_t infrastructure_runs;
-	const struct cause *
-		*cause_of_run; /* parallel to the regression's runs; NULL if not failed */
+	struct occurrences occurrences; /* in order of run */
+	/* For each run, the cause of its first failure; NULL if it did not fail. */
+	const struct cause **cause_of_run;
 
 	struct axis tests;
 	struct {
@@ -43,6 +58,8 @@ struct triage {
 /* Refuses a label in `by` that no run has. */
 int triage_build(const struct regression *regression, const struct strv *by, struct triage *ret,
 		 struct error *err);
+/* Sorts the occurrences into causes again, after their history has changed. */
+void triage_regroup(struct triage *triage);
 void triage_release(struct triage *triage);
 
 static inline const struct run_summary *triage_run(const struct triage *triage, size_t index)
@@ -75,8 +92,19 @@ static inline bool triage_spread_matters(const struct triage *triage, const stru
 	return triage->axes_requested ? spread->specific : spread->significant;
 }
 
-/* "refail replay night/alu" */
-ALLOCATES char *run_replay_command(const struct run_summary *run);
+/* Every run that it failed passed when it was tried again. */
+static inline bool cause_is_flaky(const struct cause *cause)
+{
+	return cause->retried == cause->runs.count;
+}
+
+/* "refail replay night/alu", with --only where the run has other failures too. */
+ALLOCATES char *failure_replay_command(const struct run_summary *run,
+				       const struct run_failure *failure);
+/* "17 at 120 ns, 4 at 900 ns and 3 more", naming at most `most`; NULL if no run has a seed. */
+char *cause_seeds(const struct triage *triage, const struct cause *cause, size_t most);
+/* The names of its test cases, without repeats. */
+void cause_list_cases(const struct cause *cause, struct strv *names);
 /* "alu, fpu and 7 more", naming at most `most`. */
 ALLOCATES char *cause_test_names(const struct triage *triage, const struct cause *cause,
 				 size_t most);

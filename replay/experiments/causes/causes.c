@@ -82,6 +82,24 @@ static void examine_folder(const struct rerun *rerun, struct cause_replay *resul
 		result->stale_build = stale_build_describe(&rerun->loaded.record, &used);
 }
 
+/* A run with several failures may have lost this one and kept another. */
+static void take_own_fate(const struct trial *trial, struct cause_replay *result)
+{
+	const json_t *fates = json_object_get(trial->report, "failures");
+	const struct run_failure *failure = result->cause->failure;
+
+	for (size_t i = 0; json_array_size(fates) > 1 && i < json_array_size(fates); i++) {
+		const json_t *fate = json_array_get(fates, i);
+		const char *verdict = json_get_string(fate, "verdict");
+
+		if (!str_equal(json_get_string(fate, "title"), failure->title))
+			continue;
+		if (!verdict_from_name(verdict, &result->verdict))
+			result->verdict = VERDICT_INCONCLUSIVE;
+		str_replace(&result->reason, xasprintf("%s: %s", failure->test ?: "it", verdict));
+	}
+}
+
 static struct cause_replay result_of(const struct cause *cause, const struct rerun *rerun)
 {
 	struct cause_replay result = { .cause = cause, .verdict = VERDICT_INCONCLUSIVE };
@@ -96,6 +114,8 @@ static struct cause_replay result_of(const struct cause *cause, const struct rer
 	result.reason = xstrdup(json_get_string(trial->report, "reason") ?: "");
 	result.out = xstrdup(trial->dir);
 	result.report = json_incref(trial->report);
+	if (trial->class == TRIAL_OTHER)
+		take_own_fate(trial, &result);
 	examine_folder(rerun, &result);
 	return result;
 }
@@ -155,8 +175,8 @@ json_t *cause_replay_to_json(const struct cause_replay *result)
 	json_t *json = json_object();
 
 	json_set(json, "id", json_string(cause->id));
-	json_set(json, "title", json_text(cause->shortest->title));
-	json_set(json, "group", json_text(cause->shortest->group));
+	json_set(json, "title", json_text(cause->failure->title));
+	json_set(json, "group", json_text(cause->failure->group));
 	json_set_count(json, "runs", cause->runs.count);
 	json_set(json, "record", json_text(run_path(cause->shortest)));
 	json_set(json, "verdict", json_string(verdict_name(result->verdict)));

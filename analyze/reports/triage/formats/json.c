@@ -1,4 +1,5 @@
 #include "analyze/reports/triage/formats/reports.h"
+#include "analyze/reports/triage/gate.h"
 #include "analyze/reports/triage/left_out.h"
 
 static json_t *json_count(size_t count)
@@ -24,9 +25,27 @@ static json_t *spread_to_json(const struct spread *spread)
 			 values, "only_with", only_with, "significant", spread->significant);
 }
 
+static json_t *occurrences_to_json(const struct triage *triage, const struct cause *cause)
+{
+	json_t *list = json_array();
+
+	vec_foreach(occurrence, &cause->occurrences) {
+		const struct run_summary *run = triage_run(triage, occurrence->run);
+
+		json_append(list, json_pack("{s:o, s:o, s:o, s:o, s:o, s:b}", "record",
+					    json_text(run_path(run)), "case",
+					    json_text(occurrence->failure->test), "group",
+					    json_text(occurrence->failure->group), "seed",
+					    json_text(run->seed), "time",
+					    json_text(occurrence->failure->time), "passed_on_retry",
+					    run->passed_on_retry));
+	}
+	return list;
+}
+
 static json_t *cause_to_json(const struct triage *triage, const struct cause *cause)
 {
-	cleanup_free char *command = run_replay_command(cause->shortest);
+	cleanup_free char *command = failure_replay_command(cause->shortest, cause->failure);
 	cleanup_strv struct strv left_out = { 0 };
 	json_t *records = json_array();
 	json_t *tests = json_array();
@@ -40,11 +59,11 @@ static json_t *cause_to_json(const struct triage *triage, const struct cause *ca
 	for (size_t i = 0; i < triage->axes.count; i++)
 		json_append(by, spread_to_json(&cause->spreads[i]));
 
-	json_set(json, "title", json_text(cause->shortest->title));
+	json_set(json, "title", json_text(cause->failure->title));
 	json_set(json, "count", json_count(cause->runs.count));
-	json_set(json, "group", json_text(cause->shortest->group));
-	json_set(json, "kind", json_text(cause->shortest->kind));
-	json_set(json, "type", json_text(cause->shortest->type));
+	json_set(json, "group", json_text(cause->failure->group));
+	json_set(json, "kind", json_text(cause->failure->kind));
+	json_set(json, "type", json_text(cause->failure->type));
 	json_set(json, "diagnosis", json_text(cause->diagnosis));
 	json_set(json, "stability", measured_to_json(&cause->measured));
 	json_set_count(json, "verified", cause->measured.verified);
@@ -58,6 +77,10 @@ static json_t *cause_to_json(const struct triage *triage, const struct cause *ca
 	json_set(json, "by", by);
 	json_set(json, "tests", tests);
 	json_set(json, "records", records);
+	json_set(json, "failures", occurrences_to_json(triage, cause));
+	json_set(json, "flaky", json_boolean(cause_is_flaky(cause)));
+	json_set(json, "new", json_boolean(cause_is_new(triage, cause)));
+	json_set(json, "quarantined", json_boolean(cause_is_quarantined(cause)));
 	return json;
 }
 

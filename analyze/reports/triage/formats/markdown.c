@@ -25,6 +25,8 @@ static void add_row(struct buf *out, const struct triage *triage, const struct c
 	for (size_t i = 0; i < triage->axes.count; i++)
 		if (triage_spread_matters(triage, &cause->spreads[i]))
 			strv_push_owned(&notes, spread_note(&cause->spreads[i]));
+	if (cause_is_flaky(cause))
+		strv_push(&notes, "passed on retry");
 	if (cause->measured.verdict)
 		strv_push(&notes, cause->measured.verdict);
 	if (cause->measured.commit)
@@ -32,23 +34,24 @@ static void add_row(struct buf *out, const struct triage *triage, const struct c
 	cleanup_free char *joined = strv_join(&notes, "; ");
 
 	markdown_printf(out, "| %s | %zu |", cause->id, cause->runs.count);
-	add_cell(out, cause->shortest->title);
+	add_cell(out, cause->failure->title);
 	add_cell(out, tests);
 	add_cell(out, joined);
 	buf_add_char(out, '\n');
 }
 
-static void add_details(struct buf *out, const struct cause *cause, const struct evidence *evidence)
+static void add_details(struct buf *out, const struct cause *cause,
+			const struct cause_detail *detail)
 {
-	cleanup_free char *title = text_clipped(cause->shortest->title, CELL_WIDTH);
-	cleanup_free char *command = run_replay_command(cause->shortest);
+	cleanup_free char *title = text_clipped(cause->failure->title, CELL_WIDTH);
+	cleanup_free char *command = failure_replay_command(cause->shortest, cause->failure);
 
 	markup_printf(out, "\n<details><summary>%s. %s</summary>\n\n", cause->id, title);
 	if (cause->diagnosis)
 		markdown_printf(out, "Diagnosis: %s\n\n", cause->diagnosis);
 	markdown_add_block(out, command);
-	if (evidence && evidence->excerpt.count) {
-		cleanup_free char *log = strv_join(&evidence->excerpt, "\n");
+	if (detail && detail->excerpt.count) {
+		cleanup_free char *log = strv_join(&detail->excerpt, "\n");
 
 		buf_add_char(out, '\n');
 		markdown_add_block(out, log);
@@ -56,16 +59,16 @@ static void add_details(struct buf *out, const struct cause *cause, const struct
 	buf_add_str(out, "\n</details>\n");
 }
 
-static void add_causes(struct buf *out, struct evidences *evidences, const struct cause *causes,
+static void add_causes(struct buf *out, struct cause_details *details, const struct cause *causes,
 		       size_t count)
 {
 	buf_add_str(out, "\n| | Runs | Failure | Tests | Notes |\n|---|--:|---|---|---|\n");
 	for (size_t i = 0; i < MIN_OF(count, ROW_LIMIT); i++)
-		add_row(out, evidences->triage, &causes[i]);
+		add_row(out, details->triage, &causes[i]);
 	if (count > ROW_LIMIT)
 		markdown_printf(out, "\nAnd %zu more.\n", count - ROW_LIMIT);
 	for (size_t i = 0; i < MIN_OF(count, DETAIL_LIMIT); i++)
-		add_details(out, &causes[i], evidence_of(evidences, &causes[i]));
+		add_details(out, &causes[i], cause_detail_of(details, &causes[i]));
 }
 
 static void add_damaged(struct buf *out, const struct regression *regression)
@@ -79,7 +82,7 @@ static void add_damaged(struct buf *out, const struct regression *regression)
 		markdown_printf(out, "- and %zu more\n", count - ROW_LIMIT);
 }
 
-void report_markdown(const struct triage *triage, struct evidences *evidences, struct buf *out)
+void report_markdown(const struct triage *triage, struct cause_details *details, struct buf *out)
 {
 	size_t own = triage->causes.count - triage->infrastructure_causes;
 	cleanup_free char *headline = triage_headline(triage);
@@ -88,11 +91,10 @@ void report_markdown(const struct triage *triage, struct evidences *evidences, s
 	markdown_printf(out, "## %s\n\nIn %s: %s.\n", headline, triage->regression->root,
 			remainder);
 	if (own)
-		add_causes(out, evidences, triage->causes.items, own);
+		add_causes(out, details, triage->causes.items, own);
 	if (triage->infrastructure_causes) {
 		buf_add_str(out, "\n### Infrastructure\n");
-		add_causes(out, evidences, triage->causes.items + own,
-			   triage->infrastructure_causes);
+		add_causes(out, details, triage->causes.items + own, triage->infrastructure_causes);
 	}
 	if (triage->regression->damaged.count)
 		add_damaged(out, triage->regression);

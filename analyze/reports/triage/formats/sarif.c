@@ -41,10 +41,10 @@ static json_t *physical_location(const char *path, long line)
 			 line > 0 ? json_pack("{s:I}", "startLine", (json_int_t)line) : NULL);
 }
 
-static json_t *source_location(const struct evidence *evidence, const char *function,
+static json_t *source_location(const struct cause_detail *detail, const char *function,
 			       const char *file, long line)
 {
-	cleanup_free char *path = file ? evidence_source_path(evidence, file) : NULL;
+	cleanup_free char *path = file ? cause_detail_source_path(detail, file) : NULL;
 	json_t *location = json_object();
 
 	if (path)
@@ -57,18 +57,18 @@ static json_t *source_location(const struct evidence *evidence, const char *func
 }
 
 /* Code scanning services drop a result without a file, so the log stands in for the source. */
-static json_t *cause_location(const struct cause *cause, const struct evidence *evidence)
+static json_t *cause_location(const struct cause *cause, const struct cause_detail *detail)
 {
-	const struct finding *finding = evidence ? evidence->analysis.primary : NULL;
+	const struct finding *finding = detail ? detail->finding : NULL;
 	cleanup_free char *log = path_join(run_path(cause->shortest), RECORD_LOG);
 	long line = finding && !finding->log ? (long)finding->first_line : 0;
 
 	if (finding && finding->file)
-		return source_location(evidence, finding->function, finding->file, finding->line);
+		return source_location(detail, finding->function, finding->file, finding->line);
 	return json_pack("{s:o}", "physicalLocation", physical_location(log, MAX_OF(line, 1)));
 }
 
-static json_t *stack_to_json(const struct evidence *evidence, const struct stack *stack)
+static json_t *stack_to_json(const struct cause_detail *detail, const struct stack *stack)
 {
 	json_t *frames = json_array();
 
@@ -77,18 +77,18 @@ static json_t *stack_to_json(const struct evidence *evidence, const struct stack
 
 		json_append(frames,
 			    json_pack("{s:o}", "location",
-				      source_location(evidence, name, frame->file, frame->line)));
+				      source_location(detail, name, frame->file, frame->line)));
 	}
 	return json_pack("{s:o, s:o}", "message", message_of(stack->role), "frames", frames);
 }
 
 /* The schema wants every stack to be different. */
-static void add_stacks(json_t *result, const struct evidence *evidence)
+static void add_stacks(json_t *result, const struct cause_detail *detail)
 {
 	json_t *stacks = json_array();
 
-	vec_foreach(stack, &evidence->analysis.primary->stacks) {
-		cleanup_json json_t *json = stack_to_json(evidence, stack);
+	vec_foreach(stack, &detail->finding->stacks) {
+		cleanup_json json_t *json = stack_to_json(detail, stack);
 		bool repeated = false;
 
 		for (size_t i = 0; i < json_array_size(stacks); i++)
@@ -101,11 +101,11 @@ static void add_stacks(json_t *result, const struct evidence *evidence)
 
 static json_t *cause_message(const struct triage *triage, const struct cause *cause)
 {
-	cleanup_free char *command = run_replay_command(cause->shortest);
+	cleanup_free char *command = failure_replay_command(cause->shortest, cause->failure);
 	cleanup_free char *tests = cause_test_names(triage, cause, 3);
 	cleanup_buf struct buf text = { 0 };
 
-	buf_printf(&text, "%s\nIt failed %zu run%s of %s.\n", cause->shortest->title,
+	buf_printf(&text, "%s\nIt failed %zu run%s of %s.\n", cause->failure->title,
 		   cause->runs.count, plural(cause->runs.count), tests);
 	if (cause->diagnosis)
 		buf_printf(&text, "Diagnosis: %s\n", cause->diagnosis);
@@ -114,20 +114,20 @@ static json_t *cause_message(const struct triage *triage, const struct cause *ca
 }
 
 static json_t *cause_to_result(const struct triage *triage, const struct cause *cause,
-			       const struct evidence *evidence)
+			       const struct cause_detail *detail)
 {
-	const char *group = cause->shortest->group;
+	const char *group = cause->failure->group;
 	json_t *result = json_object();
 
 	json_set(result, "ruleId", json_text(group));
 	json_set(result, "level", json_string("error"));
 	json_set(result, "message", cause_message(triage, cause));
-	json_set(result, "locations", json_pack("[o]", cause_location(cause, evidence)));
+	json_set(result, "locations", json_pack("[o]", cause_location(cause, detail)));
 	json_set_count(result, "occurrenceCount", cause->runs.count);
 	json_set(result, "partialFingerprints",
 		 json_pack("{s:o}", "refailGroup/v1", json_text(group)));
-	if (evidence && evidence->analysis.primary)
-		add_stacks(result, evidence);
+	if (detail && detail->finding)
+		add_stacks(result, detail);
 	return result;
 }
 
@@ -136,7 +136,7 @@ static json_t *notification(json_t *message)
 	return json_pack("{s:s, s:o}", "level", "warning", "message", message);
 }
 
-void report_sarif(const struct triage *triage, struct evidences *evidences, struct buf *out)
+void report_sarif(const struct triage *triage, struct cause_details *details, struct buf *out)
 {
 	json_t *rules = json_array();
 	json_t *results = json_array();
@@ -148,9 +148,10 @@ void report_sarif(const struct triage *triage, struct evidences *evidences, stru
 			continue;
 		}
 		json_append(rules,
-			    json_pack("{s:o, s:o}", "id", json_text(cause->shortest->group),
-				      "shortDescription", message_of(cause->shortest->title)));
-		json_append(results, cause_to_result(triage, cause, evidence_of(evidences, cause)));
+			    json_pack("{s:o, s:o}", "id", json_text(cause->failure->group),
+				      "shortDescription", message_of(cause->failure->title)));
+		json_append(results,
+			    cause_to_result(triage, cause, cause_detail_of(details, cause)));
 	}
 	vec_foreach(record, &triage->regression->damaged)
 		json_append(notifications, notification(message_of(record->error)));

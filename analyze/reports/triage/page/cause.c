@@ -29,10 +29,12 @@ static void add_badges(struct buf *out, const struct triage *triage, const struc
 		if (!triage_spread_matters(triage, spread))
 			continue;
 		cleanup_free char *text = spread_note(spread);
-		cleanup_free char *evidence = spread_evidence(spread);
+		cleanup_free char *counts = spread_evidence(spread);
 
-		add_badge(out, spread->significant ? "warn" : "", text, evidence);
+		add_badge(out, spread->significant ? "warn" : "", text, counts);
 	}
+	if (cause_is_flaky(cause))
+		add_badge(out, "warn", "flaky", "it passed when it was tried again");
 	if (cause->measured.commit) {
 		cleanup_free char *text = xasprintf("bisected to %.10s", cause->measured.commit);
 
@@ -41,15 +43,15 @@ static void add_badges(struct buf *out, const struct triage *triage, const struc
 }
 
 static void add_header(struct buf *out, const struct triage *triage, const struct cause *cause,
-		       const struct evidence *evidence)
+		       const struct cause_detail *detail)
 {
 	cleanup_free char *tests = cause_test_names(triage, cause, TESTS_NAMED);
-	cleanup_free char *location = evidence_location(evidence);
+	cleanup_free char *location = cause_detail_location(detail);
 
 	markup_printf(out,
 		      "<header><a class=\"chip\" href=\"#cause-%s\">%s</a><h3>%s</h3>"
 		      "<p class=\"tally\"><b>%zu</b> run%s</p>\n<p class=\"facts\">",
-		      cause->id, cause->id, cause->shortest->title, cause->runs.count,
+		      cause->id, cause->id, cause->failure->title, cause->runs.count,
 		      plural(cause->runs.count));
 	add_badges(out, triage, cause);
 	markup_printf(out, "<span>%s</span>", tests);
@@ -58,12 +60,12 @@ static void add_header(struct buf *out, const struct triage *triage, const struc
 	buf_add_str(out, "</p></header>\n");
 }
 
-static void add_diagnosis(struct buf *out, const char *name, const struct evidence *evidence)
+static void add_diagnosis(struct buf *out, const char *name, const struct cause_detail *detail)
 {
 	const char *advice = NULL;
 
-	if (evidence)
-		vec_foreach(finding, &evidence->analysis.findings)
+	if (detail)
+		vec_foreach(finding, &detail->analysis.findings)
 			if (!advice && str_equal(finding->type, name))
 				advice = json_get_string(finding->details, "advice");
 	markup_printf(out, "<p class=\"diagnosis\"><b>%s</b>%s%s</p>\n", name, advice ? ": " : "",
@@ -124,18 +126,18 @@ static void add_history(struct buf *out, const json_t *entry)
 	markup_printf(out, "</div><span>%s</span></div>\n", pattern);
 }
 
-void page_add_cause(struct buf *out, const struct cause *cause, struct evidences *evidences)
+void page_add_cause(struct buf *out, const struct cause *cause, struct cause_details *details)
 {
-	const struct triage *triage = evidences->triage;
-	const struct evidence *evidence = evidence_of(evidences, cause);
-	cleanup_free char *command = run_replay_command(cause->shortest);
+	const struct triage *triage = details->triage;
+	const struct cause_detail *detail = cause_detail_of(details, cause);
+	cleanup_free char *command = failure_replay_command(cause->shortest, cause->failure);
 	cleanup_last_replay struct last_replay replay = { 0 };
 
 	markup_printf(out, "<article class=\"card cause %s\" id=\"cause-%s\" data-cause=\"%s\">\n",
 		      page_cause_class(triage, cause), cause->id, cause->id);
-	add_header(out, triage, cause, evidence);
+	add_header(out, triage, cause, detail);
 	if (cause->diagnosis)
-		add_diagnosis(out, cause->diagnosis, evidence);
+		add_diagnosis(out, cause->diagnosis, detail);
 	buf_add_str(out, "<div class=\"strips\">");
 	if (cause->measured.verdict)
 		add_stability(out, &cause->measured);
@@ -145,10 +147,10 @@ void page_add_cause(struct buf *out, const struct cause *cause, struct evidences
 	html_add_command(out, command);
 	if (cause->measured.story.count)
 		add_story(out, &cause->measured.story);
-	if (evidence) {
-		page_add_stacks(out, evidence);
-		page_add_log(out, evidence);
-		if (last_replay_find(triage, cause, evidences->config, &replay))
+	if (detail) {
+		page_add_stacks(out, detail);
+		page_add_log(out, detail);
+		if (last_replay_find(triage, cause, details->config, &replay))
 			page_add_replay(out, &replay);
 	}
 	page_add_runs(out, triage, cause);

@@ -17,13 +17,13 @@ static char *describe_regression(const struct regression *regression)
 }
 
 static void add_causes(struct buf *out, const char *heading, const struct cause *causes,
-		       size_t count, struct evidences *evidences)
+		       size_t count, struct cause_details *details)
 {
 	if (count == 0)
 		return;
 	markup_printf(out, "<section class=\"causes\"><h2>%s</h2>\n", heading);
 	for (size_t i = 0; i < MIN_OF(count, PAGE_CAUSE_LIMIT); i++)
-		page_add_cause(out, &causes[i], evidences);
+		page_add_cause(out, &causes[i], details);
 	if (count > PAGE_CAUSE_LIMIT)
 		markup_printf(out, "<p class=\"muted\">And %zu more, which --json lists.</p>\n",
 			      count - PAGE_CAUSE_LIMIT);
@@ -46,7 +46,7 @@ static void add_damaged(struct buf *out, const struct regression *regression)
 	buf_add_str(out, "</ul></section>\n");
 }
 
-void report_html(const struct triage *triage, struct evidences *evidences, struct buf *out)
+void report_html(const struct triage *triage, struct cause_details *details, struct buf *out)
 {
 	size_t own = triage->causes.count - triage->infrastructure_causes;
 	cleanup_free char *headline = triage_headline(triage);
@@ -64,10 +64,10 @@ void report_html(const struct triage *triage, struct evidences *evidences, struc
 			 "placeholder=\"Filter by test, function, label…  ( / )\">\n");
 	page_add_overview(out, triage);
 	buf_add_str(out, "<div class=\"columns\">\n<div class=\"list\">");
-	add_causes(out, "Causes", triage->causes.items, own, evidences);
+	add_causes(out, "Causes", triage->causes.items, own, details);
 	if (triage->infrastructure_causes)
 		add_causes(out, "Infrastructure", triage->causes.items + own,
-			   triage->infrastructure_causes, evidences);
+			   triage->infrastructure_causes, details);
 	add_damaged(out, triage->regression);
 	buf_add_str(out, "</div>\n<aside>\n");
 	page_add_grids(out, triage);

@@ -7,20 +7,20 @@
 #define FRAME_LIMIT 12
 #define RUN_LIMIT 200
 
-static char *frame_place(const struct evidence *evidence, const struct frame *frame)
+static char *frame_place(const struct cause_detail *detail, const struct frame *frame)
 {
 	if (!frame->file)
 		return frame->module && frame->function ? xstrdup(path_basename(frame->module))
 							: NULL;
-	cleanup_free char *path = evidence_source_path(evidence, frame->file);
+	cleanup_free char *path = cause_detail_source_path(detail, frame->file);
 
 	return format_place(path, frame->line);
 }
 
-static void add_frame(struct buf *out, const struct evidence *evidence, const struct frame *frame)
+static void add_frame(struct buf *out, const struct cause_detail *detail, const struct frame *frame)
 {
 	cleanup_free char *name = frame_name(frame);
-	cleanup_free char *place = frame_place(evidence, frame);
+	cleanup_free char *place = frame_place(detail, frame);
 
 	if (frame_is_user(frame))
 		markup_printf(out, "<li title=\"%s\"><b>%s</b> <span>%s</span></li>\n", place, name,
@@ -38,14 +38,14 @@ static size_t count_telling_frames(const struct stack *stack)
 	return stack->count;
 }
 
-static void add_stack(struct buf *out, const struct evidence *evidence, const struct stack *stack)
+static void add_stack(struct buf *out, const struct cause_detail *detail, const struct stack *stack)
 {
 	size_t count = count_telling_frames(stack);
 
 	markup_printf(out, "<div class=\"stack\"><h4 title=\"%s\">%s</h4><ol>\n", stack->heading,
 		      stack->role);
 	for (size_t i = 0; i < MIN_OF(count, FRAME_LIMIT); i++)
-		add_frame(out, evidence, &stack->items[i]);
+		add_frame(out, detail, &stack->items[i]);
 	if (count > FRAME_LIMIT)
 		markup_printf(out, "<li class=library>and %zu more</li>",
 			      count - FRAME_LIMIT + stack->dropped);
@@ -53,19 +53,21 @@ static void add_stack(struct buf *out, const struct evidence *evidence, const st
 }
 
 /* A crash has its stacks in a finding of their own, beside the one that names it. */
-static const struct finding *finding_with_stacks(const struct analysis *analysis)
+static const struct finding *finding_with_stacks(const struct cause_detail *detail)
 {
-	if (analysis->primary && analysis->primary->stacks.count)
-		return analysis->primary;
+	const struct analysis *analysis = &detail->analysis;
+
+	if (detail->finding && (detail->finding->stacks.count || analysis->failures.count > 1))
+		return detail->finding->stacks.count ? detail->finding : NULL;
 	vec_foreach(finding, &analysis->findings)
 		if (finding->stacks.count && !finding_fails(finding))
 			return finding;
 	return NULL;
 }
 
-void page_add_stacks(struct buf *out, const struct evidence *evidence)
+void page_add_stacks(struct buf *out, const struct cause_detail *detail)
 {
-	const struct finding *finding = finding_with_stacks(&evidence->analysis);
+	const struct finding *finding = finding_with_stacks(detail);
 
 	if (!finding)
 		return;
@@ -73,19 +75,19 @@ void page_add_stacks(struct buf *out, const struct evidence *evidence)
 		    "<details class=\"pane\"><summary>Stacks</summary><div class=\"stacks\">\n");
 	vec_foreach(stack, &finding->stacks)
 		if (stack->count)
-			add_stack(out, evidence, stack);
+			add_stack(out, detail, stack);
 	buf_add_str(out, "</div></details>\n");
 }
 
-void page_add_log(struct buf *out, const struct evidence *evidence)
+void page_add_log(struct buf *out, const struct cause_detail *detail)
 {
-	const struct finding *finding = evidence->analysis.primary;
-	size_t number = evidence->excerpt_line;
+	const struct finding *finding = detail->finding;
+	size_t number = detail->excerpt_line;
 
-	if (evidence->excerpt.count == 0)
+	if (detail->excerpt.count == 0)
 		return;
 	buf_add_str(out, "<details class=\"pane\"><summary>Log</summary><pre class=\"log\">");
-	strv_foreach(line, &evidence->excerpt) {
+	strv_foreach(line, &detail->excerpt) {
 		markup_printf(out, "<span%s data-line=\"%zu\">%s\n</span>",
 			      finding && finding->first_line == number ? " class=marked" : "",
 			      number, line);
@@ -94,28 +96,39 @@ void page_add_log(struct buf *out, const struct evidence *evidence)
 	buf_add_str(out, "</pre></details>\n");
 }
 
-static void add_run(struct buf *out, const struct run_summary *run)
+static void add_occurrence(struct buf *out, const struct run_summary *run,
+			   const struct run_failure *failure)
 {
-	cleanup_free char *labels = strv_join(&run->labels, " ");
 	cleanup_free char *duration = format_seconds(run->duration);
+	cleanup_strv struct strv facts = { 0 };
+
+	strv_extend(&facts, &run->labels);
+	if (run->seed)
+		env_set(&facts, "seed", run->seed);
+	if (failure->time)
+		strv_push_owned(&facts, xasprintf("at %s", failure->time));
+	cleanup_free char *labels = strv_join(&facts, " ");
 
 	markup_printf(out,
-		      "<tr><td>%s</td><td class=\"muted\">%s</td><td class=\"number\">%s</td>"
+		      "<tr><td>%s%s%s</td><td class=\"muted\">%s</td><td class=\"number\">%s</td>"
 		      "<td><code>%s</code></td></tr>\n",
-		      run->name, labels, run->duration > 0 ? duration : "", run_path(run));
+		      run->name, failure->test ? ": " : "", failure->test, labels,
+		      run->duration > 0 ? duration : "", run_path(run));
 }
 
 void page_add_runs(struct buf *out, const struct triage *triage, const struct cause *cause)
 {
+	const struct occurrences *all = &cause->occurrences;
+
 	buf_add_str(out,
 		    "<details class=\"pane\"><summary>Runs</summary><div class=\"runs\"><table>\n"
 		    "<thead><tr><th>Test</th><th>Labels</th><th class=\"number\">Took</th>"
 		    "<th>Record</th></tr></thead>\n");
-	for (size_t i = 0; i < MIN_OF(cause->runs.count, RUN_LIMIT); i++)
-		add_run(out, triage_run(triage, cause->runs.items[i]));
+	for (size_t i = 0; i < MIN_OF(all->count, RUN_LIMIT); i++)
+		add_occurrence(out, triage_run(triage, all->items[i].run), all->items[i].failure);
 	buf_add_str(out, "</table>\n");
-	if (cause->runs.count > RUN_LIMIT)
+	if (all->count > RUN_LIMIT)
 		markup_printf(out, "<p class=\"muted\">And %zu more, which --json lists.</p>\n",
-			      cause->runs.count - RUN_LIMIT);
+			      all->count - RUN_LIMIT);
 	buf_add_str(out, "</div></details>\n");
 }

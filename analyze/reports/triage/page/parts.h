@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyze/reports/markup/html.h"
-#include "analyze/reports/triage/evidence.h"
+#include "analyze/reports/triage/detail.h"
 #include "analyze/reports/triage/last_replay.h"
 
 /* The causes after so many, and the infrastructure's after so many, are left off the page. */
@@ -10,11 +10,11 @@
 
 void page_add_overview(struct buf *out, const struct triage *triage);
 void page_add_grids(struct buf *out, const struct triage *triage);
-void page_add_cause(struct buf *out, const struct cause *cause, struct evidences *evidences);
+void page_add_cause(struct buf *out, const struct cause *cause, struct cause_details *details);
 
 /* The panes of a cause. Each adds nothing if it has nothing to show. */
-void page_add_stacks(struct buf *out, const struct evidence *evidence);
-void page_add_log(struct buf *out, const struct evidence *evidence);
+void page_add_stacks(struct buf *out, const struct cause_detail *detail);
+void page_add_log(struct buf *out, const struct cause_detail *detail);
 void page_add_runs(struct buf *out, const struct triage *triage, const struct cause *cause);
 void page_add_replay(struct buf *out, const struct last_replay *replay);
 

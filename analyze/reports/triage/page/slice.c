@@ -59,7 +59,7 @@ void page_add_slice(struct buf *out, const struct triage *triage, const struct s
 			      status, slice->count, slice->count, status);
 		return;
 	}
-	cleanup_free char *title = text_clipped(cause->shortest->title, TOOLTIP_WIDTH);
+	cleanup_free char *title = text_clipped(cause->failure->title, TOOLTIP_WIDTH);
 
 	markup_printf(out,
 		      "<a class=\"slice %s\" style=\"flex-grow:%zu\" href=\"#cause-%s\" "
