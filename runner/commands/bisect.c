@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "capture/git/git.h"
+#include "replay/cases/only.h"
 #include "replay/experiments/bisect/result.h"
 #include "runner/cli/command.h"
 #include "runner/cli/pool_options.h"
@@ -20,6 +21,7 @@ struct options {
 	const char *rate;
 	long tries;
 	const char *db;
+	const char *only;
 	double timeout;
 	struct strv accepted_drift;
 	bool no_namespace;
@@ -50,6 +52,8 @@ static const struct option_spec option_specs[] = {
 	       "the checkout's DIR stands in for the recorded OLD"),
 	OPTION(FLAG, struct options, request.other_is_good, 0, "other-is-good", NULL,
 	       "do not skip a commit that fails only in another way"),
+	OPTION(STRING, struct options, only, 0, "only", "TEST",
+	       "follow this test case, of several that failed"),
 	OPTION(STRING, struct options, confidence, 0, "confidence", "PERCENT",
 	       "stop when this sure (default: 95)"),
 	OPTION(STRING, struct options, rate, 0, "rate", "PERCENT",
@@ -261,21 +265,21 @@ static const int exit_codes[] = {
 	[SEARCH_GOOD_UNTESTABLE] = EXIT_INCONCLUSIVE,
 };
 
-static int run(const void *values, const struct strv *operands, struct error *err)
+/* Returns the exit code, or -EAGAIN if `has_others` and the failure is older than the range. */
+static int bisect_failure(const struct options *options, const struct loaded_record *loaded,
+			  bool has_others, struct error *err)
 {
-	const struct options *options = values;
-	cleanup_loaded_record struct loaded_record loaded = { 0 };
 	cleanup(plan_release) struct plan plan = { 0 };
 	cleanup_bisection struct bisection bisection = { 0 };
 	cleanup_pool struct replay_pool pool = { 0 };
-	int r = loaded_record_open(operands->items[0], &loaded, err);
+	int r = make_plan(options, loaded, &plan, err);
 
+	if (r == -ENOENT && has_others && !options->request.good)
+		return -EAGAIN;
 	if (r >= 0)
-		r = make_plan(options, &loaded, &plan, err);
+		r = bisection_open(loaded, &plan.request, &bisection, err);
 	if (r >= 0)
-		r = bisection_open(&loaded, &plan.request, &bisection, err);
-	if (r >= 0)
-		r = pool_open_with_progress(&options->pool, loaded.path, &pool, err);
+		r = pool_open_with_progress(&options->pool, loaded->path, &pool, err);
 	if (r < 0)
 		return r;
 	if (!options->json)
@@ -285,13 +289,53 @@ static int run(const void *values, const struct strv *operands, struct error *er
 	cleanup_search_state struct search_state state = search_assess(&bisection.search);
 	cleanup_json json_t *result = bisection_to_json(&bisection);
 
+	if (state.status == SEARCH_GOOD_FAILS && has_others)
+		return -EAGAIN;
 	if (state.status == SEARCH_FOUND || state.status == SEARCH_RANGE)
-		tell_history(options, &loaded, &plan, result);
+		tell_history(options, loaded, &plan, result);
 	if (options->json)
 		terminal_print_json(result);
 	else
 		view_bisect_result(state.status, result);
 	return exit_codes[state.status];
+}
+
+/* Of several failed test cases, the first that the good commit does not fail. */
+static int bisect_cases(const struct options *options, struct loaded_record *loaded,
+			const struct strv *cases, struct error *err)
+{
+	int r = -EAGAIN;
+
+	for (size_t i = 0; r == -EAGAIN && i < cases->count; i++) {
+		size_t later = cases->count - i - 1;
+
+		if ((r = loaded_record_follow(loaded, cases->items[i], err)) == 0)
+			r = bisect_failure(options, loaded, later > 0, err);
+		if (r == -EAGAIN && later > 0)
+			terminal_note("%s has no good commit here; following %s", cases->items[i],
+				      cases->items[i + 1]);
+		else if (r >= 0 && later > 0)
+			terminal_note("%zu more failed, such as %s; --only follows one of them",
+				      later, cases->items[i + 1]);
+	}
+	return r;
+}
+
+static int run(const void *values, const struct strv *operands, struct error *err)
+{
+	const struct options *options = values;
+	cleanup_loaded_record struct loaded_record loaded = { 0 };
+	cleanup_strv struct strv cases = { 0 };
+	int r = loaded_record_open(operands->items[0], &loaded, err);
+
+	if (r == 0 && options->only)
+		r = case_follow(&loaded, options->only, err);
+	if (r < 0)
+		return r;
+	cases_list_failed(&loaded.analysis, &cases);
+	return !options->only && cases.count > 0 && loaded.analysis.failures.items[0]->test
+		       ? bisect_cases(options, &loaded, &cases, err)
+		       : bisect_failure(options, &loaded, false, err);
 }
 
 const struct command command_bisect = {

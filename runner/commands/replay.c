@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "capture/inject/rule.h"
 #include "capture/keep/program.h"
+#include "replay/cases/only.h"
 #include "replay/core/forcing.h"
 #include "replay/core/out.h"
 #include "replay/core/stale_build.h"
@@ -29,6 +30,7 @@ struct options {
 	const char *out;
 	const char *expect;
 	const char *under;
+	const char *only;
 	const char *machine;
 	struct strv maps;
 	struct strv env;
@@ -53,6 +55,7 @@ static const struct option_spec specs[] = {
 	ROW(FLAG, skips_build, 0, "no-build", NULL, "do not run the \"build\" of refail.json"),
 	ROW(LIST, maps, 0, "map", "OLD=NEW", "use the files of NEW at the recorded path OLD"),
 	ROW(STRING, expect, 0, "expect", "reproduced|passed|different", "the verdict that exits 0"),
+	ROW(STRING, only, 0, "only", "TEST", "run and judge this test case alone"),
 	ROW(LIST, env, 0, "env", "NAME=VALUE", "set a variable"),
 	ROW(LIST, unset, 0, "unset", "NAME", "remove a variable"),
 	ROW(LIST, changes.accepted, 0, "accept-drift", "WHAT", "count this drift as requested"),
@@ -208,6 +211,11 @@ static int replay_record(const struct options *options, struct changes *changes,
 	if (built < 0)
 		return built;
 	interrupt_catch();
+	if (options->only && (r = case_isolate(&loaded, options->only, changes, err)) < 0)
+		return r;
+	if (options->only && r == 0)
+		terminal_note("all test cases run, since no filter is known for this program; "
+			      "\"test_filters\" in refail.json gives one");
 	if (!out && (r = out_choose(&loaded, &out, err)) < 0)
 		return r;
 	if (str_equal(options->machine, "exact"))
@@ -275,10 +283,11 @@ static int replay_regression(const struct options *options, const struct changes
 	cleanup_pool struct replay_pool pool = { 0 };
 	cleanup_cause_replays struct cause_replays results = { 0 };
 
-	if (options->shell || options->gdb || options->echo || str_equal(options->machine, "exact"))
+	if (options->shell || options->gdb || options->echo || options->only ||
+	    str_equal(options->machine, "exact"))
 		return error_say(
 			err, EINVAL,
-			"--shell, --gdb, -v and --machine exact take one record; name a cause, as in %s/A",
+			"--only, --shell, --gdb, -v and --machine exact take one record; name a cause, as in %s/A",
 			root);
 	int r = regression_load_judged(root, &options->judging, &regression, err);
 

@@ -1,8 +1,12 @@
 #include "runner/view/stability.h"
 
+#include <inttypes.h>
+
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "capture/pack/pack.h"
+#include "replay/core/seeds.h"
 #include "runner/cli/command.h"
 #include "runner/cli/pool_options.h"
 #include "runner/cli/terminal.h"
@@ -15,6 +19,7 @@ struct options {
 	struct pool_options pool;
 	struct changes changes;
 	long times;
+	bool new_seeds;
 	bool json;
 };
 
@@ -22,6 +27,7 @@ struct options {
 
 static const struct option_spec specs[] = {
 	ROW(COUNT, times, 'n', "replays", "N", "replay each record N times (default 5)"),
+	ROW(FLAG, new_seeds, 0, "new-seeds", NULL, "give each replay a fresh seed"),
 	ROW(FLAG, pool.load, 0, "load", NULL, "keep the CPUs busy meanwhile"),
 	OPTION_INCLUDE(struct options, pool, pool_option_specs),
 	ROW(FLAG, changes.current, 0, "current", NULL, "use today's files, not the kept ones"),
@@ -83,17 +89,34 @@ static int choose_records(const struct strv *operands, struct strv *paths, struc
 	return 0;
 }
 
+static int open_record(const struct options *options, const char *path, struct loaded_record *ret,
+		       struct error *err)
+{
+	int r = loaded_record_open(path, ret, err);
+
+	if (r < 0 || !options->new_seeds || seeds_can_vary(ret))
+		return r;
+	loaded_record_release(ret);
+	return error_say(err, ENOENT, "%s has no seed in its arguments, its environment or its log",
+			 path);
+}
+
 /* Among several records, one that cannot be replayed is reported, and the rest go on. */
 static int measure_some(struct replay_pool *pool, const struct options *options, char *const *paths,
 			size_t count, bool is_alone, struct stabilities *results, struct error *err)
 {
 	cleanup_free struct loaded_record *records = xcalloc(count, sizeof(*records));
-
+	cleanup_changes struct changes changes = changes_copy(&options->changes);
 	size_t opened = 0;
 	int r = 0;
 
+	/* Another seed meets the bug at another time, with other values. */
+	if (options->new_seeds) {
+		changes.new_seed = xasprintf("%" PRId64, clock_wall_ns());
+		changes.loose = true;
+	}
 	for (size_t i = 0; i < count; i++) {
-		r = loaded_record_open(paths[i], &records[opened], err);
+		r = open_record(options, paths[i], &records[opened], err);
 		if (r == 0)
 			opened++;
 		else if (!is_alone)
@@ -102,8 +125,8 @@ static int measure_some(struct replay_pool *pool, const struct options *options,
 							      .doubt = xstrdup(err->message) });
 	}
 	if (opened > 0)
-		r = stability_measure(pool, records, opened, (size_t)options->times,
-				      &options->changes, results, err);
+		r = stability_measure(pool, records, opened, (size_t)options->times, &changes,
+				      results, err);
 	while (opened > 0)
 		loaded_record_release(&records[--opened]);
 	return is_alone && !(r == -EIO && options->pool.via) ? r : 0;

@@ -38,15 +38,29 @@ static void view_input(const struct record *record, const struct sample *input)
 		view_lines(&input->contents);
 }
 
+static void view_cases(const struct experiment *experiment, const struct minimum *minimum)
+{
+	cleanup_free char *names = strv_join(&minimum->cases, ", ");
+	cleanup_free char *clipped = text_clipped(names, 2 * terminal_width());
+
+	if (minimum->cases_before == 0)
+		return;
+	say_field("test cases", "%zu of %zu%s%s", minimum->cases.count, minimum->cases_before,
+		  *names ? ": " : "", clipped);
+	if (minimum->cases.count == 2 && !experiment->cut_short)
+		say_field("", "it fails only when both run");
+}
+
 static void view_parts(const struct experiment *experiment, const struct minimum *minimum)
 {
-	cleanup_free char *command = shell_join(&minimum->argv);
 	cleanup_free char *decisive = shell_join(&minimum->passes_without);
+	cleanup_free char *command = shell_join(&minimum->command);
 	cleanup_free char *names = strv_join(&minimum->variables, " ");
 	cleanup_free char *dir = path_for_display(minimum->dir);
 
 	view_experiment_failure(experiment);
 	say_field("command", "%s", command);
+	view_cases(experiment, minimum);
 	say_field("arguments", "%zu of %zu", minimum->argv.count - 1, minimum->arguments_before);
 	if (*decisive)
 		say_field("passes", "without %s%s",
@@ -99,8 +113,9 @@ json_t *minimum_to_json(const struct experiment *experiment, const struct minimu
 	vec_foreach(input, &minimum->inputs)
 		json_append(files, input_to_json(input));
 	json_set(json, "confirmation", tally_to_json(&minimum->confirmation));
-	json_set(json, "argv", json_texts(&minimum->argv));
 	json_set(json, "passes_without", json_texts(&minimum->passes_without));
+	json_set(json, "argv", json_texts(&minimum->command));
+	json_set(json, "cases", json_texts(&minimum->cases));
 	json_set(json, "env", json_texts(&minimum->variables));
 	json_set(json, "arguments",
 		 counts_to_json(minimum->arguments_before, minimum->argv.count - 1));

@@ -24,8 +24,9 @@ static void print_headline(const struct stability *stability)
 	say(STYLE_PLAIN, ": %s", stability->path);
 	if (stability_has_rate(stability))
 		say(STYLE_PLAIN,
-		    " reproduced in %zu of %zu replay%s (%.0f%%; 95%% interval %.0f%% to %.0f%%)",
-		    stability->reproduced, stability->replays, plural(stability->replays),
+		    " reproduced in %zu of %zu %s%s (%.0f%%; 95%% interval %.0f%% to %.0f%%)",
+		    stability->reproduced, stability->replays,
+		    stability->has_new_seeds ? "new seed" : "replay", plural(stability->replays),
 		    100.0 * (double)stability->reproduced / (double)stability->replays,
 		    100 * interval.low, 100 * interval.high);
 	say(STYLE_PLAIN, "\n");
@@ -60,7 +61,14 @@ static void print_one(const struct stability *stability)
 
 		say(STYLE_DIM, "  To make it fail every time: refail pin %s\n", run);
 	}
-	if (stability->verdict != STABILITY_STABLE)
+	if (stability->failing_seeds.count > 0) {
+		cleanup_free char *seeds = strv_join(&stability->failing_seeds, " ");
+		cleanup_free char *clipped = text_clipped(seeds, terminal_width() - 20);
+
+		say(STYLE_PLAIN, "  Failing seeds: %s\n", clipped);
+	}
+	if (stability->has_new_seeds ? stability->doubt != NULL
+				     : stability->verdict != STABILITY_STABLE)
 		view_drift(stability->drift, MOST_DRIFT_SHOWN);
 }
 

@@ -247,6 +247,7 @@ json_t *analysis_to_json(const struct analysis *analysis)
 	json_set(json, "outcome", outcome_to_json(&analysis->outcome));
 	json_set(json, "failures", failures_to_json(analysis));
 	json_set(json, "findings", findings_to_json(&analysis->findings));
+	json_set(json, "seed", json_text(analysis->seed));
 	json_set(json, "seeds", json_texts(&analysis->seeds));
 	json_set(json, "warnings", json_texts(&analysis->warnings));
 	return json;

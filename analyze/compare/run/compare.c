@@ -382,8 +382,11 @@ static void follow_failures(struct run_pair *pair)
 					 : fate_without_twin(finding, a, b, has_new_failure);
 
 		vec_push(&result->fates, { finding, fate });
-		if (fate == FATE_NOT_RUN && !result->not_run && !b->failed)
-			result->not_run = xasprintf("%s did not run", finding->test ?: "the test");
+		if ((fate == FATE_SKIPPED || fate == FATE_NOT_RUN) && !result->not_run &&
+		    !b->failed)
+			result->not_run =
+				xasprintf("%s %s", finding->test ?: "the test",
+					  fate == FATE_SKIPPED ? "was skipped" : "did not run");
 	}
 	if (a->failed && b->skipped && !result->not_run)
 		result->not_run = xstrdup("the test was skipped");

@@ -28,13 +28,12 @@ static enum fate fate_of_case(const char *name, const struct analysis *a, const 
 	vec_foreach(finding, &b->findings)
 		if (finding_fails(finding) && str_equal(finding->test, name))
 			return FATE_CHANGED;
-	if (now && now->result == CASE_SKIPPED)
-		return FATE_NOT_RUN;
+	if (now && (now->result == CASE_SKIPPED || now->result == CASE_EXPECTED_FAILURE))
+		return FATE_SKIPPED;
 	if (now && now->result == CASE_PASSED)
 		return FATE_GONE;
-	if (now && now->result == CASE_EXPECTED_FAILURE)
-		return FATE_NOT_RUN;
-	if (then && !now && lists_passes(&b->cases, then->harness))
+	if (b->skipped || (then && !now && lists_passes(&b->cases, then->harness) &&
+			   (!b->failed || analysis_ran_all_cases(b))))
 		return FATE_NOT_RUN;
 	return !b->failed || analysis_ran_all_cases(b) ? FATE_GONE : FATE_CHANGED;
 }
@@ -42,10 +41,12 @@ static enum fate fate_of_case(const char *name, const struct analysis *a, const 
 enum fate fate_without_twin(const struct finding *failure, const struct analysis *a,
 			    const struct analysis *b, bool has_new_failure)
 {
-	if (b->skipped)
-		return FATE_NOT_RUN;
+	if (b->skipped && b->outcome.status == STATUS_SKIPPED)
+		return FATE_SKIPPED;
 	if (failure->test)
 		return fate_of_case(failure->test, a, b);
+	if (b->skipped)
+		return b->cases.count ? FATE_SKIPPED : FATE_NOT_RUN;
 	return !b->failed || (!has_new_failure && analysis_ran_all_cases(b)) ? FATE_GONE
 									     : FATE_CHANGED;
 }
@@ -53,9 +54,8 @@ enum fate fate_without_twin(const struct finding *failure, const struct analysis
 const char *fate_name(enum fate fate)
 {
 	static const char *const names[] = {
-		[FATE_SAME] = "reproduced",
-		[FATE_GONE] = "passed",
-		[FATE_CHANGED] = "different",
+		[FATE_SAME] = "reproduced",   [FATE_GONE] = "passed",
+		[FATE_CHANGED] = "different", [FATE_SKIPPED] = "skipped",
 		[FATE_NOT_RUN] = "not-run",
 	};
 

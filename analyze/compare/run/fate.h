@@ -7,7 +7,8 @@ enum fate {
 	FATE_SAME,
 	FATE_GONE,
 	FATE_CHANGED, /* its test case, or the run, failed in another way */
-	FATE_NOT_RUN, /* its test case was skipped, or never began */
+	FATE_SKIPPED, /* it was skipped, or is expected to fail */
+	FATE_NOT_RUN, /* the run has no such test case */
 };
 
 struct failure_fate {
@@ -26,7 +27,7 @@ struct fates {
 enum fate fate_without_twin(const struct finding *failure, const struct analysis *a,
 			    const struct analysis *b, bool has_new_failure);
 
-/* "reproduced", "passed", "different" or "not-run" */
+/* "reproduced", "passed", "different", "skipped" or "not-run" */
 const char *fate_name(enum fate fate);
 /* [{"test", "title", "group", "verdict"}] */
 json_t *fates_to_json(const struct fates *fates);

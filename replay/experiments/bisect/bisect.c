@@ -174,6 +174,15 @@ static int build(struct worker *worker, size_t node, struct error *err)
 	return 0;
 }
 
+/* A commit from before the test case was written does not have its failure. */
+static bool lacks_test(const struct trial *trial)
+{
+	const json_t *first = json_array_get(json_object_get(trial->report, "failures"), 0);
+
+	return trial->class == TRIAL_SKIP &&
+	       str_equal(json_get_string(first, "verdict"), fate_name(FATE_NOT_RUN));
+}
+
 static void count_trial(struct bisection *bisection, size_t node, const struct trial *trial)
 {
 	struct tally *tally = &bisection->search.tallies[node];
@@ -184,7 +193,7 @@ static void count_trial(struct bisection *bisection, size_t node, const struct t
 	bisection->replays++;
 	if (trial->class == TRIAL_SAME) {
 		tally->reproduced++;
-	} else if (trial->class == TRIAL_PASS ||
+	} else if (trial->class == TRIAL_PASS || lacks_test(trial) ||
 		   (trial->class == TRIAL_OTHER && bisection->request->other_is_good)) {
 		tally->passed++;
 	} else {

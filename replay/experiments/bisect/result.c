@@ -102,6 +102,7 @@ json_t *bisection_to_json(const struct bisection *bisection)
 	json_t *rate = json_object();
 
 	add_answer(bisection, json);
+	json_set(json, "only", json_text(bisection->loaded->only));
 	json_set(json, "title", json_text(bisection->loaded->analysis.title));
 	json_set(json, "repository", json_text(bisection->request->repository));
 	json_set(json, "good", json_string(names->items[GRAPH_GOOD_END]));

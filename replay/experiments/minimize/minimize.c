@@ -1,4 +1,5 @@
 #include "replay/experiments/minimize/minimize.h"
+#include "replay/cases/selector.h"
 
 #include "base/file.h"
 #include "replay/experiments/minimize/pieces.h"
@@ -9,6 +10,7 @@
 struct stage {
 	struct experiment *experiment;
 	struct minimum *minimum;
+	struct case_selector selector;
 	size_t repeats;
 	size_t cuts; /* accepted so far, in all stages */
 
@@ -21,6 +23,9 @@ static bool is_held(const struct stage *stage, const struct strv *words, size_t 
 {
 	bool is_program = words == &stage->minimum->argv && index == 0;
 
+	if (words == &stage->minimum->cases &&
+	    case_holds(words->items[index], stage->experiment->loaded->only))
+		return true;
 	return is_program || experiment_holds(stage->experiment, words->items[index]);
 }
 
@@ -68,6 +73,16 @@ static int describe_input(const struct stage *stage, const struct sample *input,
 	return r;
 }
 
+static void describe_cases(const struct stage *stage, struct cut cut, struct changes *changes)
+{
+	cleanup_strv struct strv cases = { 0 };
+
+	words_left(stage, &stage->minimum->cases, cut, &cases);
+	if (cases.count < stage->minimum->cases_before)
+		case_selector_apply(&stage->selector, &stage->experiment->loaded->record, &cases,
+				    changes);
+}
+
 static int describe_cut(const void *context, const void *question, struct changes *changes,
 			struct error *err)
 {
@@ -88,6 +103,7 @@ static int describe_cut(const void *context, const void *question, struct change
 		if (!strv_contains(&variables, name))
 			changes_set_env(changes, name, NULL);
 	}
+	describe_cases(stage, cut, changes);
 	vec_foreach(input, &stage->minimum->inputs)
 		if (r == 0)
 			r = describe_input(stage, input, cut, changes, err);
@@ -155,7 +171,9 @@ static int cut_coarsely(struct stage *stage, struct error *err)
 
 	do {
 		cuts_before = stage->cuts;
-		r = cut_inputs(stage, false, err);
+		r = cut_words(stage, &stage->minimum->cases, "cutting test cases", err);
+		if (r == 0)
+			r = cut_inputs(stage, false, err);
 		if (r == 0)
 			r = cut_words(stage, &stage->minimum->argv, "cutting arguments", err);
 		if (r == 0)
@@ -229,10 +247,36 @@ static int start_from_record(const struct record *record, const struct minimize_
 	return 0;
 }
 
+static void list_cases(struct stage *stage)
+{
+	const struct experiment *experiment = stage->experiment;
+
+	if (case_selector_find(experiment->loaded, &stage->selector))
+		case_selector_list(&stage->selector, experiment->loaded, &experiment->common);
+	if (stage->selector.names.count > 1)
+		strv_extend(&stage->minimum->cases, &stage->selector.names);
+	stage->minimum->cases_before = stage->minimum->cases.count;
+}
+
+/* The filter is no argument to cut, so it joins the command only at the end. */
+static void add_filter_to_command(const struct stage *stage)
+{
+	cleanup_changes struct changes changes = { 0 };
+
+	changes_set_argv(&changes, &stage->minimum->argv);
+	describe_cases(stage, (struct cut){ 0 }, &changes);
+	strv_extend(&stage->minimum->command, &changes.argv);
+}
+
+static void stage_release(struct stage *stage)
+{
+	case_selector_release(&stage->selector);
+}
+
 int minimize(struct experiment *experiment, const struct minimize_request *request,
 	     struct minimum *out, struct error *err)
 {
-	struct stage stage = { .experiment = experiment, .minimum = out };
+	cleanup(stage_release) struct stage stage = { .experiment = experiment, .minimum = out };
 	int r = start_from_record(&experiment->loaded->record, request, out, err);
 
 	/* Every accepted cut leaves a record, so Ctrl-C need not wait for one more replay. */
@@ -242,6 +286,7 @@ int minimize(struct experiment *experiment, const struct minimize_request *reque
 	if (r < 0 || experiment->standing != STANDING_REPRODUCED)
 		return r;
 
+	list_cases(&stage);
 	stage.repeats = reduce_repeats_for(&experiment->baseline);
 	r = cut_and_confirm(&stage, request->whole_lines, err);
 	if (r == 0 && stage.repeats == 1 && out->confirmation.hits < CONFIRMATIONS) {
@@ -254,6 +299,7 @@ int minimize(struct experiment *experiment, const struct minimize_request *reque
 	}
 	if (r == 0)
 		r = find_decisive_arguments(&stage, err);
+	add_filter_to_command(&stage);
 	r = experiment_end_search(experiment, r);
 	return r < 0 ? r : experiment_publish_hit(experiment, &out->dir, err);
 }
@@ -261,6 +307,8 @@ int minimize(struct experiment *experiment, const struct minimize_request *reque
 void minimum_release(struct minimum *minimum)
 {
 	strv_release(&minimum->argv);
+	strv_release(&minimum->command);
+	strv_release(&minimum->cases);
 	strv_release(&minimum->variables);
 	strv_release(&minimum->passes_without);
 	samples_release(&minimum->inputs);

@@ -1,4 +1,5 @@
-/* Finds the fewest arguments, variables, lines and bytes that still give a record's failure. */
+/* Finds the fewest test cases, arguments, variables, lines and bytes that still give a record's
+ * failure. */
 #pragma once
 
 #include "replay/experiments/minimize/samples.h"
@@ -11,8 +12,11 @@ struct minimize_request {
 
 struct minimum {
 	struct strv argv;
-	struct strv variables;	    /* their names */
 	struct strv passes_without; /* arguments of which each, if left out, makes the run pass */
+	struct strv command;	    /* `argv`, with the filter that chooses the test cases */
+	struct strv variables;	    /* their names */
+	struct strv cases;	    /* the test cases that still run */
+	size_t cases_before;	    /* 0 if they cannot be chosen */
 	struct samples inputs;
 	size_t arguments_before; /* without the program */
 	size_t variables_before;

@@ -47,6 +47,19 @@ static void note_doubt(struct stability *stability, const struct trial *trial)
 	stability->drift = json_incref(json_object_get(trial->report, "drift"));
 }
 
+static void count_seed(struct stability *stability, const struct trial *trial)
+{
+	const char *seed = json_get_string(json_object_get(trial->report, "replayed"), "seed");
+
+	stability->has_new_seeds = true;
+	if (seed && trial->class == TRIAL_SAME)
+		strv_push(&stability->failing_seeds, seed);
+	if (!stability->doubt && str_equal(seed, trial->loaded->analysis.seed) &&
+	    !str_equal(seed, trial->changes.new_seed))
+		stability->doubt = xstrdup(
+			"the run kept its seed, which neither its arguments nor its environment give");
+}
+
 static void count_trial(struct stability *stability, const struct trial *trial)
 {
 	if (!trial->done) {
@@ -57,6 +70,8 @@ static void count_trial(struct stability *stability, const struct trial *trial)
 	stability->reproduced += trial->class == TRIAL_SAME;
 	stability->unfaithful += json_is_false(json_object_get(trial->report, "faithful"));
 	count_outcome(stability, trial);
+	if (trial->changes.new_seed)
+		count_seed(stability, trial);
 	if (!stability->drift)
 		stability->drift = json_incref(json_object_get(trial->report, "drift"));
 	if (trial->verdict == VERDICT_INCONCLUSIVE)
@@ -95,6 +110,17 @@ void stability_store(const struct stability *stability)
 		json_publish_file(path, json, NULL);
 }
 
+/* They stay below 2^31, which every tool takes, and none is 0, which some take for "any". */
+static void draw_seeds(const char *first, struct trial *trials, size_t count)
+{
+	uint64_t hash = hash_bytes(first, strlen(first));
+	unsigned short state[3];
+
+	memcpy(state, &hash, sizeof(state));
+	for (size_t i = 0; i < count; i++)
+		str_replace(&trials[i].changes.new_seed, xasprintf("%ld", nrand48(state) ?: 1));
+}
+
 int stability_measure(struct replay_pool *pool, const struct loaded_record *records, size_t count,
 		      size_t times, const struct changes *changes, struct stabilities *out,
 		      struct error *err)
@@ -105,6 +131,8 @@ int stability_measure(struct replay_pool *pool, const struct loaded_record *reco
 		trials[i] = (struct trial){ .loaded = &records[i / times],
 					    .changes = changes_copy(changes),
 					    .discard = true };
+	if (changes->new_seed)
+		draw_seeds(changes->new_seed, trials, count * times);
 	int r = pool_run(pool, trials, count * times, err);
 
 	for (size_t i = 0; i < count; i++) {
@@ -130,6 +158,7 @@ void stability_release(struct stability *stability)
 	free(stability->path);
 	free(stability->name);
 	free(stability->title);
+	strv_release(&stability->failing_seeds);
 	free(stability->doubt);
 	json_decref(stability->drift);
 }
@@ -157,10 +186,23 @@ static char *conclude_never(const struct stability *stability)
 		suspects ?: "");
 }
 
+static char *conclude_for_new_seeds(const struct stability *stability)
+{
+	if (stability->verdict == STABILITY_STABLE)
+		return xstrdup("Every new seed hit it: the seed does not matter.");
+	if (stability->verdict == STABILITY_FLAKY)
+		return xasprintf("About one new seed in %.0f hits it.",
+				 (double)stability->replays / (double)stability->reproduced);
+	return xasprintf("No new seed hit it. If it is still there, up to %.0f%% of seeds do.",
+			 100 * rate_interval(0, stability->replays).high);
+}
+
 char *stability_conclusion(const struct stability *stability)
 {
 	if (stability->verdict == STABILITY_INCONCLUSIVE)
 		return xasprintf("No rate can be quoted: %s.", stability->doubt);
+	if (stability->has_new_seeds)
+		return conclude_for_new_seeds(stability);
 	if (stability->verdict == STABILITY_STABLE)
 		return xstrdup(
 			stability->unfaithful > 0
@@ -195,6 +237,8 @@ json_t *stability_to_json(const struct stability *stability)
 			    json_pack("{s:s, s:o, s:I}", "verdict", verdict_name(seen->verdict),
 				      "title", json_text(seen->title), "count",
 				      (json_int_t)seen->count));
+	if (stability->has_new_seeds)
+		json_set(json, "failing_seeds", json_texts(&stability->failing_seeds));
 	json_set(json, "outcomes", outcomes);
 	json_set(json, "conclusion", json_text(conclusion));
 	json_set(json, "drift", stability->drift ? json_incref(stability->drift) : json_array());

@@ -33,15 +33,20 @@ struct stability {
 	struct {
 		VEC_OF(struct seen_outcome);
 	} outcomes;
-	char *doubt;   /* why it is inconclusive, or NULL */
-	json_t *drift; /* of the replay that says most, or NULL */
+	bool has_new_seeds;
+	struct strv failing_seeds; /* of those new ones */
+	char *doubt;		   /* why it is inconclusive, or NULL */
+	json_t *drift;		   /* of the replay that says most, or NULL */
 };
 
 struct stabilities {
 	VEC_OF(struct stability);
 };
 
-/* Replays each record `times` times, and appends one result for each. */
+/*
+ * Replays each record `times` times, and appends one result for each. If the changes have a
+ * `new_seed`, each replay gets another, drawn from that one.
+ */
 int stability_measure(struct replay_pool *pool, const struct loaded_record *records, size_t count,
 		      size_t times, const struct changes *changes, struct stabilities *out,
 		      struct error *err);
