@@ -34,23 +34,48 @@ told_apart() {
     run -0 refail diff first.log a.log
 }
 
+# replays_tell_apart ROOT TESTS COMMAND...: a failure comes back, another check is another failure,
+# three bugs are three causes, and a passing suite passes. It leaves the records in ../ROOT.
+replays_tell_apart() {
+    local bugs
+    for bugs in none a acd; do
+        with $bugs "$REFAIL" record -o "../$1/$bugs" -- "${@:3}" &>/dev/null || true
+    done
+    run -0 refail replay --json "../$1/a"
+    run -1 refail replay --json "../$1/a" --env BUGS=b
+    assert_json '.verdict == "different"'
+    run -0 refail triage --json "../$1"
+    assert_json ".counts.passed == 1 and (.groups | map(.count) == [2, 1, 1] and
+        (map(.failures[0].case) | sort) == ($2 | sort))"
+}
+
 # suite_is_read TESTS: of the program ./suite.
 suite_is_read() {
     told_apart "$1" ./suite
-    run ! with a "$REFAIL" record -o ../run -- ./suite
-    run refail replay --json ../run
-    assert_json '.verdict == "reproduced"'
-    run refail replay --json ../run --env BUGS=b
-    assert_json '.verdict == "different"'
+    replays_tell_apart alone "$1" ./suite
+    # A fix of the second test alone.
+    local second
+    second=$(jq -r '.[1]' <<<"$1")
+    run -0 refail replay ../alone/acd --only "$second" --env BUGS=ad --expect passed
+    run -0 refail replay ../alone/acd --only "$second"
 
     echo 'add_test(suite ./suite)' >CTestTestfile.cmake
-    told_apart "$1" ctest --output-on-failure
-    told_apart "$1" ctest --verbose
+    replays_tell_apart ctest "$1" ctest --output-on-failure
+    log_of abcd ctest --verbose
+    assert_json "$CHECKS | (map(.test) | sort) == ($1 | sort)"
     echo "project('p')
 test('suite', find_program('suite'))" >meson.build
     clean meson setup meson >/dev/null
-    log_of abcd meson test -C meson --no-rebuild --print-errorlogs
-    assert_json "$CHECKS | (map(.test) | sort) == ($1 | sort)"
+    replays_tell_apart meson "$1" meson test -C meson --no-rebuild --print-errorlogs
+}
+
+# cases_are_chosen TEST: of three failed tests, --only runs this one, and minimize keeps it.
+cases_are_chosen() {
+    run -0 refail replay ../alone/acd --only "$1" -o ../only
+    run -0 refail findings --json ../only
+    assert_json "[.failures[].test] == [\"$1\"]"
+    run -0 refail minimize --json ../alone/acd --only "$1" --hold '*[A-Z][A-Z]'
+    assert_json ".cases == [\"$1\"]"
 }
 
 # failure_is BUGS FILTER: the filter holds for the first failure of ./suite.
@@ -59,9 +84,33 @@ failure_is() {
     assert_json "[.findings[] | select(.failure and .kind == \"test\")][0] | $2"
 }
 
+@test "GoogleTest" {
+    g++ "$SUITES/gtest.cpp" -o suite -lgtest_main -lgtest -pthread
+    suite_is_read '["Ring.Wraps", "Words.Counted", "Queue.Drains"]'
+    cases_are_chosen Words.Counted
+    # A crash that leaves no report is a failure of the test that it ended.
+    run ! with as "$REFAIL" record -o ../crash -- ./suite
+    assert_json '[.result.failures[].test] == ["Ring.Wraps", "Queue.Drains"]' ../crash/run.json
+    run -0 refail replay ../crash --only Queue.Drains
+    run -0 refail replay ../crash --only Queue.Drains --env BUGS=a --expect passed
+}
+
+@test "GLib" {
+    local flags
+    read -ra flags < <(pkg-config --cflags --libs glib-2.0)
+    gcc "$SUITES/glib.c" -o suite "${flags[@]}"
+    suite_is_read '["/ring/wraps", "/words/counted", "/queue/drains"]'
+    cases_are_chosen /words/counted
+    # A fatal assertion ends the run before GLib has named the test.
+    run ! with 'c!' "$REFAIL" record -o ../fatal -- ./suite
+    run -0 refail minimize --json ../fatal --hold '*[A-Z][A-Z]'
+    assert_json '.cases == ["/words/counted"]'
+}
+
 @test "Catch2" {
     g++ "$SUITES/catch2.cpp" -o suite -lCatch2WithMain
     suite_is_read '["ring wraps", "words, counted", "queue drains"]'
+    cases_are_chosen 'words, counted'
     failure_is ab '.line == 13 and .failures == 2 and (.message | test("4 == 3"))'
     failure_is t '.message | test("the queue is stuck")'
     failure_is s '.type == "SIGSEGV" and .fatal'
@@ -72,6 +121,7 @@ failure_is() {
 @test "doctest" {
     g++ "$SUITES/doctest.cpp" -o suite
     suite_is_read '["ring wraps", "words, counted", "queue drains"]'
+    cases_are_chosen 'words, counted'
     failure_is f '.message == "gave up" and .test == "queue drains"'
     failure_is s '.type == "SIGSEGV" and .fatal'
 }
@@ -79,6 +129,7 @@ failure_is() {
 @test "Boost.Test" {
     g++ "$SUITES/boost.cpp" -o suite -lboost_unit_test_framework
     suite_is_read '["ring/wraps", "counted", "drains"]'
+    cases_are_chosen ring/wraps
     failure_is t '.line == 14 and (.message | test("the queue is stuck"))'
     log_of none ./suite -t known
     assert_json '(.failed | not) and .findings[0].expected_failure'

@@ -303,7 +303,7 @@ older_rules() {
 
 @test "a newer format, another program's database and other files are refused and left alone" {
     night 01 carry
-    sqlite3 refail-history.db 'PRAGMA user_version = 2'
+    sqlite3 refail-history.db 'PRAGMA user_version = 99'
     sqlite3 other.db 'CREATE TABLE t (a)'
     seq 1000 >text.db
     before=$(cksum ./*.db)

@@ -143,7 +143,7 @@ EOF
 
 @test "a stored result is trusted only under today's rules" {
     night_run -- ./prints "$MISMATCH"
-    edit_record "$NIGHT"/* '.result.title = "as stored"'
+    edit_record "$NIGHT"/* '.result.failures[0].title = "as stored"'
     run -0 refail triage "$NIGHT" --json
     assert_json '.groups[0].title == "as stored"'
     edit_record "$NIGHT"/* '.result.rules_version = 0'

@@ -9,6 +9,8 @@ static const struct field settings_fields[] = {
 	OPTIONAL_FIELD(struct settings, pass_patterns, "pass_patterns"),
 	OPTIONAL_FIELD(struct settings, fail_patterns, "fail_patterns"),
 	OPTIONAL_FIELD(struct settings, ignore_patterns, "ignore_patterns"),
+	OPTIONAL_FIELD(struct settings, ctest_pass, "ctest_pass"),
+	OPTIONAL_FIELD(struct settings, ctest_fail, "ctest_fail"),
 	OPTIONAL_FIELD(struct settings, infra_patterns, "infra_patterns"),
 	OPTIONAL_FIELD(struct settings, stop_patterns, "stop_patterns"),
 	OPTIONAL_FIELD(struct settings, logs, "logs"),

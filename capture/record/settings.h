@@ -19,6 +19,9 @@ struct settings {
 	struct strv ignore_patterns;
 	struct strv infra_patterns;
 	struct strv stop_patterns;
+	/* CTest's own rules, in its syntax, which it applies to the whole output; or NULL. */
+	char *ctest_pass;
+	char *ctest_fail;
 	struct strv logs;     /* --log, as given: relative to the working directory */
 	struct strv inputs;   /* --input, likewise */
 	struct strv inject;   /* --inject */

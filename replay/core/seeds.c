@@ -190,6 +190,22 @@ static bool is_wanted(const struct plan *plan, const char *value)
 	return gives_seed(&plan->wanted_argv, value) || gives_seed(&plan->wanted_env, value);
 }
 
+static bool adds_word_with(const struct strv *original, const struct strv *wanted,
+			   const char *value)
+{
+	strv_foreach(word, wanted)
+		if (str_ends(word, value) && !strv_contains(original, word))
+			return true;
+	return false;
+}
+
+static bool is_requested(const struct record *original, const struct plan *plan, const char *value)
+{
+	return is_wanted(plan, value) ||
+	       adds_word_with(&original->argv, &plan->wanted_argv, value) ||
+	       adds_word_with(&original->env, &plan->wanted_env, value);
+}
+
 void seeds_check(const struct loaded_record *loaded, const struct changes *changes,
 		 const struct plan *plan, struct replay *replay)
 {
@@ -211,7 +227,7 @@ void seeds_check(const struct loaded_record *loaded, const struct changes *chang
 
 		if (is_restored)
 			continue;
-		if (changes->new_seed || (now && is_wanted(plan, after)))
+		if (changes->new_seed || (now && is_requested(&loaded->record, plan, after)))
 			severity = SEVERITY_REQUESTED;
 		else if (now && (seed->decides || (now->decides && fails_otherwise)))
 			severity = SEVERITY_BLOCKING;

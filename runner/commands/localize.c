@@ -36,6 +36,8 @@ static const struct option_spec specs[] = {
 	       "list N lines (default: 10; 100 in JSON and HTML)"),
 	OPTION(FLAG, struct options, gather.current, 0, "current", NULL,
 	       "replay with today's files, not the kept ones"),
+	OPTION(FLAG, struct options, gather.whole_runs, 0, "whole-runs", NULL,
+	       "do not split a program into its test cases"),
 	OPTION(STRING, struct options, gather.tracefile, 0, "tracefile", "PATH",
 	       "read the lcov tracefile that each run writes at PATH"),
 	OPTION(LIST, struct options, failing, 0, "failing", "PATH",

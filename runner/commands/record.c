@@ -16,6 +16,7 @@ struct options {
 	const char *keep;
 	const char *config;
 	const char *ctest_path;
+	const char *ctest_rules;
 	struct strv workspaces;
 	struct strv labels;
 	struct strv limits;
@@ -61,6 +62,8 @@ static const struct option_spec specs[] = {
 	ROW(LIST, plain_variables, 0, "keep-env", "NAME",
 	    "record this one, though it looks secret"),
 	ROW(STRING, ctest_path, 0, "ctest-path", "PATH", "find and start COMMAND as CTest does"),
+	ROW(STRING, ctest_rules, 0, "ctest-rules", "STEM",
+	    "judge by CTest's expressions in STEM.pass and STEM.fail"),
 	{ 0 },
 };
 
@@ -93,6 +96,15 @@ static int add_places(const struct options *options, struct settings *settings, 
 	return config_load(&rules, options->config, err);
 }
 
+/* NULL for a test without such a rule. */
+static char *read_ctest_rule(const char *stem, const char *kind)
+{
+	cleanup_free char *path = xasprintf("%s.%s", stem, kind);
+	cleanup_buf struct buf text = { 0 };
+
+	return file_read(path, MIB, &text, NULL) == 0 && text.length ? buf_take(&text) : NULL;
+}
+
 static int run(const void *values, const struct strv *operands, struct error *err)
 {
 	const struct options *options = values;
@@ -111,6 +123,10 @@ static int run(const void *values, const struct strv *operands, struct error *er
 	/* A program that cannot be started is recorded, and so reported, as ever. */
 	if (!options->out && runner_lists_tests(&argv))
 		execvp(argv.items[0], argv.items);
+	if (options->ctest_rules) {
+		settings.ctest_pass = read_ctest_rule(options->ctest_rules, "pass");
+		settings.ctest_fail = read_ctest_rule(options->ctest_rules, "fail");
+	}
 	settings.keep = keep_policy_from_name(options->keep);
 	return recorder_run(
 		&(struct recording){ .argv = &argv,

@@ -1,6 +1,7 @@
 #include "analyze/compare/run/analysis.h"
 
 #include "analyze/compare/run/complete.h"
+#include "analyze/compare/run/ctest_rules.h"
 #include "analyze/compare/run/failures.h"
 #include "analyze/compare/run/judge.h"
 #include "analyze/compare/run/run_seed.h"
@@ -174,6 +175,7 @@ int analysis_of_record(const struct record *record, const struct analysis_option
 	}
 	if ((r = symbolize(record, options, &analysis, err)) < 0)
 		return r;
+	ctest_rules_apply(record, &analysis);
 	conclude(&reading, options, &analysis);
 	analysis.seed = seed_of_run(record, &analysis);
 	*ret = analysis;
@@ -210,7 +212,7 @@ void analysis_release(struct analysis *analysis)
 	free(analysis->signature);
 	free(analysis->group);
 	free(analysis->last_words);
-	free(analysis->missing_pattern);
+	free(analysis->broken_rule);
 	free(analysis->console_group);
 	strv_release(&analysis->seeds);
 	strv_release(&analysis->warnings);

@@ -40,8 +40,9 @@ struct analysis {
 
 	/* Where no finding with a place says why it failed: the line that says it best, or NULL. */
 	char *last_words;
-	char *missing_pattern; /* a --pass-pattern that never matched, or NULL */
-	char *console_group;   /* `group`, without the stacks that refail took itself */
+	char *broken_rule;	 /* of --pass-pattern or of the runner, as a clause; or NULL */
+	bool status_is_expected; /* the runner judges by the output alone */
+	char *console_group;	 /* `group`, without the stacks that refail took itself */
 
 	struct strv seeds;	    /* TOOL=value for each seed that the run printed */
 	struct seeds printed_seeds; /* the same, with repeats */

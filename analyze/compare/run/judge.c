@@ -133,8 +133,7 @@ static char *digest_of_failure(const struct analysis *analysis, const struct fin
 	else if (outcome_was_cut_short(outcome))
 		buf_add_str(&key, "cut short\n");
 	else
-		buf_printf(&key, "status %d %s\n", outcome->status,
-			   analysis->missing_pattern ?: "");
+		buf_printf(&key, "status %d %s\n", outcome->status, analysis->broken_rule ?: "");
 	if (level == SAME_GROUP && analysis->infrastructure) {
 		buf_set_length(&key, 0);
 		buf_add_str(&key, analysis->infrastructure->group);
@@ -159,8 +158,8 @@ static char *compose_title(const struct analysis *analysis, const struct finding
 		return xstrdup(primary->title);
 	if (primary)
 		ending = xstrdup(primary->title);
-	else if (analysis->missing_pattern && !outcome_is_failure(&analysis->outcome))
-		ending = xasprintf("no line matches '%s'", analysis->missing_pattern);
+	else if (analysis->broken_rule && !outcome_is_failure(&analysis->outcome))
+		ending = xstrdup(analysis->broken_rule);
 	else
 		ending = outcome_describe(&analysis->outcome);
 	if (!analysis->last_words)
@@ -238,9 +237,11 @@ static void decide(struct analysis *analysis, const struct rules *rules)
 
 	vec_foreach(rule, &rules->lines)
 		if (rule->meaning == MEANS_PASS && !rule->matched && !skip_status &&
-		    !analysis->missing_pattern)
-			analysis->missing_pattern = xstrdup(pattern_expression(rule->pattern));
-	analysis->failed = outcome_is_failure(outcome) || analysis->missing_pattern;
+		    !analysis->broken_rule)
+			analysis->broken_rule = xasprintf("no line matches '%s'",
+							  pattern_expression(rule->pattern));
+	analysis->failed = (outcome_is_failure(outcome) && !analysis->status_is_expected) ||
+			   analysis->broken_rule;
 	vec_foreach(finding, &analysis->findings) {
 		if (finding->quoted && outcome->ending == ENDING_EXIT && outcome->status == 0) {
 			finding->weight = WEIGHT_CONTEXT;

@@ -36,6 +36,8 @@ static json_t *facts_of(struct record *record)
 	json_set_bytes(facts, "cwd", record->cwd);
 	json_set_bytes(facts, "workspace", record->workspace);
 	json_set_bytes(facts, "program", record->program.path);
+	json_set_bytes(facts, "ctest_pass", record->settings.ctest_pass);
+	json_set_bytes(facts, "ctest_fail", record->settings.ctest_fail);
 	json_set(facts, "outcome", outcome_to_json(&record->outcome));
 	array_foreach(fact, list_facts)
 		json_set(facts, fact->key, json_from_strv(list_in(record, fact)));
@@ -51,6 +53,8 @@ static struct record record_of(const json_t *facts, const char *dir)
 		.cwd = json_get_bytes(facts, "cwd"),
 		.workspace = json_get_bytes(facts, "workspace"),
 		.program.path = json_get_bytes(facts, "program"),
+		.settings.ctest_pass = json_get_bytes(facts, "ctest_pass"),
+		.settings.ctest_fail = json_get_bytes(facts, "ctest_fail"),
 		.outcome = outcome_from_json(json_object_get(facts, "outcome")),
 	};
 

@@ -3,6 +3,7 @@
 #include "base/dir.h"
 #include "base/text.h"
 #include "replay/experiments/coverage/counters.h"
+#include "replay/experiments/coverage/split.h"
 #include "replay/experiments/coverage/stops.h"
 
 /* How often a failure is replayed before it is given up as flaky. */
@@ -48,7 +49,7 @@ static int add_failing(struct gathering *gathering, const struct attempt *attemp
 	cleanup_coverage struct coverage coverage = { 0 };
 	cleanup_analysis struct analysis replayed = { 0 };
 	struct observation run = {
-		.name = attempt->run->path,
+		.name = input_run_name(attempt->run),
 		.record = files->original,
 		/* Today's build may have its lines elsewhere. */
 		.analysis = files->current ? &replayed : recorded,
@@ -79,7 +80,7 @@ static int add_passing(struct gathering *gathering, const struct attempt *attemp
 {
 	cleanup_coverage struct coverage coverage = { 0 };
 	struct observation run = {
-		.name = attempt->run->path,
+		.name = input_run_name(attempt->run),
 		.record = files->original,
 		.coverage = &coverage,
 	};
@@ -124,12 +125,26 @@ static int take_result(struct gathering *gathering, const struct attempt *attemp
 
 	if (r == -ENOTSUP || (r == -ESTALE && !gathering->localization->current))
 		return r;
-	if (r == -EAGAIN && attempt->run->failed && attempt->number < FAILURE_ATTEMPTS)
+	if (r == 0 && attempt->run->failed && attempt->run->test)
+		gathering->inputs->items[attempt->run->whole].failures++;
+	if (r == -EAGAIN && attempt->run->may_pass && attempt->run->failed)
+		attempt->run->failed = false;
+	else if (r == -EAGAIN && attempt->run->failed && attempt->number < FAILURE_ATTEMPTS)
 		vec_push(retries, (struct attempt){ attempt->run, attempt->number + 1, NULL });
 	else if (r < 0)
-		localization_leave_out(gathering->localization, attempt->run->path, "%s",
+		localization_leave_out(gathering->localization, input_run_name(attempt->run), "%s",
 				       err->message);
 	return 0;
+}
+
+static void run_case_alone(const struct inputs *inputs, const struct input_run *run,
+			   struct changes *changes)
+{
+	cleanup_strv struct strv names = { 0 };
+
+	strv_push(&names, run->test);
+	case_selector_apply(inputs->items[run->whole].selector, &run->loaded->record, &names,
+			    changes);
 }
 
 static int prepare(struct gathering *gathering, struct attempt *attempt, struct trial *trial,
@@ -145,6 +160,8 @@ static int prepare(struct gathering *gathering, struct attempt *attempt, struct 
 					   .current = gathering->localization->current,
 					   .no_namespace = gathering->options->no_namespace };
 	strv_push(&trial->changes.allow_write, attempt->dir);
+	if (attempt->run->test)
+		run_case_alone(gathering->inputs, attempt->run, &trial->changes);
 	counters_redirect(&gathering->counters, &trial->loaded->record, attempt->dir,
 			  &trial->changes);
 	return dir_create(attempt->dir, err);
@@ -171,20 +188,33 @@ static int run_batch(struct gathering *gathering, struct attempt *attempts, size
 	return r;
 }
 
-static int replay_runs(struct gathering *gathering, bool failed, struct error *err)
+enum round {
+	ROUND_FAILING,
+	ROUND_UNSPLIT, /* failed records of which no case fails by itself */
+	ROUND_PASSING,
+};
+
+static bool is_in_round(const struct input_run *run, enum round round)
+{
+	if (round == ROUND_UNSPLIT)
+		return run->selector && run->failed && run->failures == 0;
+	return !run->selector && run->failed == (round == ROUND_FAILING);
+}
+
+static int replay_runs(struct gathering *gathering, enum round round, struct error *err)
 {
 	size_t batch = BATCH_PER_JOB * (size_t)MAX_OF(gathering->pool->options.jobs, 1);
 	struct attempts queue = { 0 };
 	int r = 0;
 
 	vec_foreach(run, gathering->inputs)
-		if (run->failed == failed)
+		if (is_in_round(run, round))
 			vec_push(&queue, (struct attempt){ .run = run, .number = 1 });
 	for (size_t next = 0; next < queue.count && r == 0;) {
 		size_t count = MIN_OF(batch, queue.count - next);
-		cleanup_free char *activity =
-			xasprintf("%s runs from %zu of %zu", failed ? "failing" : "passing",
-				  next + 1, queue.count);
+		cleanup_free char *activity = xasprintf(
+			"%s runs from %zu of %zu", round == ROUND_PASSING ? "passing" : "failing",
+			next + 1, queue.count);
 		struct attempts retries = { 0 };
 
 		gathering->pool->activity = activity;
@@ -210,7 +240,9 @@ static int gather_all(struct gathering *gathering, struct error *err)
 		localization_leave_out(localization, inputs->unreadable.items[i], "%s",
 				       inputs->unreadable.items[i + 1]);
 	if (r == 0)
-		r = replay_runs(gathering, true, err);
+		r = replay_runs(gathering, ROUND_FAILING, err);
+	if (r == 0)
+		r = replay_runs(gathering, ROUND_UNSPLIT, err);
 	if (r < 0)
 		return r;
 	if (localization->causes.count == 0 && gathering->without_counters)
@@ -218,7 +250,7 @@ static int gather_all(struct gathering *gathering, struct error *err)
 	if (localization->causes.count == 0)
 		return 0;
 	r = inputs_read_tracefiles(inputs, false, localization, err);
-	return r < 0 ? r : replay_runs(gathering, false, err);
+	return r < 0 ? r : replay_runs(gathering, ROUND_PASSING, err);
 }
 
 static int gather_once(struct replay_pool *pool, struct inputs *inputs,
@@ -234,6 +266,10 @@ static int gather_once(struct replay_pool *pool, struct inputs *inputs,
 	};
 	int r = counters_open(&gathering.counters, pool->scratch, &localization->catalog, err);
 
+	vec_foreach(run, inputs) {
+		run->failures = 0;
+		run->failed |= run->may_pass;
+	}
 	if (r == 0)
 		r = gather_all(&gathering, err);
 	counters_close(&gathering.counters);
@@ -259,6 +295,9 @@ int gather_coverage(struct replay_pool *pool, struct inputs *inputs,
 		    struct error *err)
 {
 	localization->current = options->current;
+	if (!options->whole_runs)
+		inputs_split(inputs, &(struct changes){ .current = options->current,
+							.no_namespace = options->no_namespace });
 	int r = gather_once(pool, inputs, options, localization, err);
 
 	if ((r == -ESTALE || r == -ENODATA) && !options->current) {

@@ -7,6 +7,7 @@
 struct gather_options {
 	const char *tracefile; /* see struct counters */
 	bool current;	       /* start with today's files */
+	bool whole_runs;       /* split no program into its test cases */
 	bool no_namespace;
 };
 

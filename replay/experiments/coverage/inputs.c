@@ -16,9 +16,10 @@ int input_run_open(struct input_run *run, struct error *err)
 	cleanup_free struct loaded_record *loaded = xcalloc(1, sizeof(*loaded));
 	int r = loaded_record_open(run->path, loaded, err);
 
-	if (r == 0)
-		run->loaded = take_ptr(loaded);
-	return r;
+	if (r < 0)
+		return r;
+	run->loaded = take_ptr(loaded);
+	return run->test ? loaded_record_follow(run->loaded, run->test, err) : 0;
 }
 
 static void release_subject(struct input_run *run)
@@ -37,7 +38,12 @@ void input_run_close(struct input_run *run)
 static void input_run_release(struct input_run *run)
 {
 	release_subject(run);
+	if (run->selector)
+		case_selector_release(run->selector);
+	free(run->selector);
 	free(run->path);
+	free(run->test);
+	free(run->name);
 }
 
 static int add_record(struct inputs *inputs, const char *path, struct map *seen, struct error *err)

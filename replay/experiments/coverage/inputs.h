@@ -2,13 +2,21 @@
 #pragma once
 
 #include "analyze/reports/ranking/localization.h"
-#include "replay/core/loaded_record.h"
+#include "replay/cases/selector.h"
 
 struct input_run {
 	char *path;
 	bool failed;
 	/* Open only while it is needed, as thousands of manifests would fill the memory. */
 	struct loaded_record *loaded;
+
+	/* A record that is split into its test cases has a selector, and each case is a run too. */
+	struct case_selector *selector;
+	char *test;	 /* of such a case */
+	char *name;	 /* "PATH: TEST" */
+	size_t whole;	 /* the index of its record */
+	bool may_pass;	 /* the log does not tell which case failed */
+	size_t failures; /* of a record: how many of its cases have failed by themselves */
 };
 
 struct inputs {
@@ -27,6 +35,11 @@ int inputs_add_records(struct inputs *inputs, const struct strv *paths, struct e
 int inputs_add_tracefiles(struct inputs *inputs, const struct strv *paths, bool failed,
 			  struct error *err);
 void inputs_release(struct inputs *inputs);
+
+static inline const char *input_run_name(const struct input_run *run)
+{
+	return run->name ?: run->path;
+}
 
 int input_run_open(struct input_run *run, struct error *err);
 /* A pack stays open, since its files vanish with it. */
