@@ -147,13 +147,48 @@ static bool output_comes_first(const struct findings *findings)
 	return false;
 }
 
+/* Go's "example.org/shop.TestTotal.func1" is code of the test "TestTotal/two_items". */
+static bool runs_test_function(const struct finding *finding, const char *test)
+{
+	size_t length = strcspn(test, "/");
+
+	vec_foreach(stack, &finding->stacks)
+		vec_foreach(frame, stack)
+			for (const char *dot = frame->function; dot && (dot = strchr(dot, '.'));)
+				if (!strncmp(++dot, test, length) && strchr(".", dot[length]))
+					return true;
+	return false;
+}
+
+/* A report may stand apart from its test's verdict, and name the test as its thread or a frame. */
+static bool attach_by_name(struct findings *findings, const struct finding *verdict)
+{
+	bool is_go = str_equal(json_get_string(verdict->details, "harness"), "go");
+	bool explained = false;
+
+	vec_foreach(finding, findings) {
+		if (finding->test || !gives_reason(finding))
+			continue;
+		if (is_go ? runs_test_function(finding, verdict->test)
+			  : str_equal(json_get_string(finding->details, "thread"), verdict->test)) {
+			finding->test = xstrdup(verdict->test);
+			explained = true;
+		}
+	}
+	return explained;
+}
+
 void failures_attach_reports(struct findings *findings)
 {
 	ptrdiff_t program_step = output_comes_first(findings) ? -1 : 1;
 
 	vec_foreach(verdict, findings)
+		if (verdict->test && !verdict->whole_program && str_equal(verdict->kind, KIND_TEST))
+			verdict->explained =
+				attach_by_name(findings, verdict) && is_named_verdict(verdict);
+	vec_foreach(verdict, findings)
 		if (is_named_verdict(verdict) && !verdict->whole_program)
-			verdict->explained = attach_towards(findings, verdict, -1);
+			verdict->explained |= attach_towards(findings, verdict, -1);
 	vec_foreach(verdict, findings)
 		if (is_named_verdict(verdict) && verdict->whole_program)
 			verdict->explained = attach_towards(findings, verdict, program_step);

@@ -56,6 +56,13 @@ bool finding_has_place(const struct finding *finding)
 	return finding->file || (finding->function && !is_test(finding)) || has_frames(finding);
 }
 
+/* Without a backtrace a panic has no function, and its words fit every assert_eq! of its file. */
+static bool is_placed_by_test(const struct finding *finding)
+{
+	return str_equal(finding->kind, "panic") && finding->test && !finding->function &&
+	       !has_frames(finding);
+}
+
 static char *kind_text(const struct finding *finding, enum sameness level)
 {
 	(void)level;
@@ -74,6 +81,8 @@ static char *test_text(const struct finding *finding, enum sameness level)
 {
 	struct buf name = { 0 };
 
+	if (level == SAME_GROUP && is_placed_by_test(finding))
+		return xstrdup(finding->test);
 	if (!is_test(finding) || !finding->function)
 		return NULL;
 	if (level != SAME_GROUP)
@@ -295,7 +304,8 @@ char *finding_check_site(struct finding_in_run in)
 	const struct finding *finding = in.finding;
 	cleanup_buf struct buf key = { 0 };
 
-	if (!is_test(finding) || !finding->file || !finding->line || !finding->check)
+	if (!(is_test(finding) || is_placed_by_test(finding)) || !finding->file || !finding->line ||
+	    !finding->check)
 		return NULL;
 	add_masked(&key, finding->file, in.noise, SAME_SIGNATURE);
 	buf_printf(&key, ":%ld\n", finding->line);
