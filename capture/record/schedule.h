@@ -84,6 +84,8 @@ struct schedule_step {
 	char *function;
 	char *file;
 	int line;
+	bool is_newborn; /* it has yet to reach that place, or any code of its own */
+	char *call;	 /* the system call that it is at */
 	int next;
 	char *next_function;
 };
@@ -99,6 +101,7 @@ struct schedule_log {
 	uint64_t points;
 	uint64_t failure_step; /* how many steps were taken before `failed_process` ended */
 	int threads;
+	bool has_threads; /* in one process; otherwise every thread is a process */
 	int first_pid;
 	int failed_process; /* the one whose end best explains a failure, or 0 */
 	char *failed_program;

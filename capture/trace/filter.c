@@ -247,6 +247,11 @@ int filter_receive(int socket, bool *ret_no_new_privs, struct error *err)
 	return listener;
 }
 
+char *native_syscall_name(int number)
+{
+	return libseccomp_load(NULL) < 0 ? NULL : syscall_name(SCMP_ARCH_NATIVE, number);
+}
+
 int syscall_exists(const char *name, struct error *err)
 {
 	int r = libseccomp_load(err);

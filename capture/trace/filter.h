@@ -42,6 +42,7 @@ int syscall_exists(const char *name, struct error *err);
 bool syscall_is_native(uint32_t arch);
 /* The name of a trapped call, or NULL. The caller frees it. */
 char *syscall_name(uint32_t arch, int number);
+char *native_syscall_name(int number);
 
 /* Whether a child of this process can have its system calls trapped. */
 int notify_probe(struct error *err);

@@ -148,16 +148,31 @@ static int try_seeds(const struct loaded_record *loaded, const struct replay_req
 	return 0;
 }
 
+json_t *pinned_search_to_json(const struct seed_search *before, const struct seed_search *now)
+{
+	return json_pack("{s:o, s:o}", "before", fields_to_json(&seed_search_type, before), "now",
+			 fields_to_json(&seed_search_type, now));
+}
+
+char *pinned_quote_search(const json_t *search)
+{
+	const json_t *before = json_object_get(search, "before");
+	const json_t *now = json_object_get(search, "now");
+
+	return now ? xasprintf("failed for %" PRId64 " of %" PRId64 " seeds before, and %" PRId64
+			       " of %" PRId64 " now",
+			       json_get_integer(before, "failed"), json_get_integer(before, "tried"),
+			       json_get_integer(now, "failed"), json_get_integer(now, "tried"))
+		   : NULL;
+}
+
 static char *describe_search(const struct seed_search *before, const struct seed_search *now)
 {
-	cleanup_free char *result =
-		now->failed ? xasprintf("again for seed %" PRIu64 " now", now->tried)
-			    : xasprintf("0 of %" PRIu64 " now", now->tried);
+	cleanup_json json_t *search = pinned_search_to_json(before, now);
+	cleanup_free char *quote = pinned_quote_search(search);
 
-	return xasprintf(
-		"A changed run voids the pinned schedule, so seeds were searched again: it failed in this way for %" PRIu64
-		" of %" PRIu64 " seeds before, and %s.",
-		before->failed, before->tried, result);
+	return xasprintf("A change voids the pinned schedule, so seeds were searched again: it %s.",
+			 quote);
 }
 
 int pinned_search_again(const struct loaded_record *loaded, const struct replay_request *request,

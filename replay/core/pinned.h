@@ -10,6 +10,10 @@ void pinned_adjust_plan(const struct record *original, const struct replay_reque
 void pinned_add_drift(const struct record *original, const struct changes *changes,
 		      struct replay *replay);
 
+/* "failed for 31 of 200 seeds before, and 0 of 600 now", from the "search" of a report; or NULL. */
+char *pinned_quote_search(const json_t *search);
+json_t *pinned_search_to_json(const struct seed_search *before, const struct seed_search *now);
+
 /* One run, sealed and judged, with no second look. */
 typedef int replay_function(const struct loaded_record *loaded,
 			    const struct replay_request *request, struct replay *replay,

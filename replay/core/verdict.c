@@ -1,4 +1,5 @@
 #include "replay/core/verdict.h"
+#include "replay/core/pinned.h"
 
 #include "base/path.h"
 #include "base/text.h"
@@ -149,10 +150,7 @@ json_t *replay_to_json(const struct loaded_record *loaded, const struct replay *
 	if (pin_is_set(&replay->record.pin))
 		json_set(json, "pin", fields_to_json(&pin_type, &replay->record.pin));
 	if (replay->search.tried)
-		json_set(json, "search",
-			 json_pack("{s:o, s:o}", "before",
-				   fields_to_json(&seed_search_type, &loaded->record.pin.search),
-				   "now", fields_to_json(&seed_search_type, &replay->search)));
+		json_set(json, "search", pinned_search_to_json(&loaded->record.pin.search, &replay->search));
 	json_set(json, "notes", json_texts(&replay->notes));
 	json_set(json, "recorded", analysis_to_json(&loaded->analysis));
 	json_set(json, "replayed", analysis_to_json(&replay->analysis));

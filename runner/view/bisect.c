@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "capture/git/git.h"
+#include "replay/core/pinned.h"
 #include "runner/cli/terminal.h"
 
 /* For "%.*s". */
@@ -66,7 +67,7 @@ static char *describe_step(const json_t *step)
 {
 	if (str_equal(text_at(step, "result"), "skipped"))
 		return xstrdup(text_at(step, "reason"));
-	return xasprintf("failed %" PRId64 " of %" PRId64, json_get_integer(step, "reproduced"),
+	return pinned_quote_search(json_object_get(step, "search")) ?: xasprintf("failed %" PRId64 " of %" PRId64, json_get_integer(step, "reproduced"),
 			 replays_of(step));
 }
 

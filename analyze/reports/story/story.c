@@ -44,45 +44,104 @@ char *story_describe_chance(const struct pin *pin, enum chance_kind kind)
 	}
 }
 
+/* The latest step before `end` in which that thread stopped running, or NULL. */
+static const struct schedule_step *last_leaving(const struct schedule_steps *steps,
+						const struct schedule_step *end, int thread)
+{
+	for (const struct schedule_step *step = end; step-- > steps->items;)
+		if (step->thread == thread)
+			return step;
+	return NULL;
+}
+
+/* A wait that lasts until another thread has ended, and so is no part of a race. */
+static bool is_join(const struct schedule_steps *steps, const struct schedule_step *step)
+{
+	const struct schedule_step *end = steps->items + steps->count;
+	const struct schedule_step *waker = step + 1;
+
+	while (waker < end && waker->next != step->thread)
+		waker++;
+	return step->reason == STEP_WAITED && waker < end && waker->reason == STEP_ENDED;
+}
+
+/* The end of a thread matters only where it lets one go on that was forced aside. */
+static bool is_plain_end(const struct schedule_steps *steps, const struct schedule_step *step)
+{
+	const struct schedule_step *earlier = last_leaving(steps, step, step->next);
+
+	return step->reason == STEP_ENDED && !(earlier && step_is_forced(earlier));
+}
+
+/* A delay with no other thread to run, and then a switch at the same place, are one event. */
+static bool continues(const struct schedule_step *earlier, const struct schedule_step *step)
+{
+	return earlier->reason == STEP_DELAYED && !earlier->next && step_is_forced(step) &&
+	       earlier->thread == step->thread &&
+	       (step->is_newborn || (earlier->line == step->line && str_equal(earlier->call ?: "", step->call ?: "")));
+}
+
+struct schedule_steps story_steps(const struct pin *pin)
+{
+	const struct schedule_steps *all = &pin->log.steps;
+	struct schedule_steps told = { 0 };
+
+	vec_foreach(step, all) {
+		int64_t earlier_delay = 0;
+
+		if (is_join(all, step) || is_plain_end(all, step))
+			continue;
+		if (told.count && continues(&told.items[told.count - 1], step))
+			earlier_delay = told.items[--told.count].delay_ns;
+		struct schedule_step *added = vec_push(&told, *step);
+
+		added->delay_ns += earlier_delay;
+		added->reason = earlier_delay ? STEP_DELAYED : step->reason;
+	}
+	return told;
+}
+
 static void add_place(struct buf *out, const struct schedule_step *step)
 {
+	if (step->is_newborn) {
+		buf_printf(out, " before it began%s%s", step->function ? " " : "",
+			   step->function ?: "");
+		if (step->file)
+			buf_printf(out, " at %s:%d", path_basename(step->file), step->line);
+		return;
+	}
 	if (step->file)
 		buf_printf(out, " at %s:%d", path_basename(step->file), step->line);
+	else if (step->call)
+		buf_printf(out, " at a call of %s", step->call);
 	if (step->function)
 		buf_printf(out, " in %s", step->function);
 	else if (step->program && step->reason != STEP_ENDED)
 		buf_printf(out, " in %s", step->program);
 }
 
-static bool has_left_before(const struct schedule_steps *steps, const struct schedule_step *step)
-{
-	for (const struct schedule_step *earlier = steps->items; earlier < step; earlier++)
-		if (earlier->thread == step->next)
-			return true;
-	return false;
-}
-
-static char *tell_step(const struct schedule_steps *steps, const struct schedule_step *step)
+static char *tell_step(const struct schedule_steps *steps, const struct schedule_step *step,
+		       const char *noun)
 {
 	cleanup_free char *delay = format_seconds((double)step->delay_ns / NS_PER_SECOND);
 	struct buf line = { 0 };
 
-	buf_printf(&line, "thread %d %s", step->thread, step_verbs[step->reason]);
+	buf_printf(&line, "%s %d %s", noun, step->thread, step_verbs[step->reason]);
 	if (step->delay_ns)
 		buf_printf(&line, " for %s", delay);
 	add_place(&line, step);
-	if (step->next && has_left_before(steps, step))
-		buf_printf(&line, "; thread %d went on", step->next);
+	if (step->next && last_leaving(steps, step, step->next))
+		buf_printf(&line, "; %s %d went on", noun, step->next);
 	else if (step->next)
-		buf_printf(&line, "; thread %d then ran%s%s", step->next,
+		buf_printf(&line, "; %s %d then ran%s%s", noun, step->next,
 			   step->next_function ? " " : "", step->next_function ?: "");
 	return buf_take(&line);
 }
 
 void story_tell(const struct pin *pin, struct strv *lines)
 {
-	const struct schedule_steps *steps = &pin->log.steps;
-	size_t left_out = steps->count - MIN_OF(steps->count, MOST_STEPS_TOLD);
+	struct schedule_steps steps = story_steps(pin);
+	size_t left_out = steps.count - MIN_OF(steps.count, MOST_STEPS_TOLD);
 
 	for (enum chance_kind kind = 0; kind < CHANCE_COUNT; kind++)
 		if (pin->needed_chance & 1 << kind)
@@ -90,8 +149,10 @@ void story_tell(const struct pin *pin, struct strv *lines)
 	if (left_out)
 		strv_push_owned(lines, xasprintf("%zu earlier switch%s left out", left_out,
 						 left_out == 1 ? " is" : "es are"));
-	for (size_t i = left_out; i < steps->count; i++)
-		strv_push_owned(lines, tell_step(steps, &steps->items[i]));
+	for (size_t i = left_out; i < steps.count; i++)
+		strv_push_owned(lines, tell_step(&steps, &steps.items[i],
+						 pin->log.has_threads ? "thread" : "process"));
+	vec_release(&steps);
 }
 
 void story_of_folder(const char *dir, struct strv *lines)

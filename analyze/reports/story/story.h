@@ -3,6 +3,8 @@
 
 #include "capture/record/record.h"
 
+/* The steps worth telling. They borrow their strings, so release only the vector. */
+struct schedule_steps story_steps(const struct pin *pin);
 /* Appends a line for each value of chance that the failure needs, and then for each step. */
 void story_tell(const struct pin *pin, struct strv *lines);
 /* The lines of a pinned record, or else of the record that `refail pin` made from this one. */

@@ -191,6 +191,8 @@ static void count_trial(struct bisection *bisection, size_t node, const struct t
 	const char *reason = json_get_string(trial->report, "reason");
 
 	bisection->replays++;
+	json_decref(step->search);
+	step->search = json_incref(json_object_get(trial->report, "search"));
 	if (trial->class == TRIAL_SAME) {
 		tally->reproduced++;
 	} else if (trial->class == TRIAL_PASS || lacks_test(trial) ||
@@ -307,6 +309,7 @@ void bisection_release(struct bisection *bisection)
 	vec_foreach(step, &bisection->steps) {
 		json_decref(step->commit);
 		free(step->reason);
+		json_decref(step->search);
 	}
 	vec_release(&bisection->steps);
 	commits_release(&bisection->commits);

@@ -37,6 +37,7 @@ struct step {
 	size_t node;
 	json_t *commit; /* see commit_describe */
 	char *reason;	/* why it did not build, or how a replay last went astray; or NULL */
+	json_t *search; /* for a pinned record, that of the latest replay; or NULL */
 };
 
 struct bisection {

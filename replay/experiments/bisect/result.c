@@ -42,6 +42,8 @@ json_t *step_to_json(const struct bisection *bisection, const struct step *step)
 	json_set_count(json, "passed", tally->passed);
 	json_set_count(json, "other", tally->other);
 	json_set(json, "reason", json_text(step->reason));
+	if (step->search)
+		json_set(json, "search", json_incref(step->search));
 	return json;
 }
 

@@ -29,16 +29,18 @@ static json_t *switch_to_json(const struct schedule_step *step)
 }
 
 /* Where nothing had to be forced, the race lies in where the threads sleep and wait. */
-static json_t *switches_to_json(const struct schedule_steps *steps)
+static json_t *switches_to_json(const struct pin *pin)
 {
+	struct schedule_steps steps = story_steps(pin);
 	json_t *json = json_array();
 	bool has_forced = false;
 
-	vec_foreach(step, steps)
+	vec_foreach(step, &steps)
 		has_forced = has_forced || step_is_forced(step);
-	vec_foreach(step, steps)
-		if (has_forced ? step_is_forced(step) : step->reason != STEP_ENDED)
+	vec_foreach(step, &steps)
+		if (!has_forced || step_is_forced(step))
 			json_append(json, switch_to_json(step));
+	vec_release(&steps);
 	return json;
 }
 
@@ -76,7 +78,7 @@ json_t *pinning_to_json(const struct loaded_record *loaded, const struct pinning
 	json_set_count(json, "seeds", pinning->seeds);
 	json_set(json, "rate", record ? fields_to_json(&seed_search_type, &pin->search) : NULL);
 	json_set(json, "replays", fields_to_json(&seed_search_type, &pinning->replays));
-	json_set(json, "switches", switches_to_json(&pin->log.steps));
+	json_set(json, "switches", switches_to_json(pin));
 	json_set(json, "chance", chance_to_json(pin));
 	json_set(json, "explanation", json_texts(&story));
 	json_set(json, "loose", loose);

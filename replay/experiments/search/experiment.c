@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "replay/core/out.h"
+#include "replay/core/pinned.h"
 #include "replay/core/verdict.h"
 
 #define BASELINE_TRIALS 3
@@ -129,6 +130,14 @@ static int run_counting(struct replay_pool *pool, struct batch *batch, struct er
 	return r;
 }
 
+static void note_search(struct experiment *experiment, const struct trial *trial)
+{
+	cleanup_free char *quote = pinned_quote_search(json_object_get(trial->report, "search"));
+
+	if (quote)
+		experiment_note(experiment, "the record is pinned, so each change that made it pass was searched again: it %s", quote);
+}
+
 /* Until the record has reproduced, trouble is the user's to hear of. Later it is one answer. */
 static int batch_run(struct batch *batch, struct experiment *experiment, struct error *err)
 {
@@ -148,6 +157,8 @@ static int batch_run(struct batch *batch, struct experiment *experiment, struct 
 				"some trials had the same cause with other numbers, such as a line or a cycle; --loose counts those too");
 		if (trial->done)
 			note_baseline(experiment, trial);
+		if (trial->class == TRIAL_PASS)
+			note_search(experiment, trial);
 	}
 	keep_first_hit(batch, experiment);
 	return 0;

@@ -9,6 +9,7 @@
 #include "replay/pin/engine/chance.h"
 #include "replay/pin/engine/clock.h"
 #include "replay/pin/engine/spin.h"
+#include "replay/pin/engine/steps.h"
 #include "replay/pin/engine/threads.h"
 #include "replay/pin/engine/tracee.h"
 #include "replay/pin/memory/sites.h"
@@ -249,6 +250,7 @@ static void resume(struct tracer *tracer, struct thread *thread)
 		steps = spin_wants_step(tracer, thread);
 		if (thread->point.kind)
 			return;
+		steps |= steps_wants_step(tracer, thread);
 		steps |= tracer->observer && tracer->observer->will_run(tracer->observer, thread);
 	}
 	tracee_resume(thread, steps);

@@ -7,6 +7,7 @@
 #include <sys/sysmacros.h>
 #include <sys/uio.h>
 
+#include "base/file.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "replay/pin/memory/mix.h"
@@ -15,6 +16,7 @@
 #define RANDOM_DEVICE 8
 #define URANDOM_DEVICE 9
 #define SAMPLE_BYTES 8
+#define UUID_FILE "/proc/sys/kernel/random/uuid"
 
 /* The kernel's struct linux_dirent64. */
 struct kernel_entry {
@@ -77,6 +79,21 @@ void chance_leave_getrandom(struct tracer *tracer, struct thread *thread)
 	chance_fill(thread, thread->call.arguments[0], (uint64_t)thread->call.result);
 }
 
+/* The digits are replaced, but for the two that say which kind of UUID it is. */
+static void replace_uuid(struct tracer *tracer, struct thread *thread, const char *descriptor)
+{
+	char uuid[] = "xxxxxxxx-xxxx-4xxx-axxx-xxxxxxxxxxxx";
+	cleanup_free char *path = file_link_target(descriptor);
+
+	if (!str_equal(path, UUID_FILE) || (size_t)thread->call.result < strlen(uuid))
+		return;
+	for (char *digit = uuid; (digit = strchr(digit, 'x'));)
+		*digit = "0123456789abcdef"[draw(&thread->random_state) % 16];
+	space_write(thread->space, thread->call.arguments[1], uuid, strlen(uuid));
+	tracer_note_chance(tracer, CHANCE_RANDOM);
+	str_replace(&tracer->log.random_sample, xasprintf(UUID_FILE " gave %s", uuid));
+}
+
 void chance_leave_read(struct tracer *tracer, struct thread *thread)
 {
 	const struct call *call = &thread->call;
@@ -86,7 +103,11 @@ void chance_leave_read(struct tracer *tracer, struct thread *thread)
 	char path[64];
 
 	snprintf(path, sizeof(path), "/proc/%d/fd/%d", thread->tid, (int)call->arguments[0]);
-	if (!left || stat(path, &file) < 0 || !S_ISCHR(file.st_mode) ||
+	if (!left || stat(path, &file) < 0)
+		return;
+	if (S_ISREG(file.st_mode) && file.st_size == 0 && call->number != SYS_readv)
+		replace_uuid(tracer, thread, path);
+	if (!S_ISCHR(file.st_mode) ||
 	    (file.st_rdev != makedev(MEMORY_DEVICES, RANDOM_DEVICE) &&
 	     file.st_rdev != makedev(MEMORY_DEVICES, URANDOM_DEVICE)))
 		return;

@@ -14,9 +14,14 @@
 
 #define AT_RANDOM_BYTES 16
 #define STACK_ALIGNMENT 16
-#define STACK_SHIFT_BYTES (16 * KIB)
+/* The shift takes from the room that the stack has, so it is a small part of that. */
+#define STACK_SHIFT_BYTES (256 * KIB)
+#define STACK_SHIFT_PART 32
 #define HEAP_SHIFT_PAGES (1 << 13)
-#define FAR_SHIFT_PAGES (1 << 20)
+#define FAR_HEAP_SHIFT_PAGES (1 << 18)
+/* Both stay within the ranges that the sanitizers leave to the program. */
+#define PROGRAM_SHIFT_PAGES (1 << 26)
+#define MAPPING_SHIFT_PAGES (1 << 27)
 #define ARGUMENTS_CHUNK 256
 
 #define ARGUMENTS(...) ((const uint64_t[CPU_CALL_ARGUMENTS]){ __VA_ARGS__ })
@@ -111,7 +116,8 @@ static void shift_allocations(struct thread *thread, uint64_t *state)
 {
 	uint64_t page = (uint64_t)getpagesize();
 	uint64_t near = (1 + draw(state) % HEAP_SHIFT_PAGES) * page;
-	uint64_t far = (1 + draw(state) % FAR_SHIFT_PAGES) * page;
+	uint64_t far = (1 + draw(state) % FAR_HEAP_SHIFT_PAGES) * page;
+	uint64_t gap = (1 + draw(state) % MAPPING_SHIFT_PAGES) * page;
 	uint64_t heap = (uint64_t)tracee_inject(thread, SYS_brk, ARGUMENTS(0));
 	struct rlimit room;
 	struct rlimit data;
@@ -119,15 +125,28 @@ static void shift_allocations(struct thread *thread, uint64_t *state)
 	/* The room counts against these limits. */
 	if (prlimit(thread->pid, RLIMIT_AS, NULL, &room) < 0 || room.rlim_cur != RLIM_INFINITY ||
 	    prlimit(thread->pid, RLIMIT_DATA, NULL, &data) < 0 || data.rlim_cur != RLIM_INFINITY)
-		near = far = near % (16 * page) + page;
+		near = far = gap = near % (16 * page) + page;
 	if (draw(state) % 2 && far > near &&
 	    (uint64_t)tracee_inject(thread, SYS_brk, ARGUMENTS(heap + far)) == heap + far)
 		tracee_inject(thread, SYS_munmap, ARGUMENTS(heap, far - page));
 	else
 		tracee_inject(thread, SYS_brk, ARGUMENTS(heap + near));
 	tracee_inject(thread, SYS_mmap,
-		      ARGUMENTS(0, far, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
+		      ARGUMENTS(0, gap, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
 				UINT64_MAX));
+}
+
+static uint64_t shift_stack(const struct thread *thread, uint64_t stack, uint64_t word)
+{
+	struct rlimit room = { 0 };
+	char byte;
+
+	prlimit(thread->pid, RLIMIT_STACK, NULL, &room);
+	uint64_t range = MIN_OF(room.rlim_cur / STACK_SHIFT_PART, STACK_SHIFT_BYTES) + 1;
+	uint64_t shifted = stack - word % range / STACK_ALIGNMENT * STACK_ALIGNMENT;
+
+	/* Reading there makes the stack grow. */
+	return space_read(thread->space, shifted, &byte, 1) ? shifted : stack;
 }
 
 void layout_arrange(struct tracer *tracer, struct thread *thread)
@@ -151,10 +170,9 @@ void layout_arrange(struct tracer *tracer, struct thread *thread)
 			chance_fill(thread, random[1], AT_RANDOM_BYTES);
 		if (tracer->varies_layout) {
 			tracer_note_chance(tracer, CHANCE_LAYOUT);
-			stack -= draw(&state) % STACK_SHIFT_BYTES / STACK_ALIGNMENT *
-				 STACK_ALIGNMENT;
+			stack = shift_stack(thread, stack, draw(&state));
 			move_program(thread, &words,
-				     draw(&state) % FAR_SHIFT_PAGES * (uint64_t)getpagesize());
+				     draw(&state) % PROGRAM_SHIFT_PAGES * (uint64_t)getpagesize());
 			shift_allocations(thread, &state);
 		}
 		if (space_write(thread->space, stack, words.items, words.count * sizeof(uint64_t)))

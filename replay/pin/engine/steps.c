@@ -4,10 +4,12 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "capture/elf/demangle.h"
+#include "capture/trace/filter.h"
 
 #define MOST_STEPS 200
 #define STEPS_BEFORE_FAILURE 8
 #define MOST_NAMING_TRIES 12
+#define MOST_LOCATING_STEPS 20000
 
 static const char *const library_sources[] = { "/usr/include/", "/usr/lib/",	 "/usr/share/go",
 					       "/rustc/",	"/compiler-rt/", "/libsanitizer/",
@@ -76,10 +78,35 @@ static void locate_step(struct tracer *tracer, struct thread *thread)
 	struct schedule_step *step = &tracer->log.steps.items[thread->step_to_locate - 1];
 	struct source_place place = locate(tracer, thread);
 
+	if (step->is_newborn && !place.file) {
+		free(place.function);
+		return;
+	}
 	step->function = place.function;
 	step->file = place.file;
 	step->line = place.line;
 	thread->step_to_locate = 0;
+}
+
+/* A new thread has no frame of its own yet, so it is stepped to the function that it runs. */
+bool steps_wants_step(struct tracer *tracer, struct thread *thread)
+{
+	uint64_t pc = cpu_get(&thread->registers, CPU_PC);
+
+	thread->has_run = true;
+	if (!thread->step_to_locate || !thread->locating_steps)
+		return false;
+	const struct mapping *mapping = space_mapping_at(thread->space, pc);
+	const struct function *function =
+		mapping && !mapping->module->is_system
+			? module_function_at(mapping->module, pc - mapping->bias)
+			: NULL;
+
+	if (function && !function->is_runtime && function->start == pc - mapping->bias)
+		locate_step(tracer, thread);
+	if (--thread->locating_steps == 0)
+		thread->step_to_locate = 0;
+	return thread->step_to_locate;
 }
 
 void steps_leave(struct tracer *tracer, struct thread *thread, enum step_reason reason,
@@ -109,18 +136,24 @@ static void log_leaving(struct tracer *tracer, const struct thread *next)
 	tracer->leaving.next = next && next != leaver ? next->number : 0;
 	tracer->leaving.program =
 		leaver->program ? xstrdup(path_basename(leaver->program->path)) : NULL;
+	tracer->leaving.is_newborn = !leaver->has_run && leaver->tid != leaver->pid;
+	if (leaver->position != POSITION_CODE && leaver->state < THREAD_DEAD &&
+	    !leaver->call.is_sleep)
+		tracer->leaving.call = native_syscall_name((int)leaver->call.number);
+	leaver->locating_steps = tracer->leaving.is_newborn ? MOST_LOCATING_STEPS : 0;
 	vec_push(steps, tracer->leaving);
 	tracer->step_to_name = tracer->leaving.next ? steps->count : 0;
 	tracer->naming_tries = 0;
 	/* A thread that sleeps in the kernel cannot be unwound until it has woken. */
 	leaver->step_to_locate = leaver->state < THREAD_DEAD ? steps->count : 0;
-	if (leaver->state < THREAD_BLOCKED)
+	if (leaver->state < THREAD_BLOCKED && !leaver->locating_steps)
 		locate_step(tracer, leaver);
 }
 
 void steps_enter(struct tracer *tracer, struct thread *thread)
 {
-	locate_step(tracer, thread);
+	if (!thread->locating_steps)
+		locate_step(tracer, thread);
 	log_leaving(tracer, thread);
 }
 

@@ -104,6 +104,8 @@ struct thread {
 	unsigned private_calls;
 	uint64_t spin_state;
 	size_t step_to_locate; /* one more than the index of the step that lacks its place */
+	unsigned locating_steps; /* instructions left in which a newborn may reach its own code */
+	bool has_run;
 
 	uint64_t random_state;
 	cpu_set_t affinity;

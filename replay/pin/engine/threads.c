@@ -44,6 +44,7 @@ struct thread *threads_add(struct tracer *tracer, pid_t tid, struct thread *pare
 		parent->call.has_created = true;
 		parent->space->wants_sites |= !(flags & CLONE_VFORK);
 		parent->space->has_threads |= (flags & CLONE_THREAD) != 0;
+		tracer->log.has_threads |= parent->space->has_threads;
 	}
 	thread->space = flags & CLONE_VM ? space_share(parent->space)
 					 : space_open(tid, parent ? parent->space : NULL);

@@ -106,6 +106,20 @@ static void trap_random_instructions(struct space *space, const struct mapping *
 	vec_release(&found);
 }
 
+/* The program may have been rebuilt, and a breakpoint inside an instruction would corrupt it. */
+static void trap_known_spin(struct space *space, const struct mapping *mapping, uint64_t own_address)
+{
+	const struct function *function = module_function_at(mapping->module, own_address);
+	struct addresses instructions = { 0 };
+
+	if (function)
+		find_instructions(space, mapping, function, ~0U, &instructions);
+	vec_foreach(address, &instructions)
+		if (*address == own_address + mapping->bias)
+			space_add_role(space, *address, ROLE_KNOWN_SPIN);
+	vec_release(&instructions);
+}
+
 void sites_note_code(struct space *space, pid_t tid, struct modules *modules,
 		     const struct schedule *schedule)
 {
@@ -116,13 +130,9 @@ void sites_note_code(struct space *space, pid_t tid, struct modules *modules,
 		const struct mapping *mapping = &space->mappings.items[i];
 
 		trap_random_instructions(space, mapping);
-		vec_foreach(place, &schedule->spins) {
-			uint64_t address = place_address(*place) + mapping->bias;
-
-			if (module_place(mapping->module, *place) == *place &&
-			    space_mapping_at(space, address) == mapping)
-				space_add_role(space, address, ROLE_KNOWN_SPIN);
-		}
+		vec_foreach(place, &schedule->spins)
+			if (module_place(mapping->module, *place) == *place)
+				trap_known_spin(space, mapping, place_address(*place));
 	}
 }
 
