@@ -90,6 +90,7 @@ static const struct field schedule_fields[] = {
 	OPTIONAL_FIELD(struct schedule, is_listed, "listed"),
 	OPTIONAL_FIELD_OF(struct schedule, switches, "switches", switches_type),
 	OPTIONAL_FIELD(struct schedule, aims, "aims"),
+	OPTIONAL_FIELD_OF(struct schedule, sharing, "sharing", places_type),
 	OPTIONAL_FIELD_OF(struct schedule, spins, "spins", places_type),
 	FIELD_OF(struct schedule, longest_delay_ns, "longest_delay_ns", duration_type),
 	FIELD_OF(struct schedule, patience_ns, "patience_ns", duration_type),
@@ -109,6 +110,7 @@ static const struct field step_fields[] = {
 	OPTIONAL_FIELD(struct schedule_step, function, "function"),
 	OPTIONAL_FIELD(struct schedule_step, file, "file"),
 	OPTIONAL_FIELD(struct schedule_step, line, "line"),
+	OPTIONAL_FIELD(struct schedule_step, is_halfway, "halfway"),
 	OPTIONAL_FIELD(struct schedule_step, is_newborn, "newborn"),
 	OPTIONAL_FIELD(struct schedule_step, call, "call"),
 	OPTIONAL_FIELD(struct schedule_step, next, "next"),
@@ -134,6 +136,7 @@ static const struct field log_fields[] = {
 	OPTIONAL_FIELD(struct schedule_log, random_sample, "random_sample"),
 	OPTIONAL_FIELD(struct schedule_log, has_all_switches, "all_switches"),
 	OPTIONAL_FIELD_OF(struct schedule_log, switches, "switches", switches_type),
+	OPTIONAL_FIELD_OF(struct schedule_log, sharing, "sharing", places_type),
 	OPTIONAL_FIELD_OF(struct schedule_log, spins, "spins", places_type),
 	OPTIONAL_FIELD_OF(struct schedule_log, steps, "steps", steps_type),
 	{ 0 },
@@ -155,6 +158,19 @@ static const struct field pin_fields[] = {
 	{ 0 },
 };
 const struct field_type pin_type = STRUCT_TYPE(struct pin, pin_fields);
+
+bool code_places_have(const struct code_places *places, uint64_t place)
+{
+	vec_foreach(known, places)
+		if (*known == place)
+			return true;
+	return false;
+}
+
+bool code_places_add(struct code_places *places, uint64_t place)
+{
+	return !code_places_have(places, place) && vec_push(places, place);
+}
 
 struct schedule schedule_copy(const struct schedule *schedule)
 {

@@ -54,8 +54,9 @@ struct schedule {
 	uint64_t chance[CHANCE_COUNT];
 	bool is_listed;
 	struct forced_switches switches;
-	struct strv aims;	  /* functions whose memory accesses are always sites */
-	struct code_places spins; /* loops that are known to wait for another thread */
+	struct strv aims;	    /* functions whose memory accesses are always sites */
+	struct code_places sharing; /* functions in which earlier seeds saw threads share memory */
+	struct code_places spins;   /* loops that are known to wait for another thread */
 	int64_t longest_delay_ns;
 	int64_t patience_ns;   /* CPU time after which a thread is preempted wherever it is */
 	int64_t time_limit_ns; /* virtual time spent waiting, after which the run is hung */
@@ -84,7 +85,8 @@ struct schedule_step {
 	char *function;
 	char *file;
 	int line;
-	bool is_newborn; /* it has yet to reach that place, or any code of its own */
+	bool is_halfway; /* between the load and the store of one instruction */
+	bool is_newborn; /* it has not run yet, and the place is where it was created */
 	char *call;	 /* the system call that it is at */
 	int next;
 	char *next_function;
@@ -110,7 +112,8 @@ struct schedule_log {
 	char *random_sample;   /* the source and the first bytes of the last random input */
 	bool has_all_switches; /* `switches` is not cut short */
 	struct forced_switches switches;
-	struct code_places spins; /* where LOOSE_SPIN was met */
+	struct code_places sharing; /* functions in which threads shared memory */
+	struct code_places spins;   /* where LOOSE_SPIN was met */
 	struct schedule_steps steps;
 };
 
@@ -149,6 +152,10 @@ static inline bool pin_is_set(const struct pin *pin)
 {
 	return pin->schedule.version != 0;
 }
+
+/* Returns whether the place is new. */
+bool code_places_add(struct code_places *places, uint64_t place);
+bool code_places_have(const struct code_places *places, uint64_t place);
 
 struct schedule schedule_copy(const struct schedule *schedule);
 void schedule_release(struct schedule *schedule);

@@ -19,7 +19,7 @@
 /* How likely a search may be to miss a failure that is as frequent as it was. */
 #define MISS_CHANCE_OF_TRIAL 0.01
 #define MISS_CHANCE 0.0001
-#define FEWEST_SEEDS 8
+#define FEWEST_SEEDS 16
 #define MOST_SEEDS 3000
 /* A change that breaks the test in another way does so for every seed. */
 #define SEEDS_WITHOUT_A_PASS 3
@@ -119,6 +119,9 @@ static int try_seeds(const struct loaded_record *loaded, const struct replay_req
 		seeds_for(&pin->search, request->disposable ? MISS_CHANCE_OF_TRIAL : MISS_CHANCE);
 	cleanup_tree char *out = record_path(&first->record, ".refail-seed");
 	cleanup_changes struct changes changes = changes_copy(request->changes);
+	cleanup_schedule struct schedule base = schedule_copy(&pin->schedule);
+	struct lessons lessons = { 0 };
+	int r = 0;
 	bool has_passed = first->class == TRIAL_PASS;
 
 	changes.unwatched = changes.trusts_unkept = true;
@@ -127,15 +130,17 @@ static int try_seeds(const struct loaded_record *loaded, const struct replay_req
 		cleanup_replay struct replay trial = { 0 };
 
 		schedule_release(&changes.pin.schedule);
-		changes.pin.schedule =
-			schedule_for_seed(&pin->schedule, FIRST_SEED + search->count.tried++);
-		int r = run(loaded,
-			    &(struct replay_request){
-				    .changes = &changes, .out = out, .disposable = true },
-			    &trial, err);
+		changes.pin.schedule = schedule_for_seed(&base, FIRST_SEED + search->count.tried);
+		r = run(loaded,
+			&(struct replay_request){
+				.changes = &changes, .out = out, .disposable = true },
+			&trial, err);
 
 		if (r < 0)
-			return r;
+			break;
+		if (schedule_learn_spins(&base, &trial.record.pin.log))
+			continue;
+		lessons_add(&lessons, ++search->count.tried, &trial.record.pin.log, &base);
 		has_passed |= trial.class == TRIAL_PASS;
 		search->count.failed += trial.class == TRIAL_SAME;
 		if (trial.class == TRIAL_SAME ||
@@ -145,7 +150,8 @@ static int try_seeds(const struct loaded_record *loaded, const struct replay_req
 			search->failure_step = trial.record.pin.log.failure_step;
 		}
 	}
-	return 0;
+	vec_release(&lessons.sharing);
+	return r;
 }
 
 json_t *pinned_search_to_json(const struct seed_search *before, const struct seed_search *now)
@@ -161,8 +167,9 @@ char *pinned_quote_search(const json_t *search)
 
 	return now ? xasprintf("failed for %" PRId64 " of %" PRId64 " seeds before, and %" PRId64
 			       " of %" PRId64 " now",
-			       json_get_integer(before, "failed"), json_get_integer(before, "tried"),
-			       json_get_integer(now, "failed"), json_get_integer(now, "tried"))
+			       json_get_integer(before, "failed"),
+			       json_get_integer(before, "tried"), json_get_integer(now, "failed"),
+			       json_get_integer(now, "tried"))
 		   : NULL;
 }
 

@@ -150,7 +150,8 @@ json_t *replay_to_json(const struct loaded_record *loaded, const struct replay *
 	if (pin_is_set(&replay->record.pin))
 		json_set(json, "pin", fields_to_json(&pin_type, &replay->record.pin));
 	if (replay->search.tried)
-		json_set(json, "search", pinned_search_to_json(&loaded->record.pin.search, &replay->search));
+		json_set(json, "search",
+			 pinned_search_to_json(&loaded->record.pin.search, &replay->search));
 	json_set(json, "notes", json_texts(&replay->notes));
 	json_set(json, "recorded", analysis_to_json(&loaded->analysis));
 	json_set(json, "replayed", analysis_to_json(&replay->analysis));

@@ -7,6 +7,10 @@
 #include "replay/pin/engine/tracer.h"
 #include "replay/pin/memory/mix.h"
 
+#define FIRST_ROUND_SEEDS 4
+#define LONGEST_ROUND_SEEDS 128
+#define MOST_SHARING 256
+#define MOST_SPINS 32
 #define MOST_AIMS 24
 #define AIMED_FRAMES 4
 /* Below the lowest limit that a pid namespace has by default. */
@@ -133,4 +137,36 @@ struct schedule schedule_for_seed(const struct schedule *base, uint64_t seed)
 		LOWEST_PID +
 		(base->chance[CHANCE_PID] + seed + seed / 128 * 7919) % (HIGHEST_PID - LOWEST_PID);
 	return schedule;
+}
+
+uint64_t seed_round_end(uint64_t seed)
+{
+	uint64_t end = FIRST_ROUND_SEEDS;
+
+	while (end < seed && end < LONGEST_ROUND_SEEDS)
+		end *= 2;
+	return (seed + end - 1) / end * end;
+}
+
+void lessons_add(struct lessons *lessons, uint64_t seed, const struct schedule_log *log,
+		 struct schedule *base)
+{
+	vec_foreach(function, &log->sharing)
+		code_places_add(&lessons->sharing, *function);
+	if (seed != seed_round_end(seed))
+		return;
+	vec_foreach(function, &lessons->sharing)
+		if (base->sharing.count < MOST_SHARING)
+			code_places_add(&base->sharing, *function);
+	vec_release(&lessons->sharing);
+}
+
+bool schedule_learn_spins(struct schedule *base, const struct schedule_log *log)
+{
+	size_t before = base->spins.count;
+
+	vec_foreach(place, &log->spins)
+		if (base->spins.count < MOST_SPINS)
+			code_places_add(&base->spins, *place);
+	return base->spins.count > before;
 }

@@ -67,8 +67,9 @@ static char *describe_step(const json_t *step)
 {
 	if (str_equal(text_at(step, "result"), "skipped"))
 		return xstrdup(text_at(step, "reason"));
-	return pinned_quote_search(json_object_get(step, "search")) ?: xasprintf("failed %" PRId64 " of %" PRId64, json_get_integer(step, "reproduced"),
-			 replays_of(step));
+	return pinned_quote_search(json_object_get(step, "search"))
+		       ?: xasprintf("failed %" PRId64 " of %" PRId64,
+				    json_get_integer(step, "reproduced"), replays_of(step));
 }
 
 void view_bisect_step(const json_t *step)

@@ -54,15 +54,16 @@ static const struct schedule_step *last_leaving(const struct schedule_steps *ste
 	return NULL;
 }
 
-/* A wait that lasts until another thread has ended, and so is no part of a race. */
-static bool is_join(const struct schedule_steps *steps, const struct schedule_step *step)
+/* A wait that lasts until another thread ends, or until the crash, is no part of a race. */
+static bool is_join(const struct schedule_log *log, const struct schedule_step *step)
 {
-	const struct schedule_step *end = steps->items + steps->count;
+	const struct schedule_step *end = log->steps.items + log->steps.count;
 	const struct schedule_step *waker = step + 1;
 
 	while (waker < end && waker->next != step->thread)
 		waker++;
-	return step->reason == STEP_WAITED && waker < end && waker->reason == STEP_ENDED;
+	return step->reason == STEP_WAITED &&
+	       (waker < end ? waker->reason == STEP_ENDED : !log->has_hung);
 }
 
 /* The end of a thread matters only where it lets one go on that was forced aside. */
@@ -78,7 +79,8 @@ static bool continues(const struct schedule_step *earlier, const struct schedule
 {
 	return earlier->reason == STEP_DELAYED && !earlier->next && step_is_forced(step) &&
 	       earlier->thread == step->thread &&
-	       (step->is_newborn || (earlier->line == step->line && str_equal(earlier->call ?: "", step->call ?: "")));
+	       (step->is_newborn ||
+		(earlier->line == step->line && str_equal(earlier->call ?: "", step->call ?: "")));
 }
 
 struct schedule_steps story_steps(const struct pin *pin)
@@ -89,7 +91,7 @@ struct schedule_steps story_steps(const struct pin *pin)
 	vec_foreach(step, all) {
 		int64_t earlier_delay = 0;
 
-		if (is_join(all, step) || is_plain_end(all, step))
+		if (is_join(&pin->log, step) || is_plain_end(all, step))
 			continue;
 		if (told.count && continues(&told.items[told.count - 1], step))
 			earlier_delay = told.items[--told.count].delay_ns;
@@ -104,10 +106,7 @@ struct schedule_steps story_steps(const struct pin *pin)
 static void add_place(struct buf *out, const struct schedule_step *step)
 {
 	if (step->is_newborn) {
-		buf_printf(out, " before it began%s%s", step->function ? " " : "",
-			   step->function ?: "");
-		if (step->file)
-			buf_printf(out, " at %s:%d", path_basename(step->file), step->line);
+		buf_add_str(out, " before it began");
 		return;
 	}
 	if (step->file)
@@ -118,6 +117,8 @@ static void add_place(struct buf *out, const struct schedule_step *step)
 		buf_printf(out, " in %s", step->function);
 	else if (step->program && step->reason != STEP_ENDED)
 		buf_printf(out, " in %s", step->program);
+	if (step->is_halfway)
+		buf_add_str(out, ", between a load and its store");
 }
 
 static char *tell_step(const struct schedule_steps *steps, const struct schedule_step *step,
@@ -126,7 +127,10 @@ static char *tell_step(const struct schedule_steps *steps, const struct schedule
 	cleanup_free char *delay = format_seconds((double)step->delay_ns / NS_PER_SECOND);
 	struct buf line = { 0 };
 
-	buf_printf(&line, "%s %d %s", noun, step->thread, step_verbs[step->reason]);
+	buf_printf(&line, "%s %d", noun, step->thread);
+	if (step->is_newborn && step->file)
+		buf_printf(&line, ", created at %s:%d,", path_basename(step->file), step->line);
+	buf_printf(&line, " %s", step_verbs[step->reason]);
 	if (step->delay_ns)
 		buf_printf(&line, " for %s", delay);
 	add_place(&line, step);

@@ -14,7 +14,6 @@
 #define CAUTIOUS_DELAY_NS (NS_PER_SECOND / 4)
 #define LATER_DELAY_NS (2 * NS_PER_SECOND)
 
-#define MOST_SPINS 32
 #define MOST_DOUBTS_AT_START 3
 #define FEWEST_SEEDS_FOR_RATE 50
 #define SEEDS_FOR_RATE_FACTOR 4
@@ -31,26 +30,9 @@ static struct attempt attempt_for(const struct search *search, uint64_t seed)
 	return attempt;
 }
 
-/* Returns whether the run had to be preempted in a loop that no schedule knew of yet. */
-static bool learn_spins(struct search *search, const struct schedule_log *log)
-{
-	struct code_places *known = &search->base.spins;
-	size_t before = known->count;
-
-	vec_foreach(place, &log->spins) {
-		bool is_new = known->count < MOST_SPINS;
-
-		vec_foreach(other, known)
-			is_new = is_new && *other != *place;
-		if (is_new)
-			vec_push(known, *place);
-	}
-	return known->count > before;
-}
-
 static void count_attempt(struct search *search, const struct attempt *attempt)
 {
-	search->count.tried++;
+	lessons_add(&search->lessons, ++search->count.tried, &attempt->pin.log, &search->base);
 	search->count.failed += attempt->is_hit;
 	search->loose |= attempt->pin.log.loose;
 	search->doubtful += attempt->doubt != NULL;
@@ -65,7 +47,8 @@ static void count_attempt(struct search *search, const struct attempt *attempt)
 /* Seeds count in order, so that the result does not depend on the number of jobs. */
 static int try_batch(struct search *search, uint64_t most, struct attempt *hit, struct error *err)
 {
-	size_t count = MIN_OF(attempts_width(search->attempts), most - search->count.tried);
+	uint64_t last = MIN_OF(most, seed_round_end(search->count.tried + 1));
+	size_t count = MIN_OF(attempts_width(search->attempts), last - search->count.tried);
 	cleanup_free struct attempt *batch = xcalloc(count, sizeof(*batch));
 	cleanup_free char *activity =
 		xasprintf("trying seed %" PRIu64 " of %" PRIu64, search->count.tried + 1, most);
@@ -77,7 +60,8 @@ static int try_batch(struct search *search, uint64_t most, struct attempt *hit, 
 
 	search->attempts->pool->activity = NULL;
 	for (struct attempt *attempt = batch; attempt < batch + count; attempt++) {
-		if ((r < 0 && !attempt->is_done) || learn_spins(search, &attempt->pin.log))
+		if ((r < 0 && !attempt->is_done) ||
+		    schedule_learn_spins(&search->base, &attempt->pin.log))
 			break;
 		count_attempt(search, attempt);
 		if (hit && attempt->is_hit) {
@@ -118,6 +102,7 @@ int search_measure_rate(struct search *search, uint64_t most, double seconds, st
 void search_release(struct search *search)
 {
 	schedule_release(&search->base);
+	vec_release(&search->lessons.sharing);
 	free(search->doubt);
 	free(search->unfaithful);
 	free(search->other_failure);

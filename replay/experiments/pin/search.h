@@ -2,10 +2,12 @@
 #pragma once
 
 #include "replay/experiments/pin/attempts.h"
+#include "replay/pin/seeds.h"
 
 struct search {
 	struct attempts *attempts;
 	struct schedule base;
+	struct lessons lessons;
 	struct seed_search count; /* the next seed is one past `count.tried` */
 	uint64_t doubtful;	  /* of those tried, the ones that say nothing */
 	char *doubt;		  /* about the first of them */

@@ -135,7 +135,10 @@ static void note_search(struct experiment *experiment, const struct trial *trial
 	cleanup_free char *quote = pinned_quote_search(json_object_get(trial->report, "search"));
 
 	if (quote)
-		experiment_note(experiment, "the record is pinned, so each change that made it pass was searched again: it %s", quote);
+		experiment_note(
+			experiment,
+			"the record is pinned, so each change that made it pass was searched again: it %s",
+			quote);
 }
 
 /* Until the record has reproduced, trouble is the user's to hear of. Later it is one answer. */

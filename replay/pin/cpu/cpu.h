@@ -69,8 +69,16 @@ struct instruction {
 
 /* `has_frame_pointer` starts false in each function, and follows its prologue. */
 struct instruction cpu_decode(const uint8_t *code, size_t size, bool *has_frame_pointer);
-/* The address that the instruction at the PC names, or 0. */
-uint64_t cpu_operand_address(const uint8_t *code, size_t size, const struct registers *registers);
+
+/* What an instruction does with the memory that it names. */
+struct access {
+	uint64_t address; /* 0 if it names none */
+	bool writes;
+	size_t update_length; /* of what it loads and then stores without a lock; or 0 */
+};
+
+/* For the instruction at the PC. */
+struct access cpu_access(const uint8_t *code, size_t size, const struct registers *registers);
 /* The next bytes that look like an INSTRUCTION_RANDOM, or NULL. They may lie inside another. */
 const uint8_t *cpu_find_random(const uint8_t *code, size_t size);
 /* Does the work of the INSTRUCTION_RANDOM or INSTRUCTION_CYCLE_COUNT at the PC. */

@@ -116,7 +116,7 @@ static bool decode(const uint8_t *code, size_t size, struct decoded *ret)
 }
 
 /* The operand that the instruction spells out and really accesses, or NULL. */
-static const ZydisDecodedOperandMem *memory_operand(const struct decoded *decoded)
+static const ZydisDecodedOperand *memory_operand(const struct decoded *decoded)
 {
 	if (decoded->instruction.mnemonic == ZYDIS_MNEMONIC_NOP ||
 	    decoded->instruction.meta.category == ZYDIS_CATEGORY_PREFETCH)
@@ -124,7 +124,7 @@ static const ZydisDecodedOperandMem *memory_operand(const struct decoded *decode
 	for (size_t i = 0; i < decoded->instruction.operand_count_visible; i++)
 		if (decoded->operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY &&
 		    decoded->operands[i].mem.type == ZYDIS_MEMOP_TYPE_MEM)
-			return &decoded->operands[i].mem;
+			return &decoded->operands[i];
 	return NULL;
 }
 
@@ -136,17 +136,18 @@ static bool is_register(const ZydisDecodedOperand *operand, ZydisRegister name)
 static enum instruction_kind classify(const struct decoded *decoded, bool has_frame_pointer)
 {
 	const ZydisDecodedInstruction *instruction = &decoded->instruction;
-	const ZydisDecodedOperandMem *memory = memory_operand(decoded);
+	const ZydisDecodedOperand *operand = memory_operand(decoded);
 	ZydisMnemonic mnemonic = instruction->mnemonic;
 
 	if (mnemonic == ZYDIS_MNEMONIC_RDRAND || mnemonic == ZYDIS_MNEMONIC_RDSEED)
 		return INSTRUCTION_RANDOM;
 	if (mnemonic == ZYDIS_MNEMONIC_RDTSC || mnemonic == ZYDIS_MNEMONIC_RDTSCP)
 		return INSTRUCTION_CYCLE_COUNT;
-	if (!memory)
+	if (!operand)
 		return INSTRUCTION_OTHER;
 	if ((instruction->attributes & ZYDIS_ATTRIB_HAS_LOCK) || mnemonic == ZYDIS_MNEMONIC_XCHG)
 		return INSTRUCTION_ATOMIC;
+	const ZydisDecodedOperandMem *memory = &operand->mem;
 	bool is_own = memory->base == ZYDIS_REGISTER_RSP || memory->segment == ZYDIS_REGISTER_FS ||
 		      (memory->base == ZYDIS_REGISTER_RBP && has_frame_pointer);
 	bool is_through_got = memory->base == ZYDIS_REGISTER_RIP &&
@@ -176,22 +177,38 @@ static uint64_t address_part(ZydisRegister name, const struct registers *registe
 	return is_general ? registers->words[general_words[name - ZYDIS_REGISTER_RAX]] : 0;
 }
 
-uint64_t cpu_operand_address(const uint8_t *code, size_t size, const struct registers *registers)
+static uint64_t address_of(const struct decoded *decoded, const ZydisDecodedOperandMem *memory,
+			   const struct registers *registers)
 {
-	struct decoded decoded;
-	const ZydisDecodedOperandMem *memory =
-		decode(code, size, &decoded) ? memory_operand(&decoded) : NULL;
-
-	if (!memory)
-		return 0;
 	uint64_t address = (uint64_t)memory->disp.value + address_part(memory->base, registers) +
 			   address_part(memory->index, registers) * memory->scale;
 
 	if (memory->base == ZYDIS_REGISTER_RIP)
-		address += cpu_get(registers, CPU_PC) + decoded.instruction.length;
+		address += cpu_get(registers, CPU_PC) + decoded->instruction.length;
 	if (memory->segment == ZYDIS_REGISTER_FS)
 		address += registers->words[WORD_OF(fs_base)];
+	if (memory->segment == ZYDIS_REGISTER_GS)
+		address += registers->words[WORD_OF(gs_base)];
 	return address;
+}
+
+struct access cpu_access(const uint8_t *code, size_t size, const struct registers *registers)
+{
+	struct decoded decoded;
+	const ZydisDecodedOperand *operand =
+		decode(code, size, &decoded) ? memory_operand(&decoded) : NULL;
+
+	if (!operand || decoded.instruction.address_width != 64)
+		return (struct access){ 0 };
+	/* A bit instruction may reach far beyond the address that it names. */
+	bool is_update = operand->actions == ZYDIS_OPERAND_ACTION_READWRITE &&
+			 operand->size <= 64 &&
+			 classify(&decoded, false) == INSTRUCTION_SHARED_ACCESS &&
+			 decoded.instruction.meta.category != ZYDIS_CATEGORY_BITBYTE;
+
+	return (struct access){ .address = address_of(&decoded, &operand->mem, registers),
+				.writes = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE,
+				.update_length = is_update ? operand->size / 8 : 0 };
 }
 
 /* RDRAND and RDSEED are 0f c7, and then a byte from f0 to ff. */

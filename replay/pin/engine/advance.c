@@ -8,20 +8,28 @@
 #include "replay/pin/engine/calls.h"
 #include "replay/pin/engine/chance.h"
 #include "replay/pin/engine/clock.h"
+#include "replay/pin/engine/sharing.h"
 #include "replay/pin/engine/spin.h"
 #include "replay/pin/engine/steps.h"
+#include "replay/pin/engine/strategy.h"
 #include "replay/pin/engine/threads.h"
 #include "replay/pin/engine/tracee.h"
+#include "replay/pin/engine/update.h"
 #include "replay/pin/memory/sites.h"
 
 #define CYCLES_PER_NS 2
 #define LEAK_CHECK_SECONDS 30
 
+static size_t read_instruction(const struct thread *thread, uint8_t code[CPU_LONGEST_INSTRUCTION])
+{
+	return space_read_code(thread->space, cpu_get(&thread->registers, CPU_PC), code,
+			       CPU_LONGEST_INSTRUCTION);
+}
+
 static void emulate(struct thread *thread, uint64_t value)
 {
 	uint8_t code[CPU_LONGEST_INSTRUCTION];
-	size_t size = space_read_code(thread->space, cpu_get(&thread->registers, CPU_PC), code,
-				      sizeof(code));
+	size_t size = read_instruction(thread, code);
 
 	cpu_emulate(code, size, &thread->registers, value);
 	thread->has_new_registers = true;
@@ -31,6 +39,20 @@ static void note_step(struct tracer *tracer, struct thread *thread)
 {
 	if (tracer->observer)
 		tracer->observer->has_stepped(tracer->observer, thread);
+}
+
+static void hit_site(struct tracer *tracer, struct thread *thread, struct breakpoint *site)
+{
+	uint8_t code[CPU_LONGEST_INSTRUCTION];
+	struct access access = cpu_access(code, read_instruction(thread, code), &thread->registers);
+	/* A site that names no memory is the entry of a lock function. */
+	uint64_t object = access.address ?: cpu_get(&thread->registers, CPU_CALL_ARGUMENT);
+
+	thread->point = (struct point){ POINT_SITE, site->place, object };
+	update_arrive(thread, &access);
+	if (access.address)
+		sharing_note(tracer, thread, &access);
+	sites_count_hit(thread->space, site);
 }
 
 static void hit_breakpoint(struct tracer *tracer, struct thread *thread,
@@ -44,19 +66,17 @@ static void hit_breakpoint(struct tracer *tracer, struct thread *thread,
 	}
 	thread->is_past_breakpoint = true;
 	if (breakpoint->roles & (ROLE_SPIN | ROLE_KNOWN_SPIN)) {
-		thread->point =
-			(struct point){ spin_point_kind(thread, breakpoint), breakpoint->place };
+		thread->point = (struct point){ .kind = spin_point_kind(thread, breakpoint),
+						.place = breakpoint->place };
 	} else if (breakpoint->roles & ROLE_SITE) {
-		thread->point = (struct point){ POINT_SITE, breakpoint->place };
-		sites_count_hit(thread->space, breakpoint);
+		hit_site(tracer, thread, breakpoint);
 	}
 }
 
 static bool is_at_cycle_count(const struct thread *thread)
 {
 	uint8_t code[CPU_LONGEST_INSTRUCTION];
-	size_t size = space_read_code(thread->space, cpu_get(&thread->registers, CPU_PC), code,
-				      sizeof(code));
+	size_t size = read_instruction(thread, code);
 	bool has_frame_pointer = false;
 
 	return cpu_decode(code, size, &has_frame_pointer).kind == INSTRUCTION_CYCLE_COUNT;
@@ -155,7 +175,8 @@ static void finish_call(struct tracer *tracer, struct thread *thread)
 	if (thread->state != THREAD_READY)
 		return;
 	if (woken || call->has_created || (call->reach == REACH_ALL && tracer->threads.count > 1))
-		thread->point = (struct point){ POINT_AFTER_CALL, (uint64_t)call->number };
+		thread->point =
+			(struct point){ .kind = POINT_AFTER_CALL, .place = (uint64_t)call->number };
 	note_step(tracer, thread);
 }
 
@@ -197,7 +218,10 @@ static void on_creation(struct tracer *tracer, struct thread *thread, bool is_vf
 
 	if (ptrace(PTRACE_GETEVENTMSG, thread->tid, NULL, &tid) < 0)
 		return;
-	if (threads_add(tracer, (pid_t)tid, thread)->state == THREAD_READY && is_vfork)
+	struct thread *child = threads_add(tracer, (pid_t)tid, thread);
+
+	steps_note_birth(tracer, thread, child);
+	if (child->state == THREAD_READY && is_vfork)
 		thread->state = THREAD_HELD;
 }
 
@@ -247,11 +271,14 @@ static void resume(struct tracer *tracer, struct thread *thread)
 	if (thread->state != THREAD_READY)
 		return;
 	if (thread->position == POSITION_CODE) {
+		if (thread->space->wants_sites && tracer->schedule->seed != PLAIN_SEED)
+			sites_place(thread->space, tracer->schedule);
 		steps = spin_wants_step(tracer, thread);
-		if (thread->point.kind)
+		if (thread->point.kind || update_load(thread))
 			return;
-		steps |= steps_wants_step(tracer, thread);
 		steps |= tracer->observer && tracer->observer->will_run(tracer->observer, thread);
+		update_store(thread);
+		steps |= thread->update.stage == UPDATE_STORING;
 	}
 	tracee_resume(thread, steps);
 }
@@ -259,6 +286,7 @@ static void resume(struct tracer *tracer, struct thread *thread)
 void advance(struct tracer *tracer, struct thread *thread)
 {
 	spin_reset(tracer);
+	thread->is_newborn = false;
 	while (thread->is_running ||
 	       (thread->state == THREAD_READY && !thread->point.kind && !tracer_must_end(tracer))) {
 		if (!thread->is_running)
@@ -272,6 +300,8 @@ void advance(struct tracer *tracer, struct thread *thread)
 			thread->is_running = false;
 			stop.kind = STOP_EXEC;
 		}
+		if (stop.kind != STOP_TICK)
+			update_finish(thread);
 		on_stop(tracer, thread, stop);
 	}
 }

@@ -287,7 +287,7 @@ void calls_arrive(struct tracer *tracer, struct thread *thread)
 	if (thread->skips_call_point && class != CALL_PRIVATE)
 		thread->skips_call_point = false;
 	else
-		thread->point = (struct point){ kind, (uint64_t)number };
+		thread->point = (struct point){ .kind = kind, .place = (uint64_t)number };
 }
 
 void calls_enter(struct tracer *tracer, struct thread *thread)

@@ -107,9 +107,8 @@ void chance_leave_read(struct tracer *tracer, struct thread *thread)
 		return;
 	if (S_ISREG(file.st_mode) && file.st_size == 0 && call->number != SYS_readv)
 		replace_uuid(tracer, thread, path);
-	if (!S_ISCHR(file.st_mode) ||
-	    (file.st_rdev != makedev(MEMORY_DEVICES, RANDOM_DEVICE) &&
-	     file.st_rdev != makedev(MEMORY_DEVICES, URANDOM_DEVICE)))
+	if (!S_ISCHR(file.st_mode) || (file.st_rdev != makedev(MEMORY_DEVICES, RANDOM_DEVICE) &&
+				       file.st_rdev != makedev(MEMORY_DEVICES, URANDOM_DEVICE)))
 		return;
 	note_sample(tracer, thread,
 		    minor(file.st_rdev) == RANDOM_DEVICE ? "/dev/random" : "/dev/urandom", left);

@@ -16,7 +16,6 @@
 #include "replay/pin/engine/timers.h"
 #include "replay/pin/engine/tracee.h"
 #include "replay/pin/memory/mix.h"
-#include "replay/pin/memory/sites.h"
 
 #define LONGEST_TURN_POINTS 1000
 #define POLLS_BEFORE_YIELDING 8
@@ -111,8 +110,6 @@ static int pass_point(struct tracer *tracer, struct thread *thread)
 	tracer->log.hash = mix(mix(tracer->log.hash, thread->number), point->place);
 	tracer->log.points++;
 	tracer->turn_points++;
-	if (thread->space->wants_sites && tracer->schedule->seed != PLAIN_SEED)
-		sites_place(thread->space, tracer->schedule);
 	steps_pass_point(tracer, thread);
 	clock_pass_point(tracer, thread);
 	int visit = (int)++*word_map_at(&thread->visits, point->place + 1);

@@ -57,7 +57,7 @@ static struct probe_step look_at(const struct thread *thread)
 	size_t size = space_read_code(thread->space, pc, code, sizeof(code));
 	uint64_t operand = 0;
 
-	space_read(thread->space, cpu_operand_address(code, size, &thread->registers), &operand,
+	space_read(thread->space, cpu_access(code, size, &thread->registers).address, &operand,
 		   sizeof(operand));
 	return (struct probe_step){ pc,
 				    mix(cpu_hash_state(thread->tid, &thread->registers), operand) };
@@ -85,7 +85,8 @@ static void stop_in_spin(struct tracer *tracer, struct thread *thread, enum brea
 {
 	struct breakpoint *breakpoint = pc ? space_add_role(thread->space, pc, role) : NULL;
 
-	thread->point = (struct point){ POINT_SPIN, breakpoint ? breakpoint->place : 0 };
+	thread->point =
+		(struct point){ .kind = POINT_SPIN, .place = breakpoint ? breakpoint->place : 0 };
 	spin_reset(tracer);
 	if (!breakpoint)
 		return;

@@ -9,7 +9,6 @@
 #define MOST_STEPS 200
 #define STEPS_BEFORE_FAILURE 8
 #define MOST_NAMING_TRIES 12
-#define MOST_LOCATING_STEPS 20000
 
 static const char *const library_sources[] = { "/usr/include/", "/usr/lib/",	 "/usr/share/go",
 					       "/rustc/",	"/compiler-rt/", "/libsanitizer/",
@@ -76,37 +75,20 @@ static void locate_step(struct tracer *tracer, struct thread *thread)
 	if (!thread->step_to_locate)
 		return;
 	struct schedule_step *step = &tracer->log.steps.items[thread->step_to_locate - 1];
-	struct source_place place = locate(tracer, thread);
+	struct source_place place = step->is_newborn ? thread->birthplace : locate(tracer, thread);
 
-	if (step->is_newborn && !place.file) {
-		free(place.function);
-		return;
-	}
-	step->function = place.function;
-	step->file = place.file;
+	step->function = step->is_newborn ? xstrdup_or_null(place.function) : place.function;
+	step->file = step->is_newborn ? xstrdup_or_null(place.file) : place.file;
 	step->line = place.line;
 	thread->step_to_locate = 0;
 }
 
-/* A new thread has no frame of its own yet, so it is stepped to the function that it runs. */
-bool steps_wants_step(struct tracer *tracer, struct thread *thread)
+/* A new thread has no frames of its own, so it is known by the place that created it. */
+void steps_note_birth(struct tracer *tracer, struct thread *parent, struct thread *child)
 {
-	uint64_t pc = cpu_get(&thread->registers, CPU_PC);
-
-	thread->has_run = true;
-	if (!thread->step_to_locate || !thread->locating_steps)
-		return false;
-	const struct mapping *mapping = space_mapping_at(thread->space, pc);
-	const struct function *function =
-		mapping && !mapping->module->is_system
-			? module_function_at(mapping->module, pc - mapping->bias)
-			: NULL;
-
-	if (function && !function->is_runtime && function->start == pc - mapping->bias)
-		locate_step(tracer, thread);
-	if (--thread->locating_steps == 0)
-		thread->step_to_locate = 0;
-	return thread->step_to_locate;
+	child->is_newborn = child->tid != child->pid;
+	if (child->is_newborn && tracer->schedule->wants_steps && child->number < MOST_STEPS)
+		child->birthplace = locate(tracer, parent);
 }
 
 void steps_leave(struct tracer *tracer, struct thread *thread, enum step_reason reason,
@@ -136,24 +118,23 @@ static void log_leaving(struct tracer *tracer, const struct thread *next)
 	tracer->leaving.next = next && next != leaver ? next->number : 0;
 	tracer->leaving.program =
 		leaver->program ? xstrdup(path_basename(leaver->program->path)) : NULL;
-	tracer->leaving.is_newborn = !leaver->has_run && leaver->tid != leaver->pid;
+	tracer->leaving.is_halfway = leaver->update.stage == UPDATE_LOADED;
+	tracer->leaving.is_newborn = leaver->is_newborn;
 	if (leaver->position != POSITION_CODE && leaver->state < THREAD_DEAD &&
 	    !leaver->call.is_sleep)
 		tracer->leaving.call = native_syscall_name((int)leaver->call.number);
-	leaver->locating_steps = tracer->leaving.is_newborn ? MOST_LOCATING_STEPS : 0;
 	vec_push(steps, tracer->leaving);
 	tracer->step_to_name = tracer->leaving.next ? steps->count : 0;
 	tracer->naming_tries = 0;
 	/* A thread that sleeps in the kernel cannot be unwound until it has woken. */
 	leaver->step_to_locate = leaver->state < THREAD_DEAD ? steps->count : 0;
-	if (leaver->state < THREAD_BLOCKED && !leaver->locating_steps)
+	if (leaver->state < THREAD_BLOCKED)
 		locate_step(tracer, leaver);
 }
 
 void steps_enter(struct tracer *tracer, struct thread *thread)
 {
-	if (!thread->locating_steps)
-		locate_step(tracer, thread);
+	locate_step(tracer, thread);
 	log_leaving(tracer, thread);
 }
 

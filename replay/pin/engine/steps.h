@@ -8,7 +8,7 @@ void steps_leave(struct tracer *tracer, struct thread *thread, enum step_reason 
 void steps_enter(struct tracer *tracer, struct thread *thread);
 /* The running thread is at a point, which may show the function that it runs. */
 void steps_pass_point(struct tracer *tracer, struct thread *thread);
-/* Before the thread runs its own code. Returns whether it should run just one instruction. */
-bool steps_wants_step(struct tracer *tracer, struct thread *thread);
+/* At the stop in which `parent` has created `child`. */
+void steps_note_birth(struct tracer *tracer, struct thread *parent, struct thread *child);
 /* The run has hung, and its blocked threads have been stopped: logs where they wait. */
 void steps_finish(struct tracer *tracer);

@@ -1,9 +1,11 @@
 /*
- * No one strategy finds every race, so seeds take turns among three:
+ * No one strategy finds every race, so seeds take turns among four:
  *
  *	random		at each point, now and then, any other thread runs;
  *	priorities	the highest runs, and is sent to the bottom at a few random points;
- *	places		the same, but at a few seeded places, whichever thread comes there.
+ *	places		the same, but at a few seeded places, whichever thread comes there;
+ *	events		the highest runs, and each point has a random priority of its own. This is
+ *			partial order sampling (Yuan, Yang and Gu, 2018).
  *
  * No order of threads makes one later than a timer, so half of the seeds also delay threads.
  */
@@ -13,9 +15,14 @@
 #include "replay/pin/memory/mix.h"
 
 #define SHORTEST_DELAY (20 * MICROSECOND)
+#define FIRST_DELAY_ODDS 3
+#define LONE_DELAY_FACTOR 32
 #define VISITS_THAT_MATTER 4
 /* Two threads that wake each other could keep a third from running for ever. */
 #define MOST_PASSED_OVER 500
+
+static const enum strategy_kind turns[] = { STRATEGY_PRIORITIES, STRATEGY_EVENTS, STRATEGY_PLACES,
+					    STRATEGY_EVENTS, STRATEGY_RANDOM };
 
 static uint64_t key_of(int thread, uint64_t place, int visit)
 {
@@ -39,10 +46,13 @@ void strategy_start(struct tracer *tracer)
 	}
 	if (schedule->is_listed || schedule->seed == PLAIN_SEED)
 		return;
-	strategy->kind = STRATEGY_RANDOM + schedule->seed % 3;
+	strategy->kind = turns[schedule->seed / 2 % ARRAY_SIZE(turns)];
 	/* A long run has many points, so later seeds also try forcing more rarely. */
-	strategy->odds = (strategy->kind == STRATEGY_RANDOM ? 2 : 4) << draw(state) % (level + 1);
-	strategy->delay_odds = schedule->seed % 2 ? 0 : 2 << draw(state) % level;
+	uint64_t most_doublings = draw(state) % (level + 1);
+
+	strategy->odds = (strategy->kind == STRATEGY_RANDOM ? 2 : 4)
+			 << draw(state) % (most_doublings + 2);
+	strategy->delay_odds = schedule->seed % 2 ? 0 : 1 << draw(state) % 3;
 }
 
 static struct choice choose_listed(const struct tracer *tracer, const struct thread *thread,
@@ -62,22 +72,33 @@ static struct choice choose_listed(const struct tracer *tracer, const struct thr
 	return (struct choice){ .delay_ns = forced->delay_ns };
 }
 
-/* A delay matters when it lets a timer overtake the thread, so most are sized by the next one. */
-static int64_t choose_delay(struct tracer *tracer, const struct thread *thread)
+/*
+ * The odds grow with the places passed, so a short run and each doubling of a long one get about as
+ * many delays. A delay matters when it lets a timer overtake the thread, so most are sized by the
+ * next one.
+ */
+static int64_t choose_delay(struct tracer *tracer, const struct thread *thread, int visit)
 {
 	struct strategy *strategy = &tracer->strategy;
 	uint64_t *state = &strategy->state;
 	enum point_kind kind = thread->point.kind;
 	int64_t longest = tracer->schedule->longest_delay_ns;
-	uint64_t odds = strategy->delay_odds * (1 + strategy->delays * strategy->delays);
 
-	if (!odds || longest < SHORTEST_DELAY || kind == POINT_RESUMED)
+	if (!strategy->delay_odds || longest < SHORTEST_DELAY || kind == POINT_RESUMED)
 		return 0;
 	int64_t to_timer = clock_next_deadline(tracer) - tracer->time.now;
 	bool has_timer = to_timer > 0 && to_timer < longest;
 
-	if (kind != POINT_START && kind != POINT_WOKEN)
-		odds *= has_timer ? 4 : 32;
+	bool can_be_overtaken = has_timer || tracer->threads.count > 1;
+
+	strategy->delay_places += can_be_overtaken && visit == 1;
+	uint64_t odds = strategy->delay_odds * (FIRST_DELAY_ODDS + strategy->delay_places) *
+			(uint64_t)(1 + visit / 2);
+
+	if (kind == POINT_START || kind == POINT_WOKEN)
+		odds /= 2;
+	else if (!can_be_overtaken)
+		odds *= kind == POINT_POLL ? 2 : LONE_DELAY_FACTOR;
 	if (!one_in(state, odds))
 		return 0;
 	int64_t delay = draw_scale(state, SHORTEST_DELAY, longest);
@@ -87,7 +108,6 @@ static int64_t choose_delay(struct tracer *tracer, const struct thread *thread)
 	/* Delays must not add up to a timeout that is honest. */
 	if (strategy->delayed_ns + delay > longest + tracer->time.now / 4)
 		return 0;
-	strategy->delays++;
 	strategy->delayed_ns += delay;
 	return delay;
 }
@@ -129,10 +149,27 @@ static bool is_demoted(struct tracer *tracer, const struct thread *thread, int v
 	/* Otherwise main would nearly always return before the other threads have run. */
 	if (thread->point.kind == POINT_EXIT)
 		return !one_in(&strategy->state, 4);
+	if (strategy->kind == STRATEGY_EVENTS)
+		return false;
 	if (strategy->kind == STRATEGY_PRIORITIES)
 		return one_in(&strategy->state, strategy->odds + ++strategy->points / 3);
 	return one_in(&state, strategy->odds) &&
 	       (visit == 1 || one_in(&strategy->state, visit / VISITS_THAT_MATTER + 2));
+}
+
+static void draw_priority(struct strategy *strategy, struct thread *thread)
+{
+	thread->priority = draw(&strategy->state) | UINT64_C(1) << 63;
+}
+
+/* A thread that waits to use what this one has just used takes part in a new race. */
+static void draw_event_priorities(struct tracer *tracer, struct thread *thread)
+{
+	vec_foreach(other, &tracer->threads)
+		if (*other == thread ||
+		    (thread->next_object && (*other)->next_object == thread->next_object))
+			draw_priority(&tracer->strategy, *other);
+	thread->next_object = thread->point.object;
 }
 
 struct choice strategy_choose(struct tracer *tracer, struct thread *thread, int visit, bool yields)
@@ -142,7 +179,7 @@ struct choice strategy_choose(struct tracer *tracer, struct thread *thread, int 
 
 	if (strategy->kind == STRATEGY_PLAIN)
 		return choose_listed(tracer, thread, visit);
-	choice.delay_ns = choose_delay(tracer, thread);
+	choice.delay_ns = choose_delay(tracer, thread, visit);
 	if (choice.delay_ns)
 		return choice;
 	if (strategy->kind == STRATEGY_RANDOM) {
@@ -153,6 +190,8 @@ struct choice strategy_choose(struct tracer *tracer, struct thread *thread, int 
 			choice.next = choose_any_other(tracer, thread);
 		return choice;
 	}
+	if (strategy->kind == STRATEGY_EVENTS && thread->point.kind != POINT_RESUMED)
+		draw_event_priorities(tracer, thread);
 	if (yields || is_demoted(tracer, thread, visit))
 		thread->priority = --strategy->lowest_priority;
 	choice.next = yields ? NULL : choose_highest(tracer, thread);

@@ -3,6 +3,7 @@
 
 #include <sched.h>
 
+#include "capture/elf/source.h"
 #include "replay/pin/memory/space.h"
 
 enum thread_state {
@@ -38,6 +39,8 @@ enum point_kind {
 struct point {
 	enum point_kind kind;
 	uint64_t place;
+	uint64_t object; /* at a site, the address of the lock or the memory that it is about to use
+			  */
 };
 
 /* Which blocked threads a system call can wake. */
@@ -63,6 +66,21 @@ struct call {
 	bool will_restart; /* a signal interrupted it; unless a handler runs, it comes again */
 	bool is_restart;
 	bool has_created; /* a thread or a process */
+};
+
+/* An instruction that loads and stores without a lock. See update.h. */
+struct update {
+	enum {
+		UPDATE_NONE,
+		UPDATE_ARRIVED,
+		UPDATE_LOADED,
+		UPDATE_STORING
+	} stage;
+	struct point site;
+	uint64_t pc;
+	size_t length;
+	uint64_t loaded;
+	uint64_t lost; /* what other threads have stored since */
 };
 
 struct thread {
@@ -92,10 +110,12 @@ struct thread {
 
 	/* For scheduling. */
 	struct point point; /* reached, but not yet decided */
+	struct update update;
 	struct word_map visits;
 	uint64_t queued;     /* the lowest goes first */
 	uint64_t stopped_at; /* the run's count of points when it was forced to stop, or 0 */
 	uint64_t priority;
+	uint64_t next_object; /* that of its latest point */
 	unsigned passed_over;
 	bool has_woken;	       /* during the present search for wake-ups */
 	bool skips_call_point; /* it has passed that point, and was sent back to take a signal */
@@ -104,8 +124,8 @@ struct thread {
 	unsigned private_calls;
 	uint64_t spin_state;
 	size_t step_to_locate; /* one more than the index of the step that lacks its place */
-	unsigned locating_steps; /* instructions left in which a newborn may reach its own code */
-	bool has_run;
+	bool is_newborn;       /* a thread, not a process, that has not run yet */
+	struct source_place birthplace;
 
 	uint64_t random_state;
 	cpu_set_t affinity;

@@ -231,8 +231,8 @@ static size_t queue_woken(struct tracer *tracer, const struct thread *caller)
 
 		if (thread->has_woken && thread->state == THREAD_READY && thread != caller) {
 			thread->queued = ++tracer->queue_length;
-			thread->point =
-				(struct point){ POINT_WOKEN, (uint64_t)thread->call.number };
+			thread->point = (struct point){ .kind = POINT_WOKEN,
+							.place = (uint64_t)thread->call.number };
 			count++;
 			/* A pool of threads meets each new piece of work without a new thread. */
 			if (one_in(&state, ++tracer->wakeups))

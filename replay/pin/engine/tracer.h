@@ -49,6 +49,7 @@ enum strategy_kind {
 	STRATEGY_RANDOM,
 	STRATEGY_PRIORITIES,
 	STRATEGY_PLACES,
+	STRATEGY_EVENTS,
 };
 
 struct strategy {
@@ -57,7 +58,7 @@ struct strategy {
 	uint64_t odds;
 	uint64_t points;
 	uint64_t delay_odds; /* 0 for no delays */
-	uint64_t delays;
+	uint64_t delay_places;
 	int64_t delayed_ns;
 	uint64_t lowest_priority;
 	struct word_map listed; /* one more than the index of a listed switch */

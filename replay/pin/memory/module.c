@@ -252,3 +252,9 @@ uint64_t module_place(const struct module *module, uint64_t address)
 
 	return (hash_bytes(name, strlen(name)) | 1) << 32 | place_address(address);
 }
+
+uint64_t module_function_key(const struct module *module, const struct function *function)
+{
+	return function->name[0] ? hash_bytes(function->name, strlen(function->name))
+				 : module_place(module, function->start);
+}

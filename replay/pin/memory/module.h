@@ -48,6 +48,9 @@ void module_find_functions(const struct module *module, const char *const *prefi
 /* Names an instruction in a way that does not depend on where the module is loaded. */
 uint64_t module_place(const struct module *module, uint64_t address);
 
+/* Names a function, in a way that survives a new build unless the file is stripped. */
+uint64_t module_function_key(const struct module *module, const struct function *function);
+
 static inline uint64_t place_address(uint64_t place)
 {
 	return (uint32_t)place;

@@ -10,6 +10,9 @@
 #define LONGEST_FUNCTION MIB
 #define LARGEST_SCANNED_CODE (48 * MIB)
 #define LOCK_BUDGET_FACTOR 8
+#define FOCUSED_BUDGET_FACTOR 4
+/* Of more functions that share memory than this, some seeds take only a part. */
+#define FEWEST_FOCUSED 6
 
 static const char *const lock_functions[] = { "pthread_mutex_lock",
 					      "pthread_mutex_trylock",
@@ -31,6 +34,8 @@ static const char *const lock_functions[] = { "pthread_mutex_lock",
 struct effort {
 	unsigned budget;
 	uint64_t sample_bytes; /* 0 for no memory sites */
+	bool is_focused; /* only on the functions that are aimed at, or known to share memory */
+	uint64_t sharing_odds; /* against each of the latter */
 	bool is_atomics_only;
 	bool includes_system;
 };
@@ -39,8 +44,9 @@ struct addresses {
 	VEC_OF(uint64_t);
 };
 
-static struct effort effort_of(uint64_t seed)
+static struct effort effort_of(const struct schedule *schedule)
 {
+	uint64_t seed = schedule->seed;
 	uint64_t state = mix(seed, 'E');
 	uint64_t level = (uint64_t)(63 - __builtin_clzll(seed | 1));
 	struct effort effort = { 0 };
@@ -52,6 +58,12 @@ static struct effort effort_of(uint64_t seed)
 		effort.sample_bytes = 0;
 	effort.is_atomics_only = effort.sample_bytes > SAMPLE_BYTES && one_in(&state, 6);
 	effort.includes_system = level >= 3 && one_in(&state, 4);
+	effort.is_focused = schedule->sharing.count > 0 && one_in(&state, 2);
+	effort.sharing_odds = effort.is_focused ? 1 : 2;
+	while (schedule->sharing.count / effort.sharing_odds > FEWEST_FOCUSED && one_in(&state, 2))
+		effort.sharing_odds *= 3;
+	if (effort.is_focused && one_in(&state, 4))
+		effort.budget *= FOCUSED_BUDGET_FACTOR;
 	return effort;
 }
 
@@ -107,7 +119,8 @@ static void trap_random_instructions(struct space *space, const struct mapping *
 }
 
 /* The program may have been rebuilt, and a breakpoint inside an instruction would corrupt it. */
-static void trap_known_spin(struct space *space, const struct mapping *mapping, uint64_t own_address)
+static void trap_known_spin(struct space *space, const struct mapping *mapping,
+			    uint64_t own_address)
 {
 	const struct function *function = module_function_at(mapping->module, own_address);
 	struct addresses instructions = { 0 };
@@ -200,12 +213,18 @@ static void place_memory_sites(struct space *space, const struct mapping *mappin
 	vec_foreach(function, functions)
 		total += function->is_runtime ? 0 : function->size;
 	vec_foreach(function, functions) {
+		if (function->is_runtime)
+			continue;
 		uint64_t state = mix(schedule->seed, function->start);
 		uint64_t distance = distance_to(&aims, function->start);
+		bool is_known = distance == 0 ||
+				(schedule->sharing.count && one_in(&state, effort->sharing_odds) &&
+				 code_places_have(&schedule->sharing,
+						  module_function_key(mapping->module, function)));
+		bool is_tried = (distance < NEIGHBOURHOOD && one_in(&state, 2)) ||
+				(is_sampled && draw(&state) % total < effort->sample_bytes);
 
-		if (!function->is_runtime &&
-		    (distance == 0 || (distance < NEIGHBOURHOOD && one_in(&state, 2)) ||
-		     (is_sampled && draw(&state) % total < effort->sample_bytes)))
+		if (is_known || (is_tried && !effort->is_focused))
 			find_instructions(space, mapping, function, kinds, &sites);
 	}
 	vec_foreach(address, &sites)
@@ -216,7 +235,7 @@ static void place_memory_sites(struct space *space, const struct mapping *mappin
 
 void sites_place(struct space *space, const struct schedule *schedule)
 {
-	struct effort effort = effort_of(schedule->seed);
+	struct effort effort = effort_of(schedule);
 	bool is_worthwhile = space->has_threads;
 
 	/* A shell or another tool of the system shares no memory with the processes around it. */

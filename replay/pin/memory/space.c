@@ -45,6 +45,8 @@ void space_drop(struct space **space)
 	vec_release(&dropped->mappings);
 	vec_release(&dropped->breakpoints);
 	word_map_release(&dropped->by_address);
+	vec_release(&dropped->uses);
+	word_map_release(&dropped->use_by_address);
 	free(dropped);
 }
 

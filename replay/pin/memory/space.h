@@ -35,6 +35,14 @@ struct mapping {
 	bool has_sites;
 };
 
+/* The latest use of an address that a site has seen. */
+struct memory_use {
+	int thread;
+	uint64_t pc;
+	int threads_so_far;
+	bool writes;
+};
+
 struct space {
 	unsigned users;
 	int memory_fd;
@@ -48,6 +56,10 @@ struct space {
 		VEC_OF(struct breakpoint);
 	} breakpoints;
 	struct word_map by_address; /* one more than the index in `breakpoints` */
+	struct {
+		VEC_OF(struct memory_use);
+	} uses;
+	struct word_map use_by_address; /* likewise */
 };
 
 /* The space of `tid`, with a copy of what `forked_from` has if that is not NULL. */
