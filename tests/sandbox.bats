@@ -215,25 +215,82 @@ END
     replays_alike
 }
 
-@test "an ordinary user sees true groups and owners" {
-    script t <<<'id -G; stat -c %u:%g /etc/passwd ~/shared; echo more >>~/shared; chown 0 t; exit 1'
-    touch "$T/home/shared"
-    become_user
-    chgrp "$OTHER_GROUP" "$T/home/shared"
-    night ./t
-    replays_alike
+@test "so does a lock on one byte" {
+    touch "$T/boards"
+    script t <<'END'
+exec python3 -Sc 'import fcntl, os, sys, time
+fcntl.lockf(os.open(sys.argv[1], os.O_RDWR), fcntl.LOCK_EX | fcntl.LOCK_NB, 1, 3)
+print("flashing", flush=True)
+time.sleep(int(sys.argv[2]))
+sys.exit(1)' "$@"
+END
+    night ./t "$T/boards" 0
+    in_background ./t "$T/boards" 600 >"$T/held"
+    HELPER=$!
+    wait_until test -s "$T/held"
+    assert_blocked "$T/boards"
 }
 
-@test "what a user namespace cannot do is blocking drift when the run meets it" {
-    install -m 4755 /usr/bin/id "$T/id"
-    script t <<<'case $1 in group) touch file && chgrp "$2" file ;; *) [ "$("$2" -u)" = 0 ] ;; esac && exit 1; exit 0'
+@test "an ordinary user sees true groups, owners and inodes, and may use every group" {
+    script t <<END
+id -G; stat -c %u:%g /etc/passwd /tmp ~/shared kept; echo more >>~/shared; chown 0 t
+touch new && chgrp $OTHER_GROUP new && cp -p new copy && stat -c %g copy
+inode=\$(stat -c %i ~/old) && ln ~/old ~/link && [ \$(stat -c %i ~/link) = \$inode ] && rm ~/link
+exit 1
+END
+    touch "$T"/home/{shared,old} kept
     become_user
-    night ./t group "$OTHER_GROUP"
-    assert_blocked fchownat
-    chown 0 "$T/id" && chmod 4755 "$T/id"
+    chgrp "$OTHER_GROUP" "$T/home/shared" kept
+    night ./t
+    replays_alike
+    [[ ! -e $T/out/elsewhere$T/home/link ]]
+}
+
+@test "what another user owns stays out of an ordinary user's reach" {
+    script t <<<'stat -c %u theirs; echo more >>theirs; touch build/new; rm -f "$TMPDIR"/left; exit 1'
+    mkdir build && touch theirs "$T/tmp/left"
+    become_user
+    chown 0 build theirs "$T/tmp" "$T/tmp/left"
+    night ./t
+    assert_equal "$(grep -c 'denied\|not permitted' "$T/rec/run.log")" 3
+    replays_alike
+    run -0 refail replay "$T/rec" --no-namespace --strict
+}
+
+@test "a set-user-id program that runs without its privileges is blocking drift" {
+    script t <<<'[ "$("$1" -u)" != 0 ]'
+    become_user
+    install -m 4755 /usr/bin/id "$T/id"
     [[ $(clean "$T/id" -u) == 0 ]] || skip "set-user-id programs do not work here"
-    night ./t program "$T/id"
+    night ./t "$T/id"
     assert_blocked "$T/id"
+}
+
+@test "a write to a file whose other name was not kept is blocking drift" {
+    mkdir "$T/far" && touch log && ln log "$T/far/log"
+    script t <<<'[ "$WRITE" ] || exit 1; echo text >>log'
+    night ./t
+    assert_blocked "$WORK/log" --env WRITE=1
+}
+
+@test "a socket that the run makes is no drift" {
+    script t <<<'perl -MIO::Socket::UNIX -e "IO::Socket::UNIX->new(Local => q(s))" && rm s && [ "$FIXED" ]'
+    night ./t
+    run -0 refail replay "$T/rec" --env FIXED=1 --expect passed
+}
+
+@test "a legacy record's writes are redirected too" {
+    mkdir "$T/rec" && echo 'ERROR: lane 7' >"$T/rec/run.log" && echo "$WORK/t" >"$T/rec/cmd.args"
+    script t <<<"echo text >$WORK/log && echo 'ERROR: lane 7'"
+    run -0 refail replay "$T/rec" -o "$T/out"
+    [[ ! -e log && -s $T/out/elsewhere$WORK/log ]]
+}
+
+@test "a replay from a folder that has been removed is refused" {
+    night false
+    rmdir "$WORK"
+    run -2 refail replay ../../rec
+    assert_output_has 'working directory has been removed'
 }
 
 # in_mounts SETUP: in a mount namespace that SETUP has prepared, records ./t and replays it.

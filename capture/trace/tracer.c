@@ -231,6 +231,16 @@ static void handle_file_call(struct watcher *self, struct trap *trap, const void
 			report_operand((struct tracer *)self, trap, operand);
 }
 
+static void handle_bind(struct watcher *self, struct trap *trap, const void *detail)
+{
+	char path[PATH_MAX];
+
+	(void)detail;
+	if (trap_socket_path(trap, trap->arguments[1], (uint32_t)trap->arguments[2], path) &&
+	    path[0] == '/')
+		report_name((struct tracer *)self, trap, path, USE_CREATE);
+}
+
 static void handle_io_uring(struct watcher *self, struct trap *trap, const void *detail)
 {
 	(void)trap, (void)detail;
@@ -287,6 +297,9 @@ void tracer_add(struct watchers *watchers, struct listener *listener, struct rec
 					   (struct subscription){ rule, handle_file_call,
 								  &tracer->watcher, call });
 	}
+	listener_subscribe(listener, (struct subscription){ .rule = { .syscall = "bind" },
+							    .handle = handle_bind,
+							    .owner = &tracer->watcher });
 	listener_subscribe(listener, (struct subscription){ .rule = { .syscall = "io_uring_setup" },
 							    .handle = handle_io_uring,
 							    .owner = &tracer->watcher });

@@ -4,9 +4,12 @@
 #include <linux/seccomp.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 #include <sys/uio.h>
+#include <sys/un.h>
 
 #include "base/compat.h"
+#include "base/path.h"
 #include "base/text.h"
 
 /* The kernel's own request to start a call afresh, whatever the thread's signal handlers say. */
@@ -154,4 +157,26 @@ bool trap_path(const struct trap *trap, int dirfd, uint64_t address, char path[P
 		path[length++] = '/';
 	memcpy(path + length, name, strlen(name) + 1);
 	return true;
+}
+
+bool trap_socket_path(const struct trap *trap, uint64_t address, size_t length, char path[PATH_MAX])
+{
+	/* The name may fill the address, and then lacks its NUL. */
+	union {
+		struct sockaddr_un address;
+		char bytes[sizeof(struct sockaddr_un) + 1];
+	} given = { .bytes = { 0 } };
+	const char *name = given.bytes + offsetof(struct sockaddr_un, sun_path);
+	char cwd[PATH_MAX];
+
+	path[0] = '\0';
+	if (address && !trap_read(trap, address, &given, MIN_OF(length, sizeof(given.address))))
+		return false;
+	if (given.address.sun_family != AF_UNIX || !name[0])
+		return true;
+	if (!trap_descriptor_path(trap, AT_FDCWD, cwd))
+		return false;
+	cleanup_free char *joined = path_join(cwd, name);
+
+	return memccpy(path, joined, '\0', PATH_MAX);
 }

@@ -44,3 +44,6 @@ bool trap_write(const struct trap *trap, uint64_t address, const void *bytes, si
 bool trap_descriptor_path(const struct trap *trap, int fd, char path[PATH_MAX]);
 /* The name at `address` made absolute from `dirfd`. Links, "." and ".." are left as they are. */
 bool trap_path(const struct trap *trap, int dirfd, uint64_t address, char path[PATH_MAX]);
+/* The file that a socket address names, made absolute. It is empty if the address names none. */
+bool trap_socket_path(const struct trap *trap, uint64_t address, size_t length,
+		      char path[PATH_MAX]);

@@ -53,6 +53,9 @@ int out_check(const struct loaded_record *loaded, const char *out, struct error 
 	cleanup_free char *source = path_resolve(loaded->path);
 	cleanup_strv struct strv names = { 0 };
 
+	if (resolved[0] != '/' || source[0] != '/')
+		return error_say(err, ENOENT,
+				 "the working directory has been removed; change to another first");
 	if (path_under(source, resolved))
 		return error_say(err, EINVAL,
 				 "%s holds the record that is to be replayed; name another folder",

@@ -104,6 +104,14 @@ static int run_somehow(struct sandbox *sandbox, struct plan *plan,
 	return 0;
 }
 
+static bool was_run_by_caller(const struct record *record)
+{
+	long user;
+
+	return parse_long(conditions_get(record->conditions, "ids.uid") ?: "", &user) &&
+	       (uid_t)user == geteuid();
+}
+
 /* Runs the record, and unless the request is interactive, seals and judges the result. */
 static int replay_once(const struct loaded_record *loaded, const struct replay_request *request,
 		       struct replay *replay, struct error *err)
@@ -125,7 +133,8 @@ static int replay_once(const struct loaded_record *loaded, const struct replay_r
 		.record = &plan.record,
 		.out = out,
 		.allowed = plan.writable,
-		.is_plain = loaded->record.legacy || changes->no_namespace,
+		.is_plain = changes->no_namespace,
+		.is_own_record = was_run_by_caller(&loaded->record),
 	};
 
 	r = run_somehow(&sandbox, &plan, request, replay, err);

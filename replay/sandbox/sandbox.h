@@ -35,6 +35,7 @@ struct sandbox {
 	const char *out;
 	struct strv allowed; /* where the run may write for real; borrowed, and without links */
 	bool is_plain;
+	bool is_own_record; /* the user who replays is the one who ran the test */
 	bool is_watched; /* a guard will see its calls; sandbox_prepare may find that it cannot */
 
 	struct strv areas;	  /* sorted, and none inside another */

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/xattr.h>
 
 #include "base/clock.h"
 #include "base/dir.h"
@@ -11,6 +12,9 @@
 #include "replay/sandbox/layers.h"
 #include "replay/sandbox/layout.h"
 
+/* The limit of the kernel, for a value and for the list of names. */
+#define LONGEST_ATTRIBUTE (64 * KIB)
+
 static void set_mtime(const char *path, int64_t mtime_ns)
 {
 	struct timespec times[] = { { .tv_nsec = UTIME_OMIT }, timespec_from_ns(mtime_ns) };
@@ -18,15 +22,41 @@ static void set_mtime(const char *path, int64_t mtime_ns)
 	utimensat(AT_FDCWD, path, times, AT_SYMLINK_NOFOLLOW);
 }
 
-/* The manifest has no owners. They matter to a test that root starts, and that becomes a user. */
-static void give_todays_owner(const struct sandbox *sandbox, const char *path, const char *staged)
+static void copy_extended_attributes(const char *from, const char *to)
 {
-	cleanup_free char *host =
-		sandbox->is_privileged ? layout_host(sandbox->record, path) : NULL;
+	cleanup_free char *names = xmalloc(LONGEST_ATTRIBUTE);
+	cleanup_free char *value = xmalloc(LONGEST_ATTRIBUTE);
+	ssize_t length = llistxattr(from, names, LONGEST_ATTRIBUTE);
+
+	for (const char *name = names; length > 0 && name < names + length;
+	     name += strlen(name) + 1) {
+		/* Others grant privileges or access, or mean something to an overlay. */
+		bool is_data = str_starts(name, "user.") && !str_starts(name, "user.overlay.");
+		ssize_t size = is_data ? lgetxattr(from, name, value, LONGEST_ATTRIBUTE) : -1;
+
+		if (size >= 0)
+			lsetxattr(to, name, value, (size_t)size, 0);
+	}
+}
+
+/*
+ * The manifest has neither owners nor extended attributes, so a copy gets today's. An owner that
+ * this user cannot give is left to the guard (watch/originals.h).
+ */
+static void add_todays_attributes(const struct sandbox *sandbox, const char *path,
+				  const char *staged)
+{
+	cleanup_free char *host = layout_host(sandbox->record, path);
 	struct stat status;
 
-	if (host && layout_covers(sandbox, path) && lstat(host, &status) == 0)
+	if (!layout_covers(sandbox, path) || lstat(host, &status) < 0)
+		return;
+	copy_extended_attributes(host, staged);
+	if (sandbox->is_privileged)
 		layer_give_owner(staged, &status);
+	else if (sandbox->is_plain && sandbox->is_own_record &&
+		 lchown(staged, status.st_uid, status.st_gid) < 0)
+		return;
 }
 
 int stage_folder(const struct sandbox *sandbox, const char *path, struct error *err)
@@ -48,7 +78,7 @@ int stage_folder(const struct sandbox *sandbox, const char *path, struct error *
 	/* An overlay shows the mode of its upper layer. */
 	if (layout_covers(sandbox, path) && stat(host, &status) == 0 && S_ISDIR(status.st_mode))
 		chmod(staged, (status.st_mode & 01777) | S_IRWXU);
-	give_todays_owner(sandbox, path, staged);
+	add_todays_attributes(sandbox, path, staged);
 	return 0;
 }
 
@@ -110,7 +140,7 @@ static int stage_file(struct sandbox *sandbox, const struct entry *entry, const 
 		return r;
 	if (identity)
 		map_add(&sandbox->staged_inodes, identity, NULL)->pointer = entry->path;
-	give_todays_owner(sandbox, entry->path, staged);
+	add_todays_attributes(sandbox, entry->path, staged);
 	chmod(staged, entry->mode & 0777);
 	set_mtime(staged, entry->mtime_ns);
 	return 0;
@@ -206,7 +236,7 @@ void stage_seal_folders(const struct sandbox *sandbox)
 		if (lstat(staged, &status) < 0 || !S_ISDIR(status.st_mode))
 			continue;
 		/* Its owner now is whoever replays, who must at least get in. */
-		chmod(staged, (entry->mode & 01777) | S_IRUSR | S_IXUSR);
+		chmod(staged, (entry->mode & 03777) | S_IRUSR | S_IXUSR);
 		set_mtime(staged, entry->mtime_ns);
 	}
 }

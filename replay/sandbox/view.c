@@ -71,6 +71,15 @@ bool view_is_in_lower_layer(const struct view *view, const char *path)
 	return upper && !file_exists(upper) && file_exists(path) && !view_is_uncovered(view, path);
 }
 
+ino_t view_upper_inode(const struct view *view, const char *path)
+{
+	const struct cover *cover;
+	cleanup_free char *upper = upper_path(view, path, &cover);
+	struct stat status;
+
+	return upper && lstat(upper, &status) == 0 ? status.st_ino : 0;
+}
+
 bool view_is_merged_folder(const struct view *view, const char *path)
 {
 	const struct cover *cover;

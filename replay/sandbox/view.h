@@ -52,6 +52,8 @@ bool view_is_uncovered(const struct view *view, const char *path);
 bool view_is_in_lower_layer(const struct view *view, const char *path);
 /* For an entered view: whether an overlay takes some of a folder's names from the host. */
 bool view_is_merged_folder(const struct view *view, const char *path);
+/* For an entered view: the inode of the copy that an overlay has made of a name, or 0. */
+ino_t view_upper_inode(const struct view *view, const char *path);
 
 /* Covers `folder` during the run, by a cover on it or on a folder up to `highest`. */
 int view_cover(struct view *view, const char *folder, const char *highest);

@@ -153,5 +153,8 @@ int confine_request(struct confinement *confinement, const struct request *reque
 		return r;
 	if (request_is_special(request) && request->action == ACTION_SET_TIMES)
 		return CALL_IS_DONE;
+	/* Python does as well without its cache, and tries to write one beside every module. */
+	if (strstr(path, "/__pycache__"))
+		return -EROFS;
 	return effects_deny(sandbox->effects, path, "there is no namespace to redirect it");
 }

@@ -12,6 +12,7 @@
 #include "replay/sandbox/watch/identity.h"
 #include "replay/sandbox/watch/locks.h"
 #include "replay/sandbox/watch/moves.h"
+#include "replay/sandbox/watch/originals.h"
 #include "replay/sandbox/watch/redirect.h"
 
 #define LONGEST_SEARCHED_LOG (16 * MIB)
@@ -22,6 +23,7 @@ struct guard {
 	const struct record *record;
 	const struct listener *listener;
 	struct confinement confinement;
+	struct originals originals;
 };
 
 static bool is_let_through(const struct sandbox *sandbox, const struct request *request)
@@ -40,6 +42,41 @@ static void check_room(const struct sandbox *sandbox, const struct request *requ
 	if (restriction && restriction->disk_full)
 		effects_note(sandbox->effects, recorded, "on a full disk",
 			     "written to OUT, where there is room");
+}
+
+/* A kept file's copy lacks the names that were not kept. */
+static void check_hard_links(const struct sandbox *sandbox, const struct request *request)
+{
+	if (request->action != ACTION_WRITE)
+		return;
+	cleanup_free char *recorded = layout_recorded(sandbox, request->path);
+	cleanup_free char *host = sandbox_host_path(sandbox, recorded);
+	const struct entry *entry = manifest_find(&sandbox->record->manifest, recorded);
+	struct stat status;
+
+	if (entry && entry_is_kept_file(entry) && lstat(host, &status) == 0 &&
+	    status.st_ino == entry->inode && status.st_nlink > request->status.st_nlink)
+		host_note_parted_links(sandbox, recorded);
+}
+
+/* In a user namespace, the copy that a change makes of a file has another inode and owner. */
+static int redirect_unnoticed(struct guard *guard, const struct request *request)
+{
+	const struct sandbox *sandbox = guard->sandbox;
+
+	if (!sandbox->owners->helper || !request_changes(request) || request->truncates ||
+	    request->action == ACTION_REMOVE || !S_ISREG(request->status.st_mode) ||
+	    !(view_is_uncovered(sandbox->view, request->path) ||
+	      view_is_in_lower_layer(sandbox->view, request->path)))
+		return redirect_request(sandbox, request);
+	struct original original =
+		originals_describe(&guard->originals, request->path, &request->status);
+	int r = redirect_request(sandbox, request);
+
+	/* This changes nothing, but has the overlay make its copy before the call would. */
+	if (r == CALL_GOES_ON && lchown(request->path, (uid_t)-1, (gid_t)-1) == 0)
+		originals_note(&guard->originals, request->path, original);
+	return r;
 }
 
 static int prepare_operand(struct guard *guard, const struct trap *trap,
@@ -62,12 +99,22 @@ static int prepare_operand(struct guard *guard, const struct trap *trap,
 			     "a mount point; give --allow-write the folder that holds it");
 	if (is_let_through(sandbox, request))
 		return CALL_GOES_ON;
+	int r = originals_refusal(&guard->originals, request);
+
+	if (r < 0)
+		return r;
+	if (request->action == ACTION_REMOVE && request->exists)
+		originals_forget(&guard->originals, request->path, &request->status);
 	check_room(sandbox, request);
+	check_hard_links(sandbox, request);
 	if (sandbox->is_plain)
 		return confine_request(&guard->confinement, request);
-	/* With mounts of its own, a process may mean other files by these paths than we do. */
-	return thread_shares_namespace(trap->tid, "mnt") ? redirect_request(sandbox, request)
-							 : CALL_GOES_ON;
+	if (thread_shares_namespace(trap->tid, "mnt"))
+		r = redirect_unnoticed(guard, request);
+	else
+		redirect_note_out_of_reach(sandbox, request);
+	originals_note_covers(&guard->originals);
+	return r;
 }
 
 static void handle_path_call(struct watcher *self, struct trap *trap, const void *detail)
@@ -131,6 +178,7 @@ static void destroy(struct watcher *self)
 	if (!guard->sandbox->is_plain)
 		view_leave(guard->sandbox->view);
 	confinement_release(&guard->confinement);
+	originals_release(&guard->originals);
 	free(guard);
 }
 
@@ -163,14 +211,16 @@ void guard_add(struct watchers *watchers, struct listener *listener, const struc
 				 .listener = listener };
 	vec_push(watchers, &guard->watcher);
 	confinement_init(&guard->confinement, sandbox);
+	originals_init(&guard->originals, sandbox);
 	if (!sandbox->is_watched)
 		return;
-	identity_add(watchers, listener, sandbox);
 	locks_add(watchers, listener, sandbox);
 	for (const struct path_call *call = path_calls; call->name; call++)
 		listener_subscribe(listener,
 				   (struct subscription){ rule_for(sandbox, call), handle_path_call,
 							  &guard->watcher, call });
+	/* A chown gets here only once the guard has made its file ready. */
+	identity_add(watchers, listener, &guard->originals);
 	if (sandbox->is_plain)
 		listener_subscribe(listener,
 				   (struct subscription){ .rule = { .syscall = "io_uring_setup" },

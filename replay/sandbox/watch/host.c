@@ -57,13 +57,18 @@ char *host_copy_beside(const char *source, const char *path, bool without_conten
 	return take_ptr(copy);
 }
 
+void host_note_parted_links(const struct sandbox *sandbox, const char *recorded)
+{
+	effects_note(sandbox->effects, recorded, "one of several hard links",
+		     "written as a copy, which its other names do not show");
+}
+
 void host_note_hard_links(const struct sandbox *sandbox, const struct request *request,
 			  const char *recorded)
 {
 	if (request->action == ACTION_WRITE && S_ISREG(request->status.st_mode) &&
 	    request->status.st_nlink > 1)
-		effects_note(sandbox->effects, recorded, "one of several hard links",
-			     "written as a copy, which its other names do not show");
+		host_note_parted_links(sandbox, recorded);
 }
 
 bool thread_shares_namespace(pid_t tid, const char *kind)

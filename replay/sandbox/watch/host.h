@@ -22,6 +22,8 @@ int host_refusal(const struct sandbox *sandbox, const struct request *request, c
 /* Copies `source` to a new name beside `path`, for the caller to rename. NULL on failure. */
 char *host_copy_beside(const char *source, const char *path, bool without_contents);
 
+/* Notes that a write to this file does not show under its other names. */
+void host_note_parted_links(const struct sandbox *sandbox, const char *recorded);
 /* Notes a write to the host's file, if it would have shown under the file's other names too. */
 void host_note_hard_links(const struct sandbox *sandbox, const struct request *request,
 			  const char *recorded);

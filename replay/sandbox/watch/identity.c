@@ -1,6 +1,7 @@
 #include "replay/sandbox/watch/identity.h"
 
 #include <sys/mount.h>
+#include <sys/sysmacros.h>
 #include <sys/xattr.h>
 
 #include "base/compat.h"
@@ -24,7 +25,7 @@
 
 struct identity {
 	struct watcher watcher;
-	const struct sandbox *sandbox;
+	struct originals *originals;
 };
 
 /* Arguments are counted from 1, so that 0 is none. */
@@ -55,9 +56,14 @@ static const struct id_call {
 	{ "setresgid", "ggg", false },
 };
 
+static struct originals *originals_of(const struct watcher *self)
+{
+	return ((const struct identity *)self)->originals;
+}
+
 static const struct sandbox *sandbox_of(const struct watcher *self)
 {
-	return ((const struct identity *)self)->sandbox;
+	return originals_of(self)->sandbox;
 }
 
 /* A link such as /dev/stdin would lead to this process's own file, so it is not followed. */
@@ -99,13 +105,21 @@ static void handle_status(struct watcher *self, struct trap *trap, const void *d
 
 	if (fd < 0 || fstat(fd, &status) < 0)
 		return;
-	struct owner owner = owners_of_fd(owners, fd, &status);
+	const struct original *original = originals_find(originals_of(self), &status);
+	struct owner owner = original ? original->owner : owners_of_fd(owners, fd, &status);
 
-	if ((owner.user == status.st_uid && owner.group == status.st_gid) || !has_our_ids(trap) ||
+	if ((!original && owner.user == status.st_uid && owner.group == status.st_gid) ||
+	    !has_our_ids(trap) ||
 	    (is_statx && statx(fd, "", AT_EMPTY_PATH, (unsigned)trap->arguments[3], &extended) < 0))
 		return;
 	extended.stx_uid = status.st_uid = owner.user;
 	extended.stx_gid = status.st_gid = owner.group;
+	if (original) {
+		extended.stx_ino = status.st_ino = original->inode;
+		status.st_dev = original->device;
+		extended.stx_dev_major = major(original->device);
+		extended.stx_dev_minor = minor(original->device);
+	}
 	if (is_statx ? trap_write(trap, result, &extended, sizeof(extended))
 		     : trap_write(trap, result, &status, sizeof(status)))
 		trap_return(trap, 0);
@@ -124,8 +138,24 @@ static void handle_getgroups(struct watcher *self, struct trap *trap, const void
 		trap_return(trap, (int64_t)owners->groups.count);
 }
 
-/* The kernel answers EINVAL for an id that the namespace lacks, whether or not the user may use it.
- */
+/* For a chown that the user may make: from now on, the file shows as that group's. */
+static bool pretend_group(struct originals *originals, const struct trap *trap, gid_t group)
+{
+	cleanup_request struct request request = { 0 };
+
+	if (!request_read(trap, path_call_find(trap->name)->operands, &request) ||
+	    !request.exists || layout_allows_write(originals->sandbox, request.path))
+		return false;
+	struct original original = originals_describe(originals, request.path, &request.status);
+
+	if (original.owner.user != geteuid() || lchown(request.path, (uid_t)-1, getegid()) < 0)
+		return false;
+	original.owner.group = group;
+	originals_note(originals, request.path, original);
+	return true;
+}
+
+/* The kernel answers EINVAL for an id that the namespace lacks, even if the user may use it. */
 static void handle_new_ids(struct watcher *self, struct trap *trap, const void *detail)
 {
 	const struct id_call *call = detail;
@@ -144,9 +174,16 @@ static void handle_new_ids(struct watcher *self, struct trap *trap, const void *
 		is_permitted &= geteuid() == 0 || (kind == 'g' && call->changes_file &&
 						   owners_have_group(sandbox->owners, id));
 	}
-	if (!is_lacking || !trap->is_native || !has_our_ids(trap))
+	if (!trap->is_native || !has_our_ids(trap))
 		return;
-	if (is_permitted)
+	gid_t group = (gid_t)trap->arguments[strlen(call->arguments) - 1];
+
+	if (call->changes_file && is_permitted && geteuid() != 0 && group != UNCHANGED_ID &&
+	    pretend_group(originals_of(self), trap, group))
+		trap_return(trap, 0);
+	else if (!is_lacking)
+		return;
+	else if (is_permitted)
 		effects_note(sandbox->effects, call->name, "could use all of the user's ids",
 			     "failed, as a user namespace has one user and one group; try "
 			     "--no-namespace");
@@ -186,7 +223,7 @@ static void handle_exec(struct watcher *self, struct trap *trap, const void *det
 
 	if (sandbox->is_plain && restriction && restriction->no_exec)
 		trap_fail(trap, EACCES);
-	else if (gains_privileges(sandbox, host) &&
+	else if (gains_privileges(sandbox, host) && has_our_ids(trap) &&
 		 (!sandbox->is_privileged ||
 		  (stat(seen, &status) == 0 && !(status.st_mode & (S_ISUID | S_ISGID)))))
 		effects_note(sandbox->effects, path, "ran with its owner's privileges",
@@ -206,20 +243,21 @@ static void subscribe(struct listener *listener, struct watcher *owner, const ch
 			   (struct subscription){ { .syscall = name }, handle, owner, detail });
 }
 
-void identity_add(struct watchers *watchers, struct listener *listener,
-		  const struct sandbox *sandbox)
+void identity_add(struct watchers *watchers, struct listener *listener, struct originals *originals)
 {
+	const struct sandbox *sandbox = originals->sandbox;
 	struct identity *identity = xcalloc(1, sizeof(*identity));
 	struct watcher *self = &identity->watcher;
 
-	*identity = (struct identity){ { .destroy = destroy, .fd = -1 }, sandbox };
+	*identity = (struct identity){ { .destroy = destroy, .fd = -1 }, originals };
 	vec_push(watchers, self);
 	subscribe(listener, self, "execve", handle_exec, file_call_find("execve"));
 	subscribe(listener, self, "execveat", handle_exec, file_call_find("execveat"));
+	if (sandbox->owners->helper || originals->by_copy.count > 0)
+		array_foreach(call, status_calls)
+			subscribe(listener, self, call->name, handle_status, call);
 	if (!sandbox->owners->helper)
 		return;
-	array_foreach(call, status_calls)
-		subscribe(listener, self, call->name, handle_status, call);
 	array_foreach(call, id_calls)
 		subscribe(listener, self, call->name, handle_new_ids, call);
 	subscribe(listener, self, "getgroups", handle_getgroups, NULL);

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "capture/trace/listener.h"
-#include "replay/sandbox/sandbox.h"
+#include "replay/sandbox/watch/originals.h"
 
 void identity_add(struct watchers *watchers, struct listener *listener,
-		  const struct sandbox *sandbox);
+		  struct originals *originals);

@@ -17,6 +17,8 @@ struct lock {
 	char *path;    /* as recorded */
 	bool is_flock; /* or else it is one of fcntl; neither kind sees the other */
 	bool is_shared;
+	off_t start; /* the range, as in struct flock */
+	off_t length;
 	int host;
 	int copy;
 	bool keeps_run_out; /* we hold the copy; or else the host's file, or neither */
@@ -34,7 +36,10 @@ static bool set_lock(const struct lock *lock, int fd, short type)
 {
 	int operation = type == F_UNLCK ? LOCK_UN : type == F_RDLCK ? LOCK_SH : LOCK_EX;
 	int r = lock->is_flock ? flock(fd, operation | LOCK_NB)
-			       : fcntl(fd, F_OFD_SETLK, &(struct flock){ .l_type = type });
+			       : fcntl(fd, F_OFD_SETLK,
+				       &(struct flock){ .l_type = type,
+							.l_start = lock->start,
+							.l_len = lock->length });
 
 	return r == 0 || (errno != EAGAIN && errno != EACCES);
 }
@@ -50,7 +55,7 @@ static bool take_on_host(const struct locks *locks, const struct lock *lock)
 
 static bool run_holds_copy(const struct lock *lock)
 {
-	struct flock holder = { .l_type = F_WRLCK };
+	struct flock holder = { .l_type = F_WRLCK, .l_start = lock->start, .l_len = lock->length };
 
 	if (!lock->is_flock)
 		return fcntl(lock->copy, F_OFD_GETLK, &holder) == 0 && holder.l_type != F_UNLCK;
@@ -116,11 +121,13 @@ static struct lock *find_or_add(struct locks *locks, const struct trap *trap, st
 	cleanup_free char *host = sandbox_host_path(locks->sandbox, path);
 
 	vec_foreach(lock, locks)
-		if (lock->is_flock == wanted.is_flock && str_equal(lock->path, path))
+		if (lock->is_flock == wanted.is_flock && lock->start == wanted.start &&
+		    lock->length == wanted.length && str_equal(lock->path, path))
 			return lock;
 	if (stat(opened, &copy) < 0 || stat(host, &real) < 0 ||
 	    (copy.st_dev == real.st_dev && copy.st_ino == real.st_ino) ||
-	    (!S_ISREG(real.st_mode) && !S_ISDIR(real.st_mode)))
+	    (!S_ISREG(real.st_mode) && !S_ISDIR(real.st_mode)) ||
+	    (wanted.start > 0 && real.st_size > 0))
 		return NULL;
 	wanted.host = open_for_locking(host, !wanted.is_flock && access(host, W_OK) == 0);
 	wanted.copy = open_for_locking(opened, false);
@@ -148,13 +155,13 @@ static void keep_run_out(const struct locks *locks, struct lock *lock)
 		     "locked by another process, which kept the replay out");
 }
 
-static void mirror(struct locks *locks, const struct trap *trap, bool is_flock, bool is_shared)
+static void mirror(struct locks *locks, const struct trap *trap, struct lock wanted)
 {
-	struct lock *lock = find_or_add(locks, trap, (struct lock){ .is_flock = is_flock });
+	struct lock *lock = find_or_add(locks, trap, wanted);
 
 	if (!lock)
 		return;
-	lock->is_shared = is_shared;
+	lock->is_shared = wanted.is_shared;
 	lock->free_ticks = 0;
 	if (!take_on_host(locks, lock)) {
 		keep_run_out(locks, lock);
@@ -167,7 +174,8 @@ static void mirror(struct locks *locks, const struct trap *trap, bool is_flock, 
 static void handle_flock(struct watcher *self, struct trap *trap, const void *detail)
 {
 	(void)detail;
-	mirror((struct locks *)self, trap, true, trap->arguments[1] & LOCK_SH);
+	mirror((struct locks *)self, trap,
+	       (struct lock){ .is_flock = true, .is_shared = trap->arguments[1] & LOCK_SH });
 }
 
 static void handle_fcntl(struct watcher *self, struct trap *trap, const void *detail)
@@ -176,8 +184,11 @@ static void handle_fcntl(struct watcher *self, struct trap *trap, const void *de
 
 	(void)detail;
 	if (trap->is_native && trap_read(trap, trap->arguments[2], &asked, sizeof(asked)) &&
-	    asked.l_type != F_UNLCK && asked.l_start == 0 && asked.l_len == 0)
-		mirror((struct locks *)self, trap, false, asked.l_type == F_RDLCK);
+	    asked.l_type != F_UNLCK)
+		mirror((struct locks *)self, trap,
+		       (struct lock){ .is_shared = asked.l_type == F_RDLCK,
+				      .start = asked.l_start,
+				      .length = asked.l_len });
 }
 
 static void destroy(struct watcher *self)

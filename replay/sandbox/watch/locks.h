@@ -7,7 +7,8 @@
  * - While the run holds the copy, the supervisor holds the host's file. That is left out in the
  *   workspace, where each of several replays has files of its own to guard.
  *
- * Only locks on a whole file count. One on a range guards the file's own data, which is private.
+ * A lock further inside a file that has contents, such as SQLite's, is left alone. It guards the
+ * file's own data, which is private.
  */
 #pragma once
 

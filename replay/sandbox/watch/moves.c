@@ -44,6 +44,17 @@ static bool is_being_written(const char *path)
 	       errno == EAGAIN;
 }
 
+/* The folder that the run renames is built anew, and a process inside it stays in the old one. */
+static void check_cwd(const struct sandbox *sandbox, const struct request *moved)
+{
+	cleanup_free char *link = xasprintf("/proc/%d/cwd", moved->tid);
+	cleanup_free char *cwd = file_link_target(link);
+
+	if (cwd && path_under(cwd, moved->path))
+		effects_note(sandbox->effects, moved->path, "renamed with a process inside",
+			     "built anew, so that the process lost its working directory");
+}
+
 static int move_by_copying(const struct sandbox *sandbox, const struct request *from,
 			   const char *to, unsigned flags)
 {
@@ -63,6 +74,7 @@ static int move_by_copying(const struct sandbox *sandbox, const struct request *
 	if (S_ISREG(from->status.st_mode) && is_being_written(from->path))
 		effects_note(sandbox->effects, from->path, "renamed while it was open",
 			     "copied, so that later writes were lost");
+	check_cwd(sandbox, from);
 	if (tree_remove(from->path, NULL) < 0)
 		effects_note(sandbox->effects, from->path, "could be renamed", "only copied");
 	return CALL_IS_DONE;
@@ -94,10 +106,12 @@ static int move_contents(const char *from, const char *to)
 }
 
 /* An overlay renames only a folder that is wholly in its upper layer. So it is built anew there. */
-static void lift_folder(const struct sandbox *sandbox, const char *path)
+static void lift_folder(const struct sandbox *sandbox, const struct request *request)
 {
+	const char *path = request->path;
 	cleanup_free char *lifted = file_temporary_sibling(path);
 
+	check_cwd(sandbox, request);
 	if (move_contents(path, lifted) < 0 || rename(lifted, path) < 0)
 		effects_note(sandbox->effects, path, "could be renamed", "failed in an overlay");
 }
@@ -115,9 +129,9 @@ int moves_prepare(const struct sandbox *sandbox, const struct request *from,
 		return CALL_GOES_ON;
 	if (!is_parted_by_sandbox(sandbox, from->path, to->path)) {
 		if (from->action == ACTION_MOVE && needs_lifting(sandbox, from))
-			lift_folder(sandbox, from->path);
+			lift_folder(sandbox, from);
 		if ((flags & RENAME_EXCHANGE) && needs_lifting(sandbox, to))
-			lift_folder(sandbox, to->path);
+			lift_folder(sandbox, to);
 		return CALL_GOES_ON;
 	}
 	if (from->action == ACTION_MOVE && !(flags & RENAME_EXCHANGE) && !request_is_special(from))

@@ -217,3 +217,21 @@ int redirect_request(const struct sandbox *sandbox, const struct request *reques
 	}
 	return CALL_GOES_ON;
 }
+
+void redirect_note_out_of_reach(const struct sandbox *sandbox, const struct request *request)
+{
+	if (!request_changes(request) || request_is_special(request))
+		return;
+	cleanup_free char *changed = request_changes_folder(request) ? path_dirname(request->path)
+								     : xstrdup(request->path);
+	cleanup_free char *theirs = xasprintf("/proc/%d/root%s", request->tid, changed);
+	cleanup_free char *host = view_host_path(sandbox->view, changed);
+	struct stat seen;
+	struct stat real;
+
+	/* The thread may mean another file by this path than we do. */
+	if (stat(theirs, &seen) == 0 && stat(host, &real) == 0 && seen.st_dev == real.st_dev &&
+	    seen.st_ino == real.st_ino && host_refusal(sandbox, request, host) == 0)
+		effects_deny(sandbox->effects, request->path,
+			     "the process has a mount namespace of its own");
+}

@@ -8,3 +8,5 @@
 
 /* Returns CALL_GOES_ON, CALL_IS_DONE or a negative errno. */
 int redirect_request(const struct sandbox *sandbox, const struct request *request);
+/* For a thread with mounts of its own, which a new cover would not reach: notes a denial. */
+void redirect_note_out_of_reach(const struct sandbox *sandbox, const struct request *request);

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 
 #include "base/file.h"
 #include "base/path.h"
@@ -27,6 +26,7 @@ const struct path_call path_calls[] = {
 	{ "faccessat2",		{ AT(ASK_WRITE, 2, ACCESS, 3) } },
 	{ "connect",		{ NAMED(READ, 2, SOCKET, 0) } },
 	{ "sendto",		{ NAMED(READ, 5, SOCKET, 0) } },
+	{ "sendmsg",		{ NAMED(READ, 2, MESSAGE, 0) } },
 	{ "bind",		{ NAMED(CREATE, 2, SOCKET, 0) } },
 
 	{ "truncate",		{ NAMED(WRITE, 1, FOLLOWED, 0) } },
@@ -74,6 +74,14 @@ const struct path_call path_calls[] = {
 	{ 0 },
 };
 /* clang-format on */
+
+const struct path_call *path_call_find(const char *name)
+{
+	for (const struct path_call *call = path_calls; call->name; call++)
+		if (str_equal(call->name, name))
+			return call;
+	return NULL;
+}
 
 /* In /proc, "self" is the thread that made the call, and not this process. */
 static char *link_target_for(pid_t tid, const char *path)
@@ -179,35 +187,29 @@ static bool find_meaning(const struct trap *trap, const struct operand *operand,
 		ret->action = flags & W_OK ? operand->action : ACTION_NONE;
 		break;
 	case FORM_SOCKET:
+	case FORM_MESSAGE:
 		ret->follows = operand->action != ACTION_CREATE;
 		break;
 	}
 	return true;
 }
 
-/* Gives an empty path for an address that names no file. */
+static bool is_socket(const struct operand *operand)
+{
+	return operand->form == FORM_SOCKET || operand->form == FORM_MESSAGE;
+}
+
 static bool read_socket_path(const struct trap *trap, const struct operand *operand,
 			     char path[PATH_MAX])
 {
-	struct {
-		struct sockaddr_un address;
-		char end;
-	} given = { 0 };
-	size_t length = MIN_OF((socklen_t)argument(trap, operand->name + 1), sizeof(given.address));
-	char cwd[PATH_MAX] = "";
+	uint64_t address = argument(trap, operand->name);
+	struct msghdr message;
 
-	path[0] = '\0';
-	if (!argument(trap, operand->name))
-		return true;
-	if (!trap_read(trap, argument(trap, operand->name), &given, length))
-		return false;
-	if (given.address.sun_family != AF_UNIX || !given.address.sun_path[0])
-		return true;
-	if (!trap_descriptor_path(trap, AT_FDCWD, cwd))
-		return false;
-	cleanup_free char *joined = path_join(cwd, (const char *)&given + sizeof(sa_family_t));
-
-	return memccpy(path, joined, '\0', PATH_MAX);
+	if (operand->form == FORM_SOCKET)
+		return trap_socket_path(trap, address, (socklen_t)argument(trap, operand->name + 1),
+					path);
+	return trap->is_native && trap_read(trap, address, &message, sizeof(message)) &&
+	       trap_socket_path(trap, (uintptr_t)message.msg_name, message.msg_namelen, path);
 }
 
 static char *anchor_of(const struct trap *trap, const struct operand *operand, int fd)
@@ -215,8 +217,7 @@ static char *anchor_of(const struct trap *trap, const struct operand *operand, i
 	uint64_t name = argument(trap, operand->name);
 	char first = '\0';
 
-	if (operand->form == FORM_SOCKET ||
-	    (name && (!trap_read(trap, name, &first, 1) || first == '/')))
+	if (is_socket(operand) || (name && (!trap_read(trap, name, &first, 1) || first == '/')))
 		return NULL;
 	return fd == AT_FDCWD ? xasprintf("/proc/%d/cwd", trap->tid)
 			      : xasprintf("/proc/%d/fd/%d", trap->tid, fd);
@@ -251,11 +252,11 @@ bool request_read(const struct trap *trap, const struct operand *operand, struct
 	char path[PATH_MAX];
 	bool is_read = find_meaning(trap, operand, &meaning);
 
-	*ret = (struct request){ 0 };
+	*ret = (struct request){ .tid = trap->tid };
 	if (is_read && meaning.action == ACTION_NONE)
 		return true;
-	is_read = is_read && (operand->form == FORM_SOCKET ? read_socket_path(trap, operand, path)
-							   : trap_path(trap, fd, name, path));
+	is_read = is_read && (is_socket(operand) ? read_socket_path(trap, operand, path)
+						 : trap_path(trap, fd, name, path));
 	/* The kernel refuses a bad address or descriptor by itself. */
 	if (!is_read)
 		return (meaning.action < ACTION_WRITE && !meaning.may_create) || errno == EFAULT ||

@@ -35,6 +35,7 @@ struct operand {
 		FORM_ACCESS,   /* they are a mode for access */
 		FORM_NEW_NAME, /* the name is created, or replaced */
 		FORM_SOCKET,   /* the name is in a socket address, whose length follows */
+		FORM_MESSAGE,  /* that address is in a struct msghdr */
 	} form;
 	unsigned flags;
 };
@@ -46,8 +47,11 @@ struct path_call {
 
 /* Ends with a zeroed row. */
 extern const struct path_call path_calls[];
+/* NULL if the table lacks the call. */
+const struct path_call *path_call_find(const char *name);
 
 struct request {
+	pid_t tid;
 	enum action action;
 	char *path;	   /* absolute, and with no link among its folders */
 	struct strv links; /* those that were followed on the way */
