@@ -44,7 +44,8 @@ void measured_add(struct measured *measured, const struct run_summary *run)
 	add_stability(measured, stability);
 	if (measured->story.count == 0)
 		story_of_folder(run->dir, &measured->story);
-	if (record_load(run->dir, &record, NULL) == 0) {
+	/* `verify` always leaves a stability, so the other records need not be read again. */
+	if (stability && record_load(run->dir, &record, NULL) == 0) {
 		measured->verified += record.verification.is_present;
 		measured->self_contained += record.verification.is_self_contained;
 	}

@@ -92,7 +92,8 @@ static void take_own_fate(const struct trial *trial, struct cause_replay *result
 		const json_t *fate = json_array_get(fates, i);
 		const char *verdict = json_get_string(fate, "verdict");
 
-		if (!str_equal(json_get_string(fate, "title"), failure->title))
+		if (!str_equal(json_get_string(fate, "title"), failure->title) ||
+		    !str_equal(json_get_string(fate, "test"), failure->test))
 			continue;
 		if (!verdict_from_name(verdict, &result->verdict))
 			result->verdict = VERDICT_INCONCLUSIVE;
