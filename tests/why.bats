@@ -194,6 +194,21 @@ commit_version() {
     assert_output_lacks 'Return three'
 }
 
+@test "a commit that changes a function of the failure is listed before newer ones" {
+    commit_check() {
+        printf '#include <assert.h>\nint other(void)\n{\n\treturn %s;\n}\nint main(void)\n{\n\tassert(%s);\n}\n' "$1" "$2" | program t
+        clean git add t.c
+        clean git -c user.name=Test -c user.email=test@example.org commit -qm "$3"
+    }
+    clean git init -q
+    commit_check 1 0 Begin
+    night -- ./t
+    commit_check 1 1 'Mend it'
+    commit_check 2 1 'Change another function'
+    why
+    assert_json '[.changes.commits[] | [.subject, .function]] == [["Mend it", "main"], ["Change another function", null]]'
+}
+
 @test "a passing record without files still tells the commits in between" {
     commit_version 0 'Begin'
     refail record -o "$T/good" ./t </dev/null

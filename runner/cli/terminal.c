@@ -20,6 +20,7 @@ static const char *const style_codes[] = {
 };
 
 static int json_fd = -1;
+static bool warnings_are_muted;
 
 bool terminal_has_color(void)
 {
@@ -114,10 +115,17 @@ void terminal_note(const char *format, ...)
 	va_end(arguments);
 }
 
+void terminal_mute_warnings(void)
+{
+	warnings_are_muted = true;
+}
+
 void terminal_warn(const char *format, ...)
 {
 	va_list arguments;
 
+	if (warnings_are_muted)
+		return;
 	va_start(arguments, format);
 	report("warning: ", format, arguments);
 	va_end(arguments);

@@ -42,3 +42,4 @@ PRINTF_LIKE(1, 2) void terminal_error(const char *format, ...);
 void terminal_print_json(json_t *result);
 /* For a command that another runs: its JSON result goes to `fd` in place of stdout. */
 void terminal_send_json_to(int fd);
+void terminal_mute_warnings(void);

@@ -6,11 +6,14 @@
 #include "base/text.h"
 #include "capture/git/git.h"
 #include "capture/record/suspects.h"
+#include "runner/explain/cause.h"
 
 #define MOST_ITEMS 3
 #define MOST_WORDS 6
 #define MOST_STORY_LINES 6
 #define SUSPECTS_WIDTH 56
+
+#define NO_FAILURE "unknown: the failure did not come back for this step"
 
 #define add_line(lines, ...) strv_push_owned(lines, xasprintf(__VA_ARGS__))
 
@@ -37,6 +40,13 @@ static void add_record(struct strv *lines, const json_t *result, const char *wha
 
 	if (json_get_string(result, "record"))
 		add_line(lines, "the %s record is %s", what, dir);
+}
+
+static void add_no_answer(const json_t *result, struct strv *lines)
+{
+	strv_push(lines, json_get_bool(result, "complete")
+				 ? NO_FAILURE
+				 : "unknown: give more time with --time-budget");
 }
 
 static void add_blocking_drift(const json_t *drift, struct strv *lines)
@@ -126,18 +136,23 @@ static char *counts_at(const json_t *cause, const char *key)
 			 json_get_integer(tally, "replays"));
 }
 
-static void add_cause(const json_t *cause, struct strv *lines)
+static void add_flake_source(const json_t *cause, struct strv *lines)
 {
-	bool is_chance = str_equal(text_at(cause, "kind"), "chance");
-	cleanup_free char *with = counts_at(cause, is_chance ? "changed" : "with");
-	cleanup_free char *without = counts_at(cause, is_chance ? "unchanged" : "without");
+	cleanup_free char *with = counts_at(cause, "changed");
+	cleanup_free char *without = counts_at(cause, "unchanged");
 
-	if (is_chance)
-		add_line(lines, "%s: %s fail, against %s as recorded", text_at(cause, "change"),
-			 with, without);
-	else if (json_get_string(cause, "fails_with"))
-		add_line(lines, "%s: %s fail, against %s with %s", text_at(cause, "fails_with"),
-			 with, without, text_at(cause, "passes_with"));
+	add_line(lines, "%s: %s fail, against %s as recorded", text_at(cause, "change"), with,
+		 without);
+}
+
+static void add_difference(const json_t *why, const json_t *cause, struct strv *lines)
+{
+	cleanup_free char *failing = cause_describe_state(why, cause, true);
+	cleanup_free char *passing = cause_describe_state(why, cause, false);
+	cleanup_free char *with = counts_at(cause, "with");
+	cleanup_free char *without = counts_at(cause, "without");
+
+	add_line(lines, "%s: %s fail, against %s with %s", failing, with, without, passing);
 	if (json_get_string(cause, "threshold_text"))
 		add_line(lines, "it %s", text_at(cause, "threshold_text"));
 }
@@ -153,12 +168,14 @@ static void add_code_changes(const json_t *changes, struct strv *lines)
 	for (size_t i = 0; i < MIN_OF(json_array_size(commits), MOST_ITEMS); i++) {
 		const json_t *commit = json_array_get(commits, i);
 		const char *id = text_at(commit, "commit");
+		const char *function = text_at(commit, "function");
 
-		add_line(lines, "differs by commit %.*s %s", git_short_length(id), id,
-			 text_at(commit, "subject"));
+		add_line(lines, "commit %.*s%s%s: %s", git_short_length(id), id,
+			 *function ? " changes " : "", function, text_at(commit, "subject"));
 	}
 	if (count > MOST_ITEMS)
-		add_line(lines, "and by %zu more", count - MOST_ITEMS);
+		add_line(lines, "and %zu more commit%s between the two runs", count - MOST_ITEMS,
+			 plural(count - MOST_ITEMS));
 }
 
 static void describe_why(const struct investigation *investigation, const json_t *result,
@@ -168,8 +185,14 @@ static void describe_why(const struct investigation *investigation, const json_t
 	const char *passing = json_get_string(result, "passing");
 	size_t count = json_array_size(causes);
 
-	for (size_t i = 0; i < MIN_OF(count, MOST_ITEMS); i++)
-		add_cause(json_array_get(causes, i), lines);
+	for (size_t i = 0; i < MIN_OF(count, MOST_ITEMS); i++) {
+		const json_t *cause = json_array_get(causes, i);
+
+		if (str_equal(text_at(cause, "kind"), "chance"))
+			add_flake_source(cause, lines);
+		else if (str_equal(text_at(cause, "kind"), "difference"))
+			add_difference(result, cause, lines);
+	}
 	if (count > MOST_ITEMS)
 		add_line(lines, "and %zu more", count - MOST_ITEMS);
 	if (lines->count == 0 && step_says(investigation, STEP_WHY, "unexplained"))
@@ -177,9 +200,7 @@ static void describe_why(const struct investigation *investigation, const json_t
 			 passing ? "argument or setting" : "setting or file",
 			 passing ?: "your shell's");
 	else if (lines->count == 0)
-		strv_push(lines, json_get_bool(result, "complete")
-					 ? "unknown: the failure did not come back for this step"
-					 : "unknown: give more time with --time-budget");
+		add_no_answer(result, lines);
 	add_code_changes(json_object_get(result, "changes"), lines);
 }
 
@@ -201,9 +222,7 @@ static void describe_minimum(const struct investigation *investigation, const js
 	cleanup_strv struct strv argv = { 0 };
 
 	if (!step_says(investigation, STEP_MINIMIZE, "minimized")) {
-		strv_push(lines, json_get_bool(result, "complete")
-					 ? "unknown: the failure did not come back for this step"
-					 : "unknown: give more time with --time-budget");
+		add_no_answer(result, lines);
 		return;
 	}
 	json_to_strv(json_object_get(result, "argv"), &argv);
@@ -268,7 +287,7 @@ static void describe_ranking(const struct investigation *investigation, const js
 			 json_get_integer(line, "line"), text_at(line, "function"), source);
 	}
 	if (lines->count == 0)
-		strv_push(lines, "unknown: the failure did not come back for this step");
+		strv_push(lines, NO_FAILURE);
 	else if (json_get_integer(result, "passing") == 0)
 		strv_push(lines, "this is a guess: record passing tests beside it to compare with");
 	else if (tied > MOST_ITEMS)

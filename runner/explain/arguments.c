@@ -10,6 +10,8 @@
 /* Replays for the rate: more of them where the first did not show the failure. */
 #define REPLAYS_AFTER_HIT "20"
 #define REPLAYS_AFTER_MISS "50"
+/* Below this rate, a search takes thousands of replays. */
+#define RARE_RATE 0.2
 
 static void add_option(struct strv *arguments, const char *name, const char *value)
 {
@@ -45,11 +47,12 @@ static void add_common(const struct investigation *investigation, struct strv *a
 
 static const char *need_failure(const struct investigation *investigation)
 {
-	if (investigation_reproduced(investigation))
-		return NULL;
-	return step_says(investigation, STEP_PIN, "pinned")
-		       ? "only the pinned record fails; explain that one"
-		       : "the failure must come back first";
+	const json_t *stability = step_result(investigation, STEP_STABILITY);
+
+	if (step_says(investigation, STEP_PIN, "pinned") &&
+	    json_get_number(stability, "rate") < RARE_RATE)
+		return "it fails too rarely; explain the pinned record";
+	return investigation_reproduced(investigation) ? NULL : "the failure must come back first";
 }
 
 const char *plan_stability(const struct investigation *investigation, struct strv *arguments)
@@ -140,6 +143,14 @@ const char *plan_minimize(const struct investigation *investigation, struct strv
 {
 	const char *obstacle = plan_experiment(investigation, arguments);
 
+	/* The pinned record needs one replay for each cut, where a flaky one needs many. */
+	if (step_says(investigation, STEP_PIN, "pinned")) {
+		const char *pinned =
+			json_get_string(step_result(investigation, STEP_PIN), "record");
+
+		str_replace(&arguments->items[0], path_for_display(pinned));
+		obstacle = NULL;
+	}
 	add_options(arguments, "file", &investigation->request->files);
 	if (investigation->request->files.count == 0)
 		add_inputs(&investigation->loaded->record, arguments);

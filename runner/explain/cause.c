@@ -45,7 +45,7 @@ static char *describe_pinned(const struct investigation *investigation)
 
 	if (race || !json_get_string(chance, "value"))
 		return race;
-	return xasprintf("chance: it fails when %s", json_get_string(chance, "value"));
+	return xasprintf("it fails by chance, as when %s", json_get_string(chance, "value"));
 }
 
 static char *describe_commit(const struct investigation *investigation)
@@ -65,25 +65,55 @@ static char *describe_forced(const struct investigation *investigation)
 		       : NULL;
 }
 
+/* Of a file that both runs have, `why` gives the size and the digest, which tell a reader little.
+ */
+char *cause_describe_state(const json_t *why, const json_t *cause, bool failing)
+{
+	const char *other = json_get_string(why, "passing") ? "the passing run's" : "today's";
+
+	if (!str_equal(json_get_string(cause, "factor"), "file") ||
+	    !json_get_string(cause, "failing") || !json_get_string(cause, "passing"))
+		return xstrdup(json_get_string(cause, failing ? "fails_with" : "passes_with"));
+	return xasprintf("%s %s", failing ? "the recorded" : other,
+			 path_basename(json_get_string(cause, "name")));
+}
+
+static void add_likely_change(const json_t *changes, struct buf *text)
+{
+	const json_t *commit = json_array_get(json_object_get(changes, "commits"), 0);
+	const json_t *sources = json_object_get(changes, "sources");
+	const char *id = json_get_string(commit, "commit");
+
+	if (json_get_integer(changes, "commit_count") == 1)
+		buf_printf(text, "; the runs differ by commit %.*s", git_short_length(id), id);
+	else if (json_array_size(sources) > 0)
+		buf_printf(text, "; %s%s changed", json_string_value(json_array_get(sources, 0)),
+			   json_array_size(sources) > 1 ? " and other sources" : "");
+}
+
 /* Causes of one set act together, and each set is enough. */
 static char *describe_differences(const struct investigation *investigation)
 {
-	const json_t *causes = json_object_get(step_result(investigation, STEP_WHY), "causes");
+	const json_t *why = step_result(investigation, STEP_WHY);
 	cleanup_buf struct buf text = { 0 };
 	const json_t *cause;
 	int64_t set = 0;
 	size_t i;
 
-	json_array_foreach(causes, i, cause) {
-		const char *state = json_get_string(cause, "fails_with");
+	json_array_foreach(json_object_get(why, "causes"), i, cause) {
+		if (!json_get_string(cause, "fails_with"))
+			continue;
+		cleanup_free char *state = cause_describe_state(why, cause, true);
 		const char *joint = json_get_integer(cause, "set") == set ? " and " : ", or ";
 
-		if (!state)
-			continue;
 		buf_printf(&text, "%s%s", text.length > 0 ? joint : "it fails with ", state);
 		set = json_get_integer(cause, "set");
 	}
-	return text.length > 0 ? buf_take(&text) : NULL;
+	if (text.length == 0)
+		return NULL;
+	if (!step_says(investigation, STEP_BISECT, "found"))
+		add_likely_change(json_object_get(why, "changes"), &text);
+	return buf_take(&text);
 }
 
 static char *describe_flake_source(const struct investigation *investigation)

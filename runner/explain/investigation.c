@@ -92,6 +92,13 @@ static const char *reason_for(enum step_kind kind, const struct error *cause)
 	return kind == STEP_LOCALIZE && cause->code == ENODATA ? NO_COVERAGE : cause->message;
 }
 
+/* Where the recorded build has none, `localize` tries today's, and that may not fail. */
+static bool found_no_coverage(const json_t *localization)
+{
+	return json_get_bool(localization, "current") &&
+	       json_array_size(json_object_get(localization, "ranking")) == 0;
+}
+
 static int take_step(struct investigation *investigation, enum step_kind kind, step_planner *plan,
 		     struct step_outcome *outcome, struct error *err)
 {
@@ -108,8 +115,14 @@ static int take_step(struct investigation *investigation, enum step_kind kind, s
 		return 0;
 	}
 	cleanup_free char *typed = shell_join(&arguments);
-	int r = subcommand_run(command_of(investigation, kind), &arguments, deadline,
-			       &outcome->result, err);
+	struct subcommand subcommand = { command_of(investigation, kind), &arguments, deadline,
+					 .is_quiet = kind != STEP_REPLAY };
+	int r = subcommand_run(&subcommand, &outcome->result, err);
+
+	if (r == 0 && kind == STEP_LOCALIZE && found_no_coverage(outcome->result)) {
+		json_release(&outcome->result);
+		r = error_say(err, ENODATA, NO_COVERAGE);
+	}
 
 	if (r < 0)
 		outcome->skipped = xstrdup(reason_for(kind, err));

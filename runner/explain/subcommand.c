@@ -16,16 +16,18 @@
 #define POLL_MILLISECONDS 100
 #define READ_SIZE (64 * KIB)
 
-static _Noreturn void run_child(const struct command *command, const struct strv *arguments,
-				int result_fd, struct error *err)
+static _Noreturn void run_child(const struct subcommand *subcommand, int result_fd,
+				struct error *err)
 {
 	struct strv words = { 0 };
 
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	strv_push(&words, "--json");
-	strv_extend(&words, arguments);
+	strv_extend(&words, subcommand->arguments);
 	terminal_send_json_to(result_fd);
-	int r = command_call(command, words.items, err);
+	if (subcommand->is_quiet)
+		terminal_mute_warnings();
+	int r = command_call(subcommand->command, words.items, err);
 
 	progress_clear();
 	/* Not exit: that would remove the parent's temporary files. */
@@ -52,9 +54,9 @@ static void read_result(int fd, pid_t child, double deadline, struct buf *text)
 	}
 }
 
-int subcommand_run(const struct command *command, const struct strv *arguments, double deadline,
-		   json_t **ret, struct error *err)
+int subcommand_run(const struct subcommand *subcommand, json_t **ret, struct error *err)
 {
+	const struct command *command = subcommand->command;
 	cleanup(shared_error_release) struct error *shared = shared_error_create();
 	cleanup_buf struct buf text = { 0 };
 	int ends[2];
@@ -70,14 +72,14 @@ int subcommand_run(const struct command *command, const struct strv *arguments, 
 
 	if (child == 0) {
 		close(reader);
-		run_child(command, arguments, ends[1], shared);
+		run_child(subcommand, ends[1], shared);
 	}
 	int r = child < 0 ? error_set(err, errno, "cannot run %s", command->name) : 0;
 
 	close(ends[1]);
 	if (r < 0)
 		return r;
-	read_result(reader, child, deadline, &text);
+	read_result(reader, child, subcommand->deadline, &text);
 	TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
 	if (WIFEXITED(status) && WEXITSTATUS(status) == 1)
 		return error_say(err, shared->code, "%s", shared->message);

@@ -151,7 +151,11 @@ static void view_code_changes(const struct code_changes *changes)
 	for (const struct commit_title *commit = changes->commits.items; commits-- > 0; commit++) {
 		cleanup_free char *subject = text_clipped(commit->subject, terminal_width() - 30);
 
-		say_field("", "%.*s %s", git_short_length(commit->id), commit->id, subject);
+		say(STYLE_PLAIN, "  %-12s %.*s %s", "", git_short_length(commit->id), commit->id,
+		    subject);
+		if (commit->function)
+			say(STYLE_BOLD, "  (changes %s)", commit->function);
+		say(STYLE_PLAIN, "\n");
 	}
 	if (changes->bisect_command)
 		say_field("next", "%s", changes->bisect_command);

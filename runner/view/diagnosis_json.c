@@ -98,8 +98,9 @@ static json_t *code_changes_to_json(const struct code_changes *changes)
 	json_t *commits = json_array();
 
 	vec_foreach(commit, &changes->commits)
-		json_append(commits, json_pack("{s:o, s:o}", "commit", json_text(commit->id),
-					       "subject", json_text(commit->subject)));
+		json_append(commits, json_pack("{s:o, s:o, s:o}", "commit", json_text(commit->id),
+					       "subject", json_text(commit->subject), "function",
+					       json_text(commit->function)));
 	json_set(json, "sources", json_texts(&changes->sources));
 	json_set(json, "commits", commits);
 	json_set_count(json, "commit_count", changes->commit_count);

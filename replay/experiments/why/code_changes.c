@@ -1,5 +1,6 @@
 #include "replay/experiments/why/code_changes.h"
 
+#include "analyze/logs/finding/frames.h"
 #include "analyze/logs/symbols/excerpt.h"
 #include "base/file.h"
 #include "base/path.h"
@@ -96,32 +97,95 @@ static void list_sources(const struct loaded_record *failing, const struct range
 	}
 }
 
+/* The items of `git log -z`, over the commits that only one side has, and that touch `paths`. */
+static void git_log(const struct range *range, const char *options, char *const *paths,
+		    size_t count, struct strv *items)
+{
+	cleanup_strv struct strv arguments = { 0 };
+
+	strv_split(&arguments, "log -z --no-merges --no-show-signature --no-color", " ");
+	strv_split(&arguments, options, " ");
+	strv_push_owned(&arguments, xasprintf("%s...%s", range->failing, range->passing));
+	strv_push(&arguments, "--");
+	for (size_t i = 0; i < count; i++)
+		strv_push_owned(&arguments, xasprintf(":(top,literal)%s", paths[i]));
+	git_list(range->repository, (const char *const *)arguments.items, items);
+}
+
+/* The header of a hunk quotes the first line of the function that it lies in. */
+static bool patch_changes(const char *patch, const char *function)
+{
+	const char *name = strrchr(function, ':') ? strrchr(function, ':') + 1 : function;
+
+	for (const char *at = patch; *name && (at = strstr(at, "\n@@ ")); at++) {
+		cleanup_free char *header = xstrndup(at + 1, strcspn(at + 1, "\n("));
+
+		if (text_names_file(header, name))
+			return true;
+	}
+	return false;
+}
+
+static const char *function_changed_by(const char *patch, const struct finding *finding)
+{
+	vec_foreach(stack, &finding->stacks)
+		vec_foreach(frame, stack)
+			if (frame->function && frame_is_user(frame) &&
+			    patch_changes(patch, frame->function))
+				return frame->function;
+	return finding->function && patch_changes(patch, finding->function) ? finding->function
+									    : NULL;
+}
+
+/* `line` starts with the commit's name, and has its subject after a blank. */
+static void add_commit(const char *line, const char *function, struct code_changes *out)
+{
+	size_t length = strcspn(line, " \n");
+	const char *subject = line + length + (line[length] == ' ');
+
+	vec_foreach(commit, &out->commits)
+		if (strncmp(commit->id, line, length) == 0)
+			return;
+	if (out->commits.count < MOST_COMMITS)
+		vec_push(&out->commits,
+			 (struct commit_title){ xstrndup(line, length),
+						xstrndup(subject, strcspn(subject, "\n")),
+						function });
+}
+
+/* The format puts a NUL before each title and -z one after it, so titles and patches alternate. */
+static void list_commits_on_stack(const struct range *range, const struct finding *finding,
+				  struct code_changes *out)
+{
+	cleanup_strv struct strv items = { 0 };
+
+	if (out->named_sources == 0)
+		return;
+	git_log(range, "-200 -U0 --no-ext-diff --no-textconv --format=%x00%H%x20%s",
+		out->sources.items, out->named_sources, &items);
+	for (size_t i = 1; i + 1 < items.count; i += 2) {
+		const char *function = function_changed_by(items.items[i + 1], finding);
+
+		if (function)
+			add_commit(items.items[i], function, out);
+	}
+}
+
 /* With `paths`, only the commits that touch one of them. */
 static void list_commits(const struct range *range, const struct strv *paths,
 			 struct code_changes *out)
 {
 	cleanup_free char *base =
 		git_ask(range->repository, TOOL_ARGV("merge-base", range->failing, range->passing));
-	cleanup_strv struct strv arguments = { 0 };
 	cleanup_strv struct strv lines = { 0 };
 
 	out->relation = str_equal(base, range->passing)	  ? PASSING_IS_OLDER
 			: str_equal(base, range->failing) ? PASSING_IS_NEWER
 							  : PASSING_IS_APART;
-	strv_split(&arguments, "log -z --no-merges --no-show-signature --format=%H%x20%s", " ");
-	strv_push_owned(&arguments, xasprintf("%s...%s", range->failing, range->passing));
-	strv_push(&arguments, "--");
-	strv_foreach(path, paths)
-		strv_push_owned(&arguments, xasprintf(":(top,literal)%s", path));
-	git_list(range->repository, (const char *const *)arguments.items, &lines);
+	git_log(range, "--format=%H%x20%s", paths->items, paths->count, &lines);
 	out->commit_count = lines.count;
-	for (size_t i = 0; i < MIN_OF(lines.count, MOST_COMMITS); i++) {
-		const char *line = lines.items[i];
-		size_t length = strcspn(line, " ");
-
-		vec_push(&out->commits, (struct commit_title){ xstrndup(line, length),
-							       str_trimmed(line + length) });
-	}
+	strv_foreach(line, &lines)
+		add_commit(line, NULL, out);
 }
 
 void code_changes_find(const struct loaded_record *failing, const struct counterpart *counterpart,
@@ -137,8 +201,10 @@ void code_changes_find(const struct loaded_record *failing, const struct counter
 		strv_release(&tracked);
 		list_sources(failing, &range, factors, out);
 	}
-	if (range.failing && range.passing && !str_equal(range.failing, range.passing))
+	if (range.failing && range.passing && !str_equal(range.failing, range.passing)) {
+		list_commits_on_stack(&range, failing->analysis.primary, out);
 		list_commits(&range, &tracked, out);
+	}
 	if (!range.failing || code_changes_are_empty(out))
 		return;
 	cleanup_free char *run = shell_quote(failing->path);

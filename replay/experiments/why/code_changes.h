@@ -14,13 +14,15 @@ enum commit_relation {
 struct commit_title {
 	char *id;
 	char *subject;
+	const char *function; /* one on the failure's stacks that it changes, or NULL */
 };
 
 struct code_changes {
 	struct strv sources;  /* relative to the workspace */
 	size_t named_sources; /* how many of them the failure's report names; those come first */
 	struct {
-		VEC_OF(struct commit_title); /* the newest first, and at most 100 */
+		VEC_OF(struct commit_title); /* at most 100: those with a function, then the newest
+					      */
 	} commits;
 	size_t commit_count;
 	enum commit_relation relation;
