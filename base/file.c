@@ -160,18 +160,35 @@ static int put_in_place(const char *temporary, const char *path, enum durability
 	return rename(temporary, path);
 }
 
-int file_publish_as(const char *path, const void *bytes, size_t length, enum durability durability,
-		    struct error *err)
+/* `r` says how the writing of `temporary` went. */
+static int finish_publishing(const char *temporary, int r, const char *path,
+			     enum durability durability, struct error *err)
 {
-	cleanup_free char *temporary = file_temporary_sibling(path);
-	int r = write_new(temporary, bytes, length);
-
 	if (r == 0 && put_in_place(temporary, path, durability) < 0)
 		r = -errno;
 	if (r == 0)
 		return 0;
 	unlink(temporary);
 	return error_set(err, -r, "cannot write %s", path);
+}
+
+int file_publish_as(const char *path, const void *bytes, size_t length, enum durability durability,
+		    struct error *err)
+{
+	cleanup_free char *temporary = file_temporary_sibling(path);
+
+	return finish_publishing(temporary, write_new(temporary, bytes, length), path, durability,
+				 err);
+}
+
+int file_publish_by(const char *path, int (*produce)(int fd, const void *data), const void *data,
+		    struct error *err)
+{
+	cleanup_free char *temporary = file_temporary_sibling(path);
+	int fd = open(temporary, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	int r = fd < 0 ? error_result(errno) : close_written(fd, produce(fd, data));
+
+	return finish_publishing(temporary, r, path, DURABILITY_USUAL, err);
 }
 
 int file_publish(const char *path, const void *bytes, size_t length, struct error *err)

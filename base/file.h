@@ -38,6 +38,9 @@ enum durability {
 };
 int file_publish_as(const char *path, const void *bytes, size_t length, enum durability durability,
 		    struct error *err);
+/* As file_publish, for contents that `produce` writes to a descriptor. That returns -errno. */
+int file_publish_by(const char *path, int (*produce)(int fd, const void *data), const void *data,
+		    struct error *err);
 /* A name beside `path` that no other process, on any host, is using. */
 ALLOCATES char *file_temporary_sibling(const char *path);
 /* `to` must not exist. */

@@ -67,7 +67,9 @@ check_verify() {
 }
 
 check_bisect() {
-    is_as before -x 'bisect.json*' -x '.*.tmp'
+    is_as before -x 'bisect.json*'
+    run -0 refail prune "$T/runs" --older-than 0s --dry-run --json
+    assert_json '.spared == []'
     run -0 refail "$@" --json
     assert_json ".commit == \"$(git rev-parse HEAD~)\""
 }

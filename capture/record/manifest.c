@@ -1,6 +1,7 @@
 #include "capture/record/manifest.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -8,6 +9,9 @@
 #include "base/text.h"
 
 #define MANIFEST_LIMIT (256 * MIB)
+#define FIRST_LINE "{\"entries\": ["
+#define LAST_LINE "]}"
+#define PIECE MIB
 
 static const char *const type_names[] = {
 	[ENTRY_FILE] = "file",
@@ -38,23 +42,43 @@ static const struct flag {
 	{ "disk_full", offsetof(struct entry, disk_full) },
 };
 
+static uint32_t *find_slot(const struct manifest *manifest, const char *path)
+{
+	for (size_t i = hash_bytes(path, strlen(path));; i++) {
+		uint32_t *slot = &manifest->slots[i & (manifest->slot_count - 1)];
+
+		if (!*slot || strcmp(manifest->items[*slot - 1].path, path) == 0)
+			return slot;
+	}
+}
+
+static void grow_slots(struct manifest *manifest)
+{
+	free(manifest->slots);
+	manifest->slot_count = MAX_OF(64, 2 * manifest->slot_count);
+	manifest->slots = xcalloc(manifest->slot_count, sizeof(*manifest->slots));
+	for (size_t i = 0; i < manifest->count; i++)
+		*find_slot(manifest, manifest->items[i].path) = (uint32_t)i + 1;
+}
+
 struct entry *manifest_find(const struct manifest *manifest, const char *path)
 {
-	const struct map_entry *found = map_find(&manifest->by_path, path);
+	uint32_t position = manifest->count > 0 ? *find_slot(manifest, path) : 0;
 
-	return found ? &manifest->items[found->index] : NULL;
+	return position ? &manifest->items[position - 1] : NULL;
 }
 
 struct entry *manifest_add(struct manifest *manifest, const char *path, bool *ret_is_new)
 {
-	bool is_new;
-	struct map_entry *slot = map_add(&manifest->by_path, path, &is_new);
+	if (2 * manifest->count >= manifest->slot_count)
+		grow_slots(manifest);
+	uint32_t *slot = find_slot(manifest, path);
 
 	if (ret_is_new)
-		*ret_is_new = is_new;
-	if (!is_new)
-		return &manifest->items[slot->index];
-	slot->index = manifest->count;
+		*ret_is_new = !*slot;
+	if (*slot)
+		return &manifest->items[*slot - 1];
+	*slot = (uint32_t)manifest->count + 1;
 	return vec_push(manifest, (struct entry){ .path = xstrdup(path) });
 }
 
@@ -93,7 +117,8 @@ void manifest_release(struct manifest *manifest)
 	vec_foreach(entry, manifest)
 		entry_release(entry);
 	vec_release(manifest);
-	map_release(&manifest->by_path);
+	free(manifest->slots);
+	*manifest = (struct manifest){ 0 };
 }
 
 void entry_set_status(struct entry *entry, const struct stat *status)
@@ -189,23 +214,30 @@ json_t *entry_to_json(const struct entry *entry)
 	return json_loadb(text.data, text.length, 0, NULL);
 }
 
-/* One entry a line. */
-static void format(const struct manifest *manifest, struct buf *out)
+/* One entry a line, and a piece at a time. */
+static int write_entries(int fd, const void *data)
 {
-	buf_add_str(out, "{\"entries\": [");
+	const struct manifest *manifest = data;
+	cleanup_buf struct buf text = { 0 };
+
+	buf_add_str(&text, FIRST_LINE);
 	vec_foreach(entry, manifest) {
-		buf_add_str(out, entry == manifest->items ? "\n" : ",\n");
-		format_entry(entry, out);
+		int r = text.length < PIECE ? 0 : fd_write_all(fd, text.data, text.length);
+
+		if (r < 0)
+			return r;
+		if (text.length >= PIECE)
+			buf_release(&text);
+		buf_add_str(&text, entry == manifest->items ? "\n" : ",\n");
+		format_entry(entry, &text);
 	}
-	buf_add_str(out, "\n]}\n");
+	buf_add_str(&text, "\n" LAST_LINE "\n");
+	return fd_write_all(fd, text.data, text.length);
 }
 
 int manifest_write(const struct manifest *manifest, const char *path, struct error *err)
 {
-	cleanup_buf struct buf text = { 0 };
-
-	format(manifest, &text);
-	return file_publish(path, text.data, text.length, err);
+	return file_publish_by(path, write_entries, manifest, err);
 }
 
 static int index_of(const char *name, const char *const *names, int otherwise)
@@ -265,7 +297,43 @@ static int check_folders(const struct manifest *manifest, const struct entry *en
 	return 0;
 }
 
-int manifest_read(const char *path, struct manifest *manifest, struct error *err)
+/*
+ * As one JSON value, a manifest takes ten times its size in memory. So one that is laid out as we
+ * write it is read line by line. Returns false for any other, and for one that is damaged.
+ */
+static bool read_by_lines(const char *path, struct manifest *manifest)
+{
+	cleanup_fd int fd = file_open_regular(path, NULL);
+	struct stat status;
+
+	if (fd < 0 || fstat(fd, &status) < 0 || (uint64_t)status.st_size > MANIFEST_LIMIT)
+		return false;
+	FILE *file = fdopen(fd, "r");
+	cleanup_free char *line = NULL;
+	size_t size = 0;
+
+	if (!file)
+		return false;
+	fd = -1;
+	bool is_good = getline(&line, &size, file) > 0 && str_equal(line, FIRST_LINE "\n");
+
+	for (bool has_more = true; is_good && has_more;) {
+		ssize_t length = getline(&line, &size, file);
+
+		has_more = length > 2 && line[length - 2] == ',';
+		cleanup_json json_t *json =
+			length > 2 ? json_loadb(line, (size_t)length - (has_more ? 2 : 0), 0, NULL)
+				   : NULL;
+
+		is_good = json && entry_from_json(json, manifest, NULL) == 0;
+	}
+	is_good = is_good && getline(&line, &size, file) > 0 && str_equal(line, LAST_LINE "\n") &&
+		  getc(file) == EOF;
+	fclose(file);
+	return is_good;
+}
+
+static int read_whole(const char *path, struct manifest *manifest, struct error *err)
 {
 	cleanup_json json_t *json = NULL;
 	int r = json_read_file(path, MANIFEST_LIMIT, &json, err);
@@ -275,6 +343,17 @@ int manifest_read(const char *path, struct manifest *manifest, struct error *err
 		return error_say(err, EBADMSG, "it has no list of entries");
 	for (size_t i = 0; r == 0 && i < json_array_size(entries); i++)
 		r = entry_from_json(json_array_get(entries, i), manifest, err);
+	return r;
+}
+
+int manifest_read(const char *path, struct manifest *manifest, struct error *err)
+{
+	int r = 0;
+
+	if (!read_by_lines(path, manifest)) {
+		manifest_release(manifest);
+		r = read_whole(path, manifest, err);
+	}
 	for (size_t i = 0; r == 0 && i < manifest->count; i++)
 		r = check_folders(manifest, &manifest->items[i], err);
 	return r;

@@ -58,7 +58,10 @@ struct entry {
 
 struct manifest {
 	VEC_OF(struct entry);
-	struct map by_path;
+	/* A hash table of positions from 1. A map would copy each path, and there can be 200,000.
+	 */
+	uint32_t *slots;
+	size_t slot_count;
 };
 
 /* Both results stay valid until the next manifest_add. A new entry has only its path. */
@@ -95,5 +98,5 @@ ALLOCATES char *entry_describe_left_out(const struct entry *entry);
 json_t *entry_to_json(const struct entry *entry);
 /* Replaces the file in one step. */
 int manifest_write(const struct manifest *manifest, const char *path, struct error *err);
-/* Refuses a path that could lead a replay to write outside its own folder. */
+/* Fills an empty one. Refuses a path that could lead a replay to write outside its own folder. */
 int manifest_read(const char *path, struct manifest *manifest, struct error *err);

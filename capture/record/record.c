@@ -72,12 +72,16 @@ static void remove_temporary_files(const char *dir, const char *prefix)
 
 void record_remove_debris(const char *dir)
 {
-	static const char *const published[] = { RECORD_JSON, RECORD_MANIFEST, RECORD_CONFIG };
+	static const char *const published[] = { RECORD_JSON, RECORD_MANIFEST, RECORD_CONFIG,
+						 RECORD_STABILITY };
 	cleanup_free char *log = path_join(dir, RECORD_LOG);
 	cleanup_free char *files = path_join(dir, RECORD_FILES);
 	cleanup_fd int fd = file_open_regular(log, NULL);
+	cleanup_fd int folder = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-	if (fd < 0 || is_locked(fd))
+	/* `verify` locks the folder while it changes the record. */
+	if (fd < 0 || is_locked(fd) ||
+	    (flock(folder, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK))
 		return;
 	array_foreach(name, published)
 		remove_temporary_files(dir, *name);

@@ -47,10 +47,11 @@ static void seal_if_killed(const char *dir)
 	cleanup_record struct record record = { 0 };
 	struct error cause;
 
-	if (record_load(dir, &record, NULL) < 0 || record.state == RECORD_SEALED ||
-	    record_is_live(&record))
+	if (record_load(dir, &record, NULL) < 0 || record_is_live(&record))
 		return;
 	record_remove_debris(dir);
+	if (record.state == RECORD_SEALED)
+		return;
 	str_replace(&record.dir, path_resolve(dir));
 	if (seal_abandoned(&record, &cause) < 0)
 		terminal_warn("%s", cause.message);

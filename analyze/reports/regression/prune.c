@@ -38,6 +38,12 @@ static bool is_selected(const struct run_summary *run, const struct prune_option
 	       (options->older_than < 0 || age > options->older_than);
 }
 
+/* What a killed command was writing, such as bisect.json.1234-5f0c.tmp. */
+static bool is_debris(const char *name)
+{
+	return strstr(name, ".json.") && str_ends(name, ".tmp");
+}
+
 static int check_removable(const char *dir, struct error *err)
 {
 	cleanup_free char *target = file_link_target(dir);
@@ -53,7 +59,7 @@ static int check_removable(const char *dir, struct error *err)
 		return error_say(err, EBUSY, "it is still being recorded");
 	r = dir_list(dir, SIZE_MAX, &names, err);
 	strv_foreach(name, &names)
-		if (!str_in(name, record.legacy ? legacy_names : own_names))
+		if (!str_in(name, record.legacy ? legacy_names : own_names) && !is_debris(name))
 			return error_say(err, ENOTEMPTY,
 					 "it holds %s, which is no part of a record", name);
 	return r;
