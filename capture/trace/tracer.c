@@ -15,6 +15,7 @@
 /* As many as the kernel follows. */
 #define INTERPRETER_DEPTH 5
 #define FOLDER_DEPTH 64
+#define MOST_REMEMBERED 30000
 
 struct tracer {
 	struct watcher watcher;
@@ -101,7 +102,7 @@ static void report_contents(struct tracer *tracer, const struct trap *trap, cons
 
 	if ((known && known->index & 1U << access) || !trap_is_live(trap))
 		return;
-	if (tracer->reported.count >= MOST_TOUCHED)
+	if (tracer->reported.count >= MOST_REMEMBERED)
 		forget_names(tracer);
 	map_add(&tracer->reported, path, NULL)->index |= 1U << access;
 	cleanup_free char *real = resolve(tracer, path);

@@ -156,11 +156,27 @@ static int hold_session(const struct execution *execution, struct session sessio
 	return r < 0 ? r : record_publish(record, err);
 }
 
+/* The supervisor only reads the manifest, which can be large. */
+static void copy_but_manifest(struct record *to, const struct record *from)
+{
+	struct record bare = *from;
+
+	bare.manifest = (struct manifest){ 0 };
+	record_copy(to, &bare);
+	to->manifest = from->manifest;
+}
+
+static void release_own_parts(struct record *record)
+{
+	record->manifest = (struct manifest){ 0 };
+	record_release(record);
+}
+
 static int supervise(const struct execution *execution, struct report *report)
 {
 	const struct replay_request *request = execution->request;
 	cleanup_fd int out = open(execution->sandbox->out, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	cleanup_record struct record record = { 0 };
+	cleanup(release_own_parts) struct record record = { 0 };
 	cleanup_strv struct strv argv = { 0 };
 	cleanup_strv struct strv env = { 0 };
 	cleanup_strv struct strv logs = { 0 };
@@ -176,7 +192,7 @@ static int supervise(const struct execution *execution, struct report *report)
 	r = is_remote ? remote_gdb_fork(execution->record, &debugger_fd, &report->error) : 0;
 	if (is_remote && debugger_fd < 0)
 		return report->error.code ? error_result(report->error.code) : r;
-	record_copy(&record, execution->record);
+	copy_but_manifest(&record, execution->record);
 	machine_enter(&record, execution->sandbox->is_plain ? MACHINE_SHARED
 			       : request->interactive	    ? MACHINE_INTERACTIVE
 							    : MACHINE_PRIVATE);

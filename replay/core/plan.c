@@ -174,6 +174,8 @@ int plan_make(const struct loaded_record *loaded, const struct changes *changes,
 
 void plan_release(struct plan *plan)
 {
+	if (plan->borrows_manifest)
+		plan->record.manifest = (struct manifest){ 0 };
 	record_release(&plan->record);
 	strv_release(&plan->wanted_argv);
 	strv_release(&plan->wanted_env);

@@ -16,6 +16,7 @@ struct plan {
 	double timeout;
 	int timeout_signal;
 	bool want_stacks;
+	bool borrows_manifest; /* the sealed replay owns it, since a copy can take 50 MB */
 };
 
 #define cleanup_plan cleanup(plan_release)

@@ -144,7 +144,9 @@ static int replay_once(const struct loaded_record *loaded, const struct replay_r
 		drift_add(&replay->drift, item->severity, item->what, item->name, item->recorded,
 			  item->replayed);
 	r = replay_seal(&plan, out, request->disposable, replay, err);
-	return r < 0 ? r : replay_judge(loaded, changes, &plan, request->disposable, replay, err);
+	if (r == 0)
+		r = replay_judge(loaded, changes, &plan, request->disposable, replay, err);
+	return r < 0 || request->disposable ? r : replay_store(&plan, replay, err);
 }
 
 /* One more run, of which only the result is wanted. A flaky test may hang this time. */

@@ -55,10 +55,11 @@ static void keep_used_files(const struct plan *plan, struct replay *replay)
 	}
 }
 
-static int take_over_files(const struct plan *plan, bool disposable, struct record *record,
+static int take_over_files(struct plan *plan, bool disposable, struct record *record,
 			   struct error *err)
 {
-	manifest_copy(&record->manifest, &plan->record.manifest);
+	record->manifest = plan->record.manifest;
+	plan->borrows_manifest = true;
 	if (!disposable)
 		return record->manifest.count > 0 ? store_adopt(&plan->record, record, err) : 0;
 	vec_foreach(entry, &record->manifest)
@@ -89,12 +90,18 @@ int replay_seal(struct plan *plan, const char *out, bool disposable, struct repl
 		return r;
 	record->state = RECORD_SEALED;
 	analysis_summarize(&replay->analysis, &record->result);
-	if (disposable)
-		return 0;
+	if (!disposable)
+		record_note_sizes(record);
+	return 0;
+}
+
+int replay_store(const struct plan *plan, struct replay *replay, struct error *err)
+{
+	struct record *record = &replay->record;
+
 	if (replay->analysis.failed && record->settings.keep != KEEP_NEVER)
 		keep_used_files(plan, replay);
-	record_note_sizes(record);
-	if (record->manifest.count > 0)
-		r = record_write_manifest(record, err);
+	int r = record->manifest.count > 0 ? record_write_manifest(record, err) : 0;
+
 	return r < 0 ? r : record_publish(record, err);
 }

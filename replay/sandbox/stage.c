@@ -198,6 +198,7 @@ int stage_entries(struct sandbox *sandbox, struct error *err)
 	vec_foreach(entry, &sandbox->record->manifest)
 		if (r == 0 && is_to_stage(sandbox, entry))
 			r = stage_entry(sandbox, entry, err);
+	map_release(&sandbox->staged_inodes);
 	return r;
 }
 
