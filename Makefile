@@ -30,7 +30,8 @@ ALL_CFLAGS := -std=gnu17 $(WARNINGS) $(CFLAGS)
 LINKED := jansson cap nettle
 archive_of = $(if $(SHARED),,$(filter /%,$(shell $(CC) -print-file-name=lib$(1).a)))
 LIBS := $(foreach name,$(LINKED),$(or $(call archive_of,$(name)),-l$(name))) -Wl,--as-needed -lm -ldl -pthread $(LDLIBS)
-SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+# Unoptimized, it compiles in less than half the time, and most tests spend theirs on starting up.
+SANITIZE := -O0 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 .PHONY: all objects unit sanitized clean print-cppflags
 .DELETE_ON_ERROR:
