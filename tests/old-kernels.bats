@@ -56,6 +56,11 @@ on() { echo "on Linux $1" >&2 && clean "$BATS_FILE_TMPDIR/old-kernel" "$1" "$REF
     done
 }
 
+@test "doctor names the time namespace and Landlock where they are missing" {
+    on 5.4 doctor --json >doctor.json
+    assert_json '[.checks[] | select(.reason and .remedy).name] | contains(["uptime", "landlock"])' doctor.json
+}
+
 @test "where calls cannot be watched, --trace warns and the test runs as ever" {
     local kernel
     for kernel in 4.18 5.4; do

@@ -4,6 +4,7 @@
 #include "capture/stacks/hold.h"
 #include "capture/trace/filter.h"
 #include "replay/machine/restore.h"
+#include "replay/sandbox/landlock.h"
 #include "replay/sandbox/probe.h"
 #include "runner/cli/command.h"
 #include "runner/cli/terminal.h"
@@ -39,9 +40,13 @@ static const struct check {
 	  "a replay has this machine's uptime", "allow namespaces, and use Linux 5.6 or later" },
 	{ "hostname", machine_hostname_probe, "the recorded host name, if the failure needs it",
 	  "a replay has this host's name", "allow namespaces" },
-	{ "seccomp", notify_probe, "--trace and --inject",
-	  "runs cannot be traced, nor system calls failed",
+	{ "seccomp", notify_probe, "replays that know which files they used; --trace and --inject",
+	  "any change in the workspace leaves a passing replay unproven, and no system call can be failed",
 	  "install libseccomp 2.5, use Linux 5.9 or later, and do not run inside another tracer of this kind" },
+	{ "landlock", landlock_probe,
+	  "replays that change no file of yours, even without namespaces and seccomp",
+	  "without those two, a replay can change your files",
+	  "use Linux 5.13 or later, with landlock among the kernel's security modules" },
 	{ "ptrace", ptrace_probe, "stacks of crashes and hangs",
 	  "a crash has only the stack that its log shows",
 	  "sysctl kernel.yama.ptrace_scope=1; in Docker, add --cap-add SYS_PTRACE" },
