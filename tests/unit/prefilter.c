@@ -4,7 +4,7 @@
 
 #define TEXT_SIZE 300
 
-static const char *const words[] = { "aabab", "babbab", "abbbbaaab", "bbbbb", "abababababab" };
+static const char *const words[] = { "aab1b", "babbab", "abbbbaaab", "bbbbb", "abababababab" };
 
 static uint64_t owners_by_memmem(const char *text, size_t length)
 {
@@ -30,9 +30,9 @@ TEST(it_finds_what_memmem_finds_at_any_offset_tuned_or_not)
 		uint64_t wanted;
 
 		for (size_t i = 0; i < sizeof(text); i++)
-			text[i] = "aabbc"[rand_r(&seed) % 5];
+			text[i] = "aaabbb12"[rand_r(&seed) % 8];
 		if (round >= 10000 && round % 1000 == 0)
-			prefilter_tune(&filter, text, text + sizeof(text));
+			prefilter_tune(&filter, text, text + sizeof(text) / 2);
 		wanted = owners_by_memmem(start, length);
 		CHECK(prefilter_owners(&filter, start, start + length).bits[0] == wanted);
 		CHECK(!prefilter_find(&filter, start, start + length) == !wanted);

@@ -104,8 +104,11 @@ int reader_next_block(struct reader *reader, struct block *ret, struct error *er
 	if (!reader->started)
 		start += utf8_bom_length(start, reader->handed_out);
 	reader->started = true;
-	end = remove_all(start, end, '\0', skip_nuls);
-	end = remove_all(start, end, ESC, skip_escape);
+	/* Most blocks have neither, which one pass shows. The padding ends it. */
+	if (strchrnul(start, ESC) < end) {
+		end = remove_all(start, end, '\0', skip_nuls);
+		end = remove_all(start, end, ESC, skip_escape);
+	}
 	*ret = (struct block){ start, end };
 	return reader->handed_out > 0;
 }

@@ -48,18 +48,24 @@ struct prefilter_word {
 struct prefilter {
 	VEC_OF(struct prefilter_word);
 	uint16_t buckets[PREFILTER_BUCKETS];
-	uint8_t *sieve; /* finer than the buckets, and too costly for a small log: NULL until tuned
-			 */
+
+	/* These are too costly for a small log, and NULL until it is tuned. */
+	uint8_t *sieve;	     /* finer than the buckets */
+	uint32_t *seen;	     /* how often the samples held each hash */
+	size_t false_alarms; /* since the latest tuning */
+	size_t tunings;
 };
 
 /* `text` has at least five bytes and outlives the filter. `owner` is below OWNER_LIMIT. */
 void prefilter_add(struct prefilter *filter, const char *text, unsigned owner);
-void prefilter_tune(struct prefilter *filter, const char *start, const char *end);
+/* Whether tuning would pay: it has not been done, or the log has changed its ways since. */
+bool prefilter_wants_tuning(const struct prefilter *filter);
 void prefilter_release(struct prefilter *filter);
 
-/* Both may read, but do not match, up to 64 bytes past `end`. */
+/* These may read, but do not match, up to 64 bytes past `end`. */
 
+void prefilter_tune(struct prefilter *filter, const char *start, const char *end);
 /* A position inside the first word, give or take its length; or NULL. */
-const char *prefilter_find(const struct prefilter *filter, const char *start, const char *end);
+const char *prefilter_find(struct prefilter *filter, const char *start, const char *end);
 /* The owner of each word in the text. */
 struct owners prefilter_owners(const struct prefilter *filter, const char *start, const char *end);

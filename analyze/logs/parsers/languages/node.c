@@ -65,9 +65,12 @@ static enum parse_result feed(void *opaque, const struct log_line *line, struct 
 	bool open = thrown->finding.kind;
 	struct fields fields;
 
-	(void)scan;
 	if (state->below_place)
 		return read_below_place(state, line);
+	/* An error without a message has only its name, which is too common a word to wake us. */
+	if (!open && str_starts(text, "at ") &&
+	    match_error(line_body(scan_previous_line(scan)), false, &fields) && !fields.text.start)
+		thrown_remember(thrown, &fields, line->number - 1);
 	if ((open || thrown_is_near(thrown, line->number)) && read_frame(thrown, text))
 		return PARSE_OPEN;
 	if (open && form_match(text, "Node.js v{number}.{*}", NULL)) {
@@ -107,7 +110,7 @@ static void close_report(void *opaque, bool cut, struct scan *scan)
 }
 
 const struct parser parser_node = {
-	.triggers = TRIGGERS("Error", "Exception", "    at ", "node:internal/",
+	.triggers = TRIGGERS("Error: ", "Error [", "Exception", "    at ", "node:internal/",
 			     ".mjs:", ".cjs:", ".js:1", ".js:2", ".js:3", ".js:4", ".js:5", ".js:6",
 			     ".js:7", ".js:8", ".js:9"),
 	.state_size = sizeof(struct state),
