@@ -268,3 +268,12 @@ END
     run -1 refail diff g++.one clang++.two
     run -1 refail diff g++.one g++.two
 }
+
+@test "consoles that part for good differ without being masked to the end, and reordered ones do not" {
+    seq 210000 >a.log
+    tac a.log >reversed.log
+    sed 's/^/+/' a.log >other.log
+    run -0 refail diff --strict a.log reversed.log
+    run -1 refail diff --strict --json a.log other.log
+    assert_json '.diff | (.equal | not) and .approximate and .only_a < 210000 and .rows[0].a.line == 1'
+}

@@ -14,8 +14,8 @@
 #define PAIRING_REACH 20
 #define PAIRING_LIKENESS 0.4
 
-/* Lines without a twin, after which a diff that decides nothing stops reading. */
-#define SHOW_LIMIT 200000
+/* Lines without a twin, after which the two consoles have probably parted for good. */
+#define PARTED_LIMIT 200000
 /* How many blank lines may lie between the first departure and the line shown before it. */
 #define CONTEXT_REACH 4
 
@@ -38,9 +38,30 @@ static bool same_line(struct cursor *a, struct cursor *b)
 	return cursor_hash(a) == cursor_hash(b);
 }
 
+/*
+ * Whether one console has the cursor's line more often than the other, which proves them unequal.
+ * Counting one line is many times quicker than masking all.
+ */
+static int is_witness(struct cursor *cursor, const struct console *other, struct error *err)
+{
+	uint64_t hash = cursor_hash(cursor), own_count, other_count;
+	cleanup_free char *piece = noise_unmasked_piece(cursor->console->noise, other->noise,
+							buf_str(&cursor->masked));
+	int r;
+
+	if (!piece)
+		return false;
+	if ((r = console_count_line(cursor->console, piece, hash, &own_count, err)) < 0 ||
+	    (r = console_count_line(other, piece, hash, &other_count, err)) < 0)
+		return r;
+	return own_count != other_count;
+}
+
 static int count_lines(struct cursor *a, struct cursor *b, struct balance *balance, bool for_show,
 		       struct console_diff *diff, struct error *err)
 {
+	unsigned witnesses = 0;
+
 	for (bool move_a = true, move_b = true;;) {
 		int r;
 
@@ -52,7 +73,7 @@ static int count_lines(struct cursor *a, struct cursor *b, struct balance *balan
 		move_a = !a->at_end;
 		move_b = !b->at_end;
 		diff->empty = false;
-		if (for_show && balance->count > SHOW_LIMIT) {
+		if (for_show && balance->count > PARTED_LIMIT) {
 			diff->approximate = true;
 			return 0;
 		}
@@ -71,6 +92,14 @@ static int count_lines(struct cursor *a, struct cursor *b, struct balance *balan
 				balance_add(balance, cursor_hash(a), 1, a->position);
 			if (move_b)
 				balance_add(balance, cursor_hash(b), -1, b->position);
+			if (for_show || balance->count < (size_t)PARTED_LIMIT << witnesses)
+				continue;
+			witnesses++;
+			if ((r = move_a ? is_witness(a, b->console, err)
+					: is_witness(b, a->console, err))) {
+				diff->approximate = true;
+				return MIN_OF(r, 0);
+			}
 		}
 	}
 }
@@ -234,7 +263,7 @@ static int compute(const struct console *a, const struct console *b, bool for_sh
 	*ret = (struct console_diff){ .compared = true, .empty = true };
 	if ((r = count_lines(&cursor_a, &cursor_b, &balance, for_show, ret, err)) < 0)
 		return r;
-	ret->equal = balance_is_even(&balance);
+	ret->equal = !ret->approximate && balance_is_even(&balance);
 	return ret->equal ? 0 : describe(a, b, &balance, ret, err);
 }
 

@@ -38,7 +38,7 @@ struct console_diff {
 
 #define cleanup_console_diff cleanup(console_diff_release)
 
-/* One run's logs, read one after the other. Each is read twice if the consoles differ. */
+/* One run's logs, read one after the other. Each is read again if the consoles differ. */
 struct console {
 	const struct strv *paths;
 	const struct rules *rules;

@@ -5,6 +5,8 @@
 #include "base/text.h"
 
 #define LINE_BITS 40
+/* So that a frequent hit of one search does not repeat the other over a whole block. */
+#define SEARCH_REACH (8 * KIB)
 
 static int open_log(struct cursor *cursor, size_t index, struct error *err)
 {
@@ -140,4 +142,33 @@ void cursor_release(struct cursor *cursor)
 {
 	reader_release(&cursor->reader);
 	buf_release(&cursor->masked);
+}
+
+/* A line in a wrapper (see wrapped.h) may spell the piece with escapes, so those are read too. */
+static void skip_lines_without(struct reader *reader, const char *piece)
+{
+	const char *start = reader->rest.start, *end = reader->rest.end;
+
+	if (start == end)
+		return;
+	end = start + MIN_OF((size_t)(end - start), SEARCH_REACH);
+	end = memchr(start, '\\', (size_t)(end - start)) ?: end;
+	end = memmem(start, (size_t)(end - start), piece, strlen(piece)) ?: end;
+	if ((end = memrchr(start, '\n', (size_t)(end - start))))
+		reader_skip(reader, end + 1);
+}
+
+int console_count_line(const struct console *console, const char *piece, uint64_t hash,
+		       uint64_t *ret, struct error *err)
+{
+	cleanup_cursor struct cursor cursor = { .console = console };
+	uint64_t count = 0;
+	int r;
+
+	while ((r = cursor_advance(&cursor, err)) == 0 && !cursor.at_end) {
+		count += strstr(cursor.line.text, piece) && cursor_hash(&cursor) == hash;
+		skip_lines_without(&cursor.reader, piece);
+	}
+	*ret = count;
+	return r;
 }

@@ -34,3 +34,7 @@ uint64_t cursor_hash(struct cursor *cursor);
  */
 bool cursor_source_counts(const struct cursor *cursor);
 void cursor_release(struct cursor *cursor);
+
+/* How many lines have this hash. Only those that hold `piece` are looked at. */
+int console_count_line(const struct console *console, const char *piece, uint64_t hash,
+		       uint64_t *ret, struct error *err);

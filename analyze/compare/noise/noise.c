@@ -235,6 +235,39 @@ void noise_mask(const struct noise *noise, const char *text, size_t length, stru
 	mask(noise, text, length, false, out);
 }
 
+/* The end of such a path cannot be told from the text after it. */
+static bool relocates_to_words(const struct noise *noise)
+{
+	return noise->relocated_from && strpbrk(noise->relocated_from, " >");
+}
+
+char *noise_unmasked_piece(const struct noise *a, const struct noise *b, const char *masked)
+{
+	const char *colon = strstr(masked, ": ");
+	const char *best = NULL;
+	size_t best_length = 0;
+
+	if (relocates_to_words(a) || relocates_to_words(b))
+		return NULL;
+	/* What stands before that may be the line's source, which is no part of its text. */
+	for (const char *at = colon && colon - masked < LINE_SOURCE_SIZE ? colon + 1 : masked;
+	     *at;) {
+		const char *start = at + strspn(at, " ");
+		size_t length = strcspn(start, "</");
+
+		at = start + length;
+		at = *at == '<' ? strchrnul(at, '>') : strchrnul(at, ' ');
+		at += *at != '\0';
+		while (length && start[length - 1] == ' ')
+			length--;
+		if (length > best_length) {
+			best = start;
+			best_length = length;
+		}
+	}
+	return best ? xstrndup(best, best_length) : NULL;
+}
+
 /* Past the folders of the absolute path at `at`; or `at` itself. */
 static const char *skip_folders(const char *text, const char *at)
 {

@@ -24,6 +24,13 @@ void noise_mask(const struct noise *noise, const char *text, size_t length, stru
 /* Also masks every number, the folders of paths and the test's name: what is left names a cause. */
 void noise_mask_loosely(const struct noise *noise, const char *text, struct buf *out);
 
+/*
+ * Text that stands in every line of either run which is masked to `masked`: its longest stretch
+ * that no mask or other path can have made. NULL if there is none.
+ */
+ALLOCATES char *noise_unmasked_piece(const struct noise *a, const struct noise *b,
+				     const char *masked);
+
 /* With one word for the name of any UVM sequence, such as "dma_smoke_vseq". */
 ALLOCATES char *text_without_sequences(const char *text);
 /* Whether the whole line is noise, so that a console that lacks it is no different. */

@@ -85,7 +85,12 @@ struct finding *scan_emit(struct scan *scan, struct finding *finding)
 
 	buf_set_length(&scan->key, 0);
 	finding_add_site(finding, finding->check, &scan->key);
-	if ((site = map_find(&scan->sites, buf_str(&scan->key))))
+	site = map_find(&scan->sites, buf_str(&scan->key));
+	scan->emit_count++;
+	scan->repeat = site && finding->first_line == finding->last_line && finding->count == 1
+			       ? (struct repeat){ finding->first_line, site->index }
+			       : (struct repeat){ 0 };
+	if (site)
 		return add_repeat(&findings->items[site->index], finding);
 	if (!has_room(scan, finding)) {
 		scan->dropped += finding->count;

@@ -28,6 +28,12 @@ struct sessions {
 	VEC_OF(struct session *);
 };
 
+/* A report of one line that only added 1 to the count of an earlier finding. */
+struct repeat {
+	uint64_t line; /* 0 if it was no such report */
+	size_t finding;
+};
+
 struct scan {
 	struct rules *rules;
 	struct scan_result *result;
@@ -52,6 +58,8 @@ struct scan {
 	size_t bytes_kept;
 	uint64_t dropped;
 	bool has_fatal;
+	unsigned emit_count;  /* while the present line was read */
+	struct repeat repeat; /* the latest of those */
 };
 
 void dispatch_add_triggers(struct prefilter *filter);
