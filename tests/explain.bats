@@ -103,6 +103,18 @@ END
     assert_output_has 'numbers.txt cut from 81 B to 3 B'
 }
 
+@test "of several failed cases, each has its own cause" {
+    script t <<'END'
+echo 1..2
+[ "$FAST" ] && echo 'not ok 1 - parses' || echo 'ok 1 - parses'
+[ "$WIDE" ] && echo 'not ok 2 - prints' || echo 'ok 2 - prints'
+END
+    night FAST=1 WIDE=1 ./t
+    run -0 --separate-stderr explain --only prints
+    assert_equal "${lines[0]}" 'explained: it fails with WIDE=1'
+    assert_output_lacks parses
+}
+
 @test "a failure that needs the recorded host name is followed up with it" {
     unshare -Uru true 2>/dev/null || skip "needs user namespaces"
     script t <<<'[ "$(uname -n)" != farm12 ] || { echo "ERROR: no licence"; exit 1; }'

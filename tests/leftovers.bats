@@ -54,6 +54,8 @@ sweep() {
     sweep stability "$T/runs" -n 2 --via env
 }
 
+@test "explain leaves nothing behind" { MOMENTS=3 sweep explain "$T/bug.tar.zst" --hold '*'; }
+
 @test "why leaves nothing behind" { sweep why "$T/bug.tar.zst" --passing "$T/runs/good" -j 2; }
 
 @test "minimize leaves nothing behind" { sweep minimize "$T/runs/bad" -j 2; }

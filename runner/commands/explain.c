@@ -1,6 +1,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "replay/cases/only.h"
 #include "runner/cli/pool_options.h"
 #include "runner/cli/terminal.h"
 #include "runner/commands/table.h"
@@ -16,6 +17,7 @@ struct options {
 #define ROW(type, ...) OPTION(type, struct options, __VA_ARGS__)
 
 static const struct option_spec specs[] = {
+	ROW(STRING, request.only, 0, "only", "TEST", "run and explain this test case alone"),
 	ROW(STRING, request.good, 0, "good", "REV", "bisect from this commit without the failure"),
 	ROW(STRING, request.build, 0, "build", "CMD", "builds a commit, as for bisect"),
 	ROW(STRING, request.passing, 0, "passing", "RUN",
@@ -93,6 +95,8 @@ static int run(const void *values, const struct strv *operands, struct error *er
 		r = loaded_record_open_with(operands->items[0],
 					    &(struct analysis_options){ .symbolize = true },
 					    &loaded, err);
+	if (r == 0 && options->request.only)
+		r = case_follow(&loaded, options->request.only, err);
 	if (r == 0 && !loaded.analysis.failed)
 		r = error_say(err, EINVAL, "%s did not fail; name the record of a failure",
 			      loaded.path);

@@ -1,3 +1,4 @@
+#include "replay/cases/only.h"
 #include "runner/cli/command.h"
 #include "runner/cli/experiment_options.h"
 #include "runner/cli/pool_options.h"
@@ -7,6 +8,7 @@
 struct options {
 	const char *passing;
 	const char *checkout;
+	const char *only;
 	struct experiment_options experiment;
 	bool json;
 };
@@ -16,6 +18,8 @@ static const struct option_spec option_specs[] = {
 	       "compare with this record, not with your shell"),
 	OPTION(STRING, struct options, checkout, 0, "checkout", "DIR",
 	       "today's files are in DIR, not in the recorded workspace"),
+	OPTION(STRING, struct options, only, 0, "only", "TEST",
+	       "follow this test case, of several that failed"),
 	OPTION(STRING, struct options, experiment.out, 'o', "output", "OUT",
 	       "where a more reliable record goes (default: RUN/replays/N)"),
 	OPTION_INCLUDE(struct options, experiment, experiment_option_specs),
@@ -54,6 +58,8 @@ static int run(const void *values, const struct strv *operands, struct error *er
 		return error_say(err, EINVAL, "give --passing or --checkout, not both");
 	int r = loaded_record_open(operands->items[0], &loaded, err);
 
+	if (r == 0 && options->only)
+		r = case_follow(&loaded, options->only, err);
 	if (r == 0 && options->passing)
 		r = counterpart_of_record(&loaded.record, options->passing, &counterpart, err);
 	else if (r == 0)

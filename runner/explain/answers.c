@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "capture/git/git.h"
 #include "capture/record/suspects.h"
+#include "replay/cases/only.h"
 #include "runner/explain/cause.h"
 
 #define MOST_ITEMS 3
@@ -65,6 +66,18 @@ static void add_blocking_drift(const json_t *drift, struct strv *lines)
 	}
 }
 
+static void add_other_cases(const struct analysis *analysis, struct strv *lines)
+{
+	cleanup_strv struct strv cases = { 0 };
+
+	cases_list_failed(analysis, &cases);
+	if (cases.count < 2)
+		return;
+	cleanup_free char *second = shell_quote(cases.items[1]);
+
+	add_line(lines, "%zu test cases failed; to follow one, add --only %s", cases.count, second);
+}
+
 static void describe_replay(const struct investigation *investigation, const json_t *result,
 			    struct strv *lines)
 {
@@ -85,6 +98,7 @@ static void describe_replay(const struct investigation *investigation, const jso
 		if (suspects)
 			add_line(lines, "suspects: %s", suspects);
 	}
+	add_other_cases(&investigation->loaded->analysis, lines);
 }
 
 static void describe_stability(const struct investigation *investigation, const json_t *result,

@@ -25,12 +25,18 @@ static void add_options(struct strv *arguments, const char *name, const struct s
 		add_option(arguments, name, value);
 }
 
-const char *plan_replay(const struct investigation *investigation, struct strv *arguments)
+static void add_record(const struct investigation *investigation, struct strv *arguments)
 {
 	strv_push(arguments, investigation->run);
 	if (investigation->request->no_namespace)
 		strv_push(arguments, "--no-namespace");
 	add_options(arguments, "allow-write", &investigation->request->pool.allow_write);
+}
+
+const char *plan_replay(const struct investigation *investigation, struct strv *arguments)
+{
+	add_record(investigation, arguments);
+	add_option(arguments, "only", investigation->request->only);
 	return NULL;
 }
 
@@ -39,7 +45,7 @@ static void add_common(const struct investigation *investigation, struct strv *a
 {
 	const struct pool_options *pool = &investigation->request->pool;
 
-	plan_replay(investigation, arguments);
+	add_record(investigation, arguments);
 	if (pool->jobs > 0)
 		strv_push_owned(arguments, xasprintf("--jobs=%ld", pool->jobs));
 	add_option(arguments, "via", pool->via);
@@ -59,6 +65,8 @@ const char *plan_stability(const struct investigation *investigation, struct str
 {
 	if (!step_result(investigation, STEP_REPLAY))
 		return "the first replay must end first";
+	if (investigation->request->only && !investigation_reproduced(investigation))
+		return "the case must fail alone; it may need the others, so leave out --only";
 	add_common(investigation, arguments);
 	add_option(arguments, "replays",
 		   investigation_reproduced(investigation) ? REPLAYS_AFTER_HIT
@@ -73,16 +81,20 @@ static bool may_be_flaky(const struct investigation *investigation)
 	int64_t hits = json_get_integer(stability, "reproduced");
 
 	if (!step_says(investigation, STEP_REPLAY, "reproduced"))
-		return hits > 0 || step_says(investigation, STEP_REPLAY, "passed");
+		return hits > 0 || (stability && step_says(investigation, STEP_REPLAY, "passed"));
 	return hits < json_get_integer(stability, "replays");
 }
 
 const char *plan_pin(const struct investigation *investigation, struct strv *arguments)
 {
+	if (pin_is_set(&investigation->loaded->record.pin))
+		return "it is pinned already; 'refail show' tells its race";
+	if (!step_result(investigation, STEP_STABILITY))
+		return "its stability must be known first";
 	if (!may_be_flaky(investigation))
 		return investigation_reproduced(investigation)
 			       ? "only a flaky failure needs pinning"
-			       : "a replay must be faithful first, and pass or reproduce";
+			       : "a faithful replay must pass or reproduce first";
 	add_common(investigation, arguments);
 	return NULL;
 }
@@ -91,6 +103,7 @@ static const char *plan_experiment(const struct investigation *investigation,
 				   struct strv *arguments)
 {
 	add_common(investigation, arguments);
+	add_option(arguments, "only", investigation->request->only);
 	add_options(arguments, "hold", &investigation->request->hold);
 	return need_failure(investigation);
 }
@@ -168,6 +181,7 @@ const char *plan_bisect(const struct investigation *investigation, struct strv *
 	if (!good && !file_exists(history_path(NULL)))
 		return "give --good REV, a commit without the failure, and --build CMD";
 	add_common(investigation, arguments);
+	add_option(arguments, "only", request->only);
 	add_option(arguments, "good", good);
 	add_option(arguments, "build", request->build);
 	add_option(arguments, "repo", request->checkout);

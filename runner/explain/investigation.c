@@ -138,7 +138,10 @@ static void step_outcome_release(struct step_outcome *outcome)
 	free(take_ptr(outcome->command));
 }
 
-/* Only the replay's own record has the host name, clock or process id that the failure needs. */
+/*
+ * The later steps take the replay's own record if only that runs the one test case, or has the host
+ * name, clock or process id that the failure needs.
+ */
 static void open_replay(struct investigation *investigation)
 {
 	const char *out = json_get_string(step_result(investigation, STEP_REPLAY), "out");
@@ -150,7 +153,7 @@ static void open_replay(struct investigation *investigation)
 		return;
 	investigation->forced_facts =
 		forcing_describe(&investigation->loaded->record, &replayed->record);
-	if (investigation->forced_facts)
+	if (investigation->forced_facts || investigation->request->only)
 		str_replace(&investigation->run, path_for_display(out));
 }
 
@@ -177,7 +180,8 @@ static bool reuse_bisection(struct investigation *investigation)
 {
 	cleanup_json json_t *stored = record_read_bisection(&investigation->loaded->record);
 
-	if (investigation->request->good || !json_get_string(stored, "commit"))
+	if (investigation->request->good || investigation->request->only ||
+	    !json_get_string(stored, "commit"))
 		return false;
 	investigation->steps[STEP_BISECT].result = take_ptr(stored);
 	return true;

@@ -19,6 +19,7 @@ enum step_kind {
 
 struct explain_request {
 	struct pool_options pool;
+	const char *only;
 	const char *passing;
 	const char *checkout;
 	const char *good;
