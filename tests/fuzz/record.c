@@ -56,18 +56,20 @@ static void read_lines(struct input input)
 	cleanup_strv struct strv legacy = { 0 };
 	cleanup_buf struct buf raw = { 0 };
 	cleanup_buf struct buf encoded = { 0 };
+	struct lines_note note = { 0 };
 	struct error err;
 
 	buf_add(&raw, input.bytes, input.length);
 	for (size_t at = 0; at < raw.length; at += strlen(raw.data + at) + 1)
 		strv_push(&strings, raw.data + at);
-	cleanup_json json_t *note = lines_encode(&strings, &encoded);
+	lines_encode(&strings, &encoded, &note);
 
-	REQUIRE(lines_decode(&encoded, note, &decoded, &err) == 0);
-	REQUIRE(strv_equal(&strings, &decoded) && lines_match(&decoded, note));
+	REQUIRE(lines_decode(&encoded, &note, &decoded, &err) == 0);
+	REQUIRE(strv_equal(&strings, &decoded) && lines_match(&decoded, &note));
 
-	lines_decode(&raw, note, &edited, &err);
-	lines_decode(&raw, NULL, &legacy, &err);
+	lines_decode(&raw, &note, &edited, &err);
+	lines_decode(&raw, &(struct lines_note){ 0 }, &legacy, &err);
+	free(note.checksum);
 }
 
 /* What is accepted names only clean paths, and is written and read back unchanged. */
