@@ -277,3 +277,39 @@ END
     run -1 refail diff --strict --json a.log other.log
     assert_json '.diff | (.equal | not) and .approximate and .only_a < 210000 and .rows[0].a.line == 1'
 }
+
+@test "a duration that a test compared is no noise" {
+    compare 1 'ERROR: backoff: got 2 s, expected 8 s' 'ERROR: backoff: got 640 s, expected 8 s'
+}
+
+@test "the line that turning waves on adds is no difference" {
+    compare 0 'trap after 27 cycles' 'VCD info: dumpfile tb.vcd opened for output.\ntrap after 27 cycles'
+}
+
+@test "gcc's and clang's spelling of a template are one assertion" {
+    compare 0 "t: ring.h:9: T Ring<T>::pop() [with T = int]: Assertion \`size' failed." \
+        "t: ring.h:9: T Ring<int>::pop() [T = int]: Assertion \`size' failed."
+}
+
+@test "a finding without a place never decides alone" {
+    local ctest='1/1 Test #1: unit ....***Failed    0.01 sec' harmless='ERROR: no optional.cfg'
+    compare 0 "$ctest\nring: wrong head" "$ctest\nring: wrong head"
+    compare 1 "$ctest\nring: wrong head" "$ctest\nwords: wrong count"
+    compare 1 "$harmless\nring failed" "$harmless\nwords failed"
+}
+
+@test "a warning at each boot hides no later report" {
+    cp "$PROJECT/tests/data/kernel/arm32-warning.log" boot.log
+    cat boot.log "$PROJECT/tests/data/kernel/kfence.log" >crash.log
+    run -1 refail diff crash.log boot.log
+    run -0 refail findings --json crash.log
+    assert_json '[.failures[].kind] == ["kfence", "warning"]'
+}
+
+@test "a panic of Go or Rust belongs to its test, and is one failure with it" {
+    local log
+    for log in go_Panic go_race cargo_test; do
+        run -0 refail findings --json "$PROJECT/tests/data/parsers/$log.log"
+        assert_json '[.failures[].test] | all and length == (unique | length)'
+    done
+}

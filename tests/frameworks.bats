@@ -6,6 +6,7 @@
 load lib/common
 
 SUITES=$PROJECT/tests/data/frameworks
+MESON_TEST=(meson test -C meson --no-rebuild --print-errorlogs)
 
 # with BUGS COMMAND...
 with() { clean "BUGS=$1" CRITERION_JOBS=1 QTEST_DISABLE_STACK_DUMP=1 "${@:2}"; }
@@ -17,7 +18,7 @@ log_of() {
 }
 
 # The findings that say why a test failed.
-CHECKS='[.findings[] | select(.failure and .kind == "test" and .file)]'
+CHECKS='[.findings[] | select(.failure and .test and .file)] | unique_by(.test)'
 
 # told_apart TESTS COMMAND...: the logs show each failed test at its place, and nothing if all pass.
 told_apart() {
@@ -66,7 +67,10 @@ suite_is_read() {
     echo "project('p')
 test('suite', find_program('suite'))" >meson.build
     clean meson setup meson >/dev/null
-    replays_tell_apart meson "$1" meson test -C meson --no-rebuild --print-errorlogs
+    log_of abcd "${MESON_TEST[@]}"
+    assert_json "([.failures[].test] | sort) == ($1 | sort)"
+    # Meson takes long to start, so its replays are for one framework, or for all on request.
+    [[ -z ${ALL_UNDER_MESON-} ]] || replays_tell_apart meson "$1" "${MESON_TEST[@]}"
 }
 
 # cases_are_chosen TEST: of three failed tests, --only runs this one, and minimize keeps it.
@@ -161,7 +165,7 @@ failure_is() {
 
 @test "CMocka" {
     gcc "$SUITES/cmocka.c" -o suite -lcmocka
-    suite_is_read '["wraps", "counted", "drains"]'
+    ALL_UNDER_MESON=1 suite_is_read '["wraps", "counted", "drains"]'
     failure_is f '.line == 18 and .test == "drains"'
     failure_is s '.test == "drains" and (.message | test("Segmentation fault"))'
 }

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The history of a regression. tests/unit/history_trend.c has the rules on single timelines.
+# shellcheck disable=SC2016
 
 load lib/common
 
@@ -299,6 +300,39 @@ older_rules() {
     assert_json "del(.entries[].groups) | contains($(jq 'del(.entries[].groups)' "$PROJECT/tests/data/formats/history-1.json"))"
     night 09 carry
     assert_json '.last_seen.commit == "r09" and .owner == "dev1"' <(entry alu)
+}
+
+@test "a database of format 2 opens whole" {
+    sqlite3 refail-history.db <"$PROJECT/tests/data/formats/history-2.sql"
+    run -0 refail history list --all --json
+    assert_json "del(.entries[].groups) | contains($(jq 'del(.entries[].groups)' "$PROJECT/tests/data/formats/history-2.json"))"
+}
+
+@test "entries of the first rules go on matching, where today's read their logs otherwise" {
+    local test
+    sqlite3 refail-history.db <"$PROJECT/tests/data/formats/history-1-rules.sql"
+    for test in board catch2 smoke stress suite; do
+        sqlite3 refail-history.db "SELECT CAST(log AS TEXT) FROM samples WHERE facts ->> 'name' = '$test'" >log
+        run ! refail record --in night --name $test -- sh -c 'cat log; exit 1'
+    done
+    refail history add night --commit r2 >/dev/null
+    run -0 refail history list --json
+    assert_json '.entries | map(select(.owner) | [.owner, .failed]) == [["board-team", 2],
+        ["catch2-team", 2], ["smoke-team", 2], ["stress-team", 2], ["suite-team", 2]]'
+    # The failures that the first rules did not see.
+    assert_json '[.entries[] | select(.owner | not) | .tests[]] == ["board", "suite"]'
+}
+
+@test "an old history that cannot be written is still read, and left as it is" {
+    sqlite3 refail-history.db <"$PROJECT/tests/data/formats/history-1.sql"
+    before=$(cksum refail-history.db)
+    read_only() {
+        clean unshare -rm sh -c 'mount -o bind,ro refail-history.db refail-history.db && "$@"' - "$REFAIL" "$@"
+    }
+    run -0 read_only history show alu --json
+    assert_json '.owner == "dev1"'
+    run -2 read_only history set alu --note lost
+    assert_equal "$(cksum refail-history.db)" "$before"
 }
 
 @test "a newer format, another program's database and other files are refused and left alone" {

@@ -105,3 +105,28 @@ END
     refail record -o "$T/own" printf 'ok 1 aborts\n%s\n1..1\n' "$line"
     assert_equal "$(jq .result.failed "$T"/{quoted,own}/run.json | xargs)" 'false true'
 }
+
+@test "one UVM check is one group under any sequence, and so is a named pattern" {
+    local group sequence
+    echo '{"patterns": [{"name": "hang", "match": "TIMEOUT$"}]}' >refail.json
+    for sequence in smoke stress; do
+        judged <<<"echo 'UVM_ERROR base.sv(40) @ 9: top.sqr@@dma_${sequence}_vseq [CSR] readback differs'"
+        group+=$(jq .group <<<"$output")
+        judged <<<"echo ${sequence}TIMEOUT"
+        group+=$(jq .group <<<"$output")
+    done
+    assert_equal "${group:0:40}" "${group:40}"
+}
+
+@test "a wait for a licence does not excuse the mismatch that follows it" {
+    judged <<'END'
+echo "Licensed number of users already reached. Queuing for license..."
+echo "UVM_ERROR sb.sv(31) @ 9100: top.sb [SB] read 0x12, expected 0x13"
+END
+    assert_json '.result | .kind == "hdl" and (.infrastructure | not)' "$T/run/run.json"
+}
+
+@test "a run is named by its complaint, and not by a closing count or by make" {
+    judged <<<'echo "ring: wrong head"; echo "Tested: 3 | Passing: 2 | Failing: 1"; echo "make: *** [check] Error 1"; exit 2'
+    assert_json '.title | endswith("ring: wrong head")'
+}

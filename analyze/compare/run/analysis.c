@@ -303,8 +303,7 @@ const char *analysis_unfinished_case(const struct analysis *analysis)
 bool analysis_ran_all_cases(const struct analysis *analysis)
 {
 	vec_foreach(finding, &analysis->findings)
-		if (finding_is_reported_failure(finding) && finding->fatal &&
-		    !finding->whole_program)
+		if (finding_is_reported_failure(finding) && failure_ends_run(analysis, finding))
 			return false;
 	vec_foreach(failure, &analysis->failures)
 		if (!(*failure)->test && !finding_is_survived(*failure))

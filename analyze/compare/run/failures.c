@@ -194,6 +194,18 @@ void failures_attach_reports(struct findings *findings)
 			verdict->explained = attach_towards(findings, verdict, program_step);
 }
 
+bool failure_ends_run(const struct analysis *analysis, const struct finding *finding)
+{
+	if (!finding->fatal || finding->whole_program)
+		return false;
+	vec_foreach(test, &analysis->cases)
+		if (test->name && test->last_line > finding->last_line && !finding->log &&
+		    finding->test && !str_equal(test->name, finding->test) &&
+		    test->result != CASE_FAILED)
+			return false;
+	return true;
+}
+
 /* Whether the log gives a verdict on the case. */
 static bool has_ended(const struct test_cases *cases, const char *name)
 {
@@ -229,7 +241,7 @@ void failures_narrow(struct analysis *analysis, const char *test)
 		}
 		finding->weight = WEIGHT_CONTEXT;
 		any_dropped |= of_case || has_own;
-		died_elsewhere |= of_case && finding->fatal && !finding->whole_program;
+		died_elsewhere |= of_case && failure_ends_run(analysis, finding);
 	}
 	if (ended_run || !(any_dropped || died_elsewhere))
 		return;

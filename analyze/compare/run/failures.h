@@ -15,6 +15,9 @@ void failures_add_unfinished(struct analysis *analysis);
 /* Sets `required` in the findings, and fills in `failures` and `primary`. */
 void failures_collect(struct analysis *analysis);
 
+/* Whether it kept later test cases from running. A harness may outlive a fatal report. */
+bool failure_ends_run(const struct analysis *analysis, const struct finding *finding);
+
 /* Whether the finding fails the run and is the run's own report, not a stack that refail took. */
 bool finding_is_reported_failure(const struct finding *finding);
 /* A closing count, or a bare "TEST FAILED": it says that the run failed, but nothing of how. */
