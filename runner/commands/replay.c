@@ -293,7 +293,9 @@ static int replay_regression(const struct options *options, const struct changes
 
 	if (r == 0)
 		r = triage_build_as_shown(&regression, &triage, err);
-	int built = r < 0 ? r : build_for_regression(options, &triage, err);
+	if (r != 0)
+		return r;
+	int built = build_for_regression(options, &triage, err);
 
 	r = built < 0 ? built : pool_open_with_progress(&options->pool, root, &pool, err);
 	if (r < 0)

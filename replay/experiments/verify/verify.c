@@ -129,6 +129,8 @@ static void run_round(struct replay_pool *pool, const struct verify_options *opt
 				changes_set_timeout(&trial->changes, check->watch);
 		}
 	}
+	if (round.count == 0)
+		return;
 	/* Each trial tells its own trouble. */
 	pool_run(pool, round.items, round.count, NULL);
 	const struct trial *next = round.items;
