@@ -6,7 +6,7 @@ load lib/common
 
 # A design with a bug in each of three lanes. The image is built from it, and the bench reads that.
 make_night() {
-    printf 'lane %s broken\n' a b c >design.v
+    printf 'lane %s broken\n' north south west >design.v
     echo 'image: design.v ; cp $< $@' >Makefile
     script bench <<'END'
 [ "$2" != +vcd ] || { mkdir -p waves && seq 100 >"waves/$1.vcd"; }
@@ -15,7 +15,7 @@ state=$(sed -n "s/^lane $1 //p" image)
 END
     clean make -s
     local lane
-    for lane in a a a b b c d; do
+    for lane in north north north south south west east; do
         refail record --in "$T/runs" --name "$lane" ./bench "$lane" >/dev/null || true
     done
 }
@@ -24,12 +24,12 @@ verdicts() { jq -r '[.causes[].verdict] | join(" ")' <<<"$output"; }
 
 @test "arguments after -- are added, and the files that the rerun wrote are named" {
     make_night
-    run -0 refail replay "$T/runs/c" -o "$T/out" -- +vcd
-    assert_output_has "$T/out/work/waves/c.vcd (292 B)"
+    run -0 refail replay "$T/runs/west" -o "$T/out" -- +vcd
+    assert_output_has "$T/out/work/waves/west.vcd (292 B)"
     [[ ! -e waves ]]
     run -0 --separate-stderr clean REFAIL_DIR="$T/runs" "$REFAIL" replay --json -- +vcd --json
-    assert_json '[.outputs[].path | sub(".*/"; "")] == ["c.vcd"]'
-    assert_json 'any(.drift[]; .severity == "requested" and .replayed == "./bench c +vcd --json")'
+    assert_json '[.outputs[].path | sub(".*/"; "")] == ["west.vcd"]'
+    assert_json 'any(.drift[]; .severity == "requested" and .replayed == "./bench west +vcd --json")'
     run -0 refail replay --json -- "$T/out"
     assert_json '.outputs == []'
 }
@@ -38,9 +38,9 @@ verdicts() { jq -r '[.causes[].verdict] | join(" ")' <<<"$output"; }
     make_night
     run -0 refail replay "$T/runs" -j 2 --via env -o "$T/waves" --json -- +vcd
     assert_json '[.causes[] | [.id, .runs, .title, .outputs[0].path]] == [
-        ["A", 3, "ERROR: lane a is broken", "'"$T"'/waves/A/work/waves/a.vcd"],
-        ["B", 2, "ERROR: lane b is broken", "'"$T"'/waves/B/work/waves/b.vcd"],
-        ["C", 1, "ERROR: lane c is broken", "'"$T"'/waves/C/work/waves/c.vcd"]]'
+        ["A", 3, "ERROR: lane north is broken", "'"$T"'/waves/A/work/waves/north.vcd"],
+        ["B", 2, "ERROR: lane south is broken", "'"$T"'/waves/B/work/waves/south.vcd"],
+        ["C", 1, "ERROR: lane west is broken", "'"$T"'/waves/C/work/waves/west.vcd"]]'
     refail pack "$T/runs" -o "$T/night.tar.zst"
     run -0 refail replay "$T/night.tar.zst"
     assert_output_has '3 causes: 3 reproduced'
@@ -50,11 +50,11 @@ verdicts() { jq -r '[.causes[].verdict] | join(" ")' <<<"$output"; }
 
 @test "after one build, each cause is fixed, still failing or changed" {
     make_night
-    sed -i '/lane a/d; s/lane c broken/lane c stuck/' design.v
+    sed -i '/lane north/d; s/lane west broken/lane west stuck/' design.v
     run -1 refail replay "$T/runs" --current --build "make && echo . >>'$T/builds'"
     assert_output_has '3 causes: 1 still failing, 1 fixed, 1 changed'
-    assert_output_has 'A  fixed: ERROR: lane a is broken (3 runs)'
-    assert_output_has 'ERROR: lane c is stuck'
+    assert_output_has 'A  fixed: ERROR: lane north is broken (3 runs)'
+    assert_output_has 'ERROR: lane west is stuck'
     assert_equal "$(wc -l <"$T/builds")" 1
     : >design.v
     run -0 --separate-stderr refail replay "$T/runs" --build make --expect passed --json
@@ -94,15 +94,15 @@ verdicts() { jq -r '[.causes[].verdict] | join(" ")' <<<"$output"; }
     make_night
     run -0 refail replay "$T/runs" --current --json
     assert_json 'all(.causes[]; .stale_build == null)'
-    sed -i '/lane a/d' design.v
+    sed -i '/lane north/d' design.v
     touch -d '1 minute' design.v
     echo '{"build": "make"}' >refail.json
-    for operand in "$T/runs" "$T/runs/a"; do
+    for operand in "$T/runs" "$T/runs/north"; do
         run -0 refail replay "$operand" --current --no-build
         assert_output_has 'design.v is newer than image, so the build may be stale'
     done
     cd /
-    run -0 refail replay "$T/runs/a"
+    run -0 refail replay "$T/runs/north"
     assert_output_lacks building
     run -1 --separate-stderr refail replay "$T/runs" --current --json
     assert_equal "$(verdicts)" 'passed reproduced reproduced'
