@@ -69,6 +69,8 @@ setup() {
     assert_output_has "TEST PASSED"
     assert_output_has "reproduced"
     assert_output_has "stable: runs/bench"
+    assert_output_has "slept at ledger.c:30 in deposit"
+    assert_output_has "stable: pinned"
     assert_output_has "only with config=small-cache"
     assert_output_has "1 infrastructure problem"
     grep -q "heap-use-after-free" "$T/demo/triage.html"

@@ -5,6 +5,7 @@
 #include "capture/trace/filter.h"
 #include "replay/machine/restore.h"
 #include "replay/sandbox/landlock.h"
+#include "replay/pin/cpu/cpu.h"
 #include "replay/sandbox/probe.h"
 #include "runner/cli/command.h"
 #include "runner/cli/terminal.h"
@@ -50,6 +51,8 @@ static const struct check {
 	{ "ptrace", ptrace_probe, "stacks of crashes and hangs",
 	  "a crash has only the stack that its log shows",
 	  "sysctl kernel.yama.ptrace_scope=1; in Docker, add --cap-add SYS_PTRACE" },
+	{ "pinning", cpu_load, "refail pin, which also needs ptrace", "a flaky failure stays flaky",
+	  "use x86-64, with Zydis 4 installed when refail is built and when it runs" },
 	{ "symbols", libdw_load, "function, file and line for addresses", "frames stay addresses",
 	  "install libdw (elfutils)" },
 	{ "packs", libarchive_load, "writing and opening packs", "records travel only as folders",

@@ -95,7 +95,8 @@ int simplify_switches(struct attempts *attempts, struct pin *hit, double deadlin
 	return r == -ETIME ? 0 : r;
 }
 
-static int needs_chance(struct attempts *attempts, const struct pin *hit, enum chance_kind kind,
+/* Whether the failure goes away for some other values of the sources in `kinds`, a bit for each. */
+static int needs_chance(struct attempts *attempts, const struct pin *hit, int kinds,
 			double deadline, bool *ret, struct error *err)
 {
 	int r = 0;
@@ -108,7 +109,9 @@ static int needs_chance(struct attempts *attempts, const struct pin *hit, enum c
 		cleanup_attempt struct attempt attempt = { .pin.schedule =
 								   schedule_copy(&hit->schedule) };
 
-		attempt.pin.schedule.chance[kind] = other.chance[kind];
+		for (enum chance_kind kind = 0; kind < CHANCE_COUNT; kind++)
+			if (kinds & 1 << kind)
+				attempt.pin.schedule.chance[kind] = other.chance[kind];
 		r = attempts_run(attempts, &attempt, 1, err);
 		*ret = r == 0 && !attempt.is_hit;
 	}
@@ -119,13 +122,14 @@ int simplify_chance(struct attempts *attempts, struct pin *hit, double deadline,
 {
 	/* Every program is handed random bytes, and nothing shows whether it reads them. */
 	int used = hit->log.used_chance | 1 << CHANCE_RANDOM;
-	int r = 0;
+	bool needs_any;
+	int r = needs_chance(attempts, hit, used, deadline, &needs_any, err);
 
-	for (enum chance_kind kind = 0; r == 0 && kind < CHANCE_COUNT; kind++) {
+	for (enum chance_kind kind = 0; r == 0 && needs_any && kind < CHANCE_COUNT; kind++) {
 		bool is_needed = false;
 
 		if (used & 1 << kind)
-			r = needs_chance(attempts, hit, kind, deadline, &is_needed, err);
+			r = needs_chance(attempts, hit, 1 << kind, deadline, &is_needed, err);
 		hit->needed_chance |= is_needed << kind;
 	}
 	return r;

@@ -12,6 +12,7 @@
 #include "replay/pin/engine/strategy.h"
 
 #include "replay/pin/engine/clock.h"
+#include "replay/pin/engine/threads.h"
 #include "replay/pin/memory/mix.h"
 
 #define SHORTEST_DELAY (20 * MICROSECOND)
@@ -21,8 +22,8 @@
 /* Two threads that wake each other could keep a third from running for ever. */
 #define MOST_PASSED_OVER 500
 
-static const enum strategy_kind turns[] = { STRATEGY_PRIORITIES, STRATEGY_EVENTS, STRATEGY_PLACES,
-					    STRATEGY_EVENTS, STRATEGY_RANDOM };
+static const enum strategy_kind turns[] = { STRATEGY_PRIORITIES, STRATEGY_PLACES, STRATEGY_EVENTS,
+					    STRATEGY_RANDOM,	 STRATEGY_PLACES, STRATEGY_EVENTS };
 
 static uint64_t key_of(int thread, uint64_t place, int visit)
 {
@@ -65,11 +66,14 @@ static struct choice choose_listed(const struct tracer *tracer, const struct thr
 		return (struct choice){ 0 };
 	const struct forced_switch *forced = &tracer->schedule->switches.items[position - 1];
 
+	if (!forced->next)
+		return (struct choice){ .delay_ns = forced->delay_ns };
 	vec_foreach(other, &tracer->threads)
 		if ((*other)->number == forced->next && (*other)->state == THREAD_READY &&
 		    *other != thread)
 			return (struct choice){ .next = *other };
-	return (struct choice){ .delay_ns = forced->delay_ns };
+	/* An earlier switch has been cut from the list, and any other thread may do as well. */
+	return (struct choice){ .next = threads_next(tracer, thread) };
 }
 
 /*

@@ -12,7 +12,7 @@
 #define LOCK_BUDGET_FACTOR 8
 #define FOCUSED_BUDGET_FACTOR 4
 /* Of more functions that share memory than this, some seeds take only a part. */
-#define FEWEST_FOCUSED 6
+#define FEWEST_FOCUSED 12
 
 static const char *const lock_functions[] = { "pthread_mutex_lock",
 					      "pthread_mutex_trylock",
@@ -54,9 +54,9 @@ static struct effort effort_of(const struct schedule *schedule)
 	effort.budget = 2U << draw(&state) % MIN_OF(level + 2, 6);
 	effort.sample_bytes = SAMPLE_BYTES
 			      << draw(&state) % MIN_OF(level + 1, MOST_SAMPLE_DOUBLINGS);
-	if (one_in(&state, 5))
+	if (one_in(&state, 8))
 		effort.sample_bytes = 0;
-	effort.is_atomics_only = effort.sample_bytes > SAMPLE_BYTES && one_in(&state, 6);
+	effort.is_atomics_only = effort.sample_bytes > SAMPLE_BYTES && one_in(&state, 10);
 	effort.includes_system = level >= 3 && one_in(&state, 4);
 	effort.is_focused = schedule->sharing.count > 0 && one_in(&state, 2);
 	effort.sharing_odds = effort.is_focused ? 1 : 2;

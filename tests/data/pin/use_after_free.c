@@ -15,7 +15,6 @@ static void *evict(void *unused)
 {
 	int *entry = cache;
 
-	usleep(5000);
 	cache = NULL;
 	free(entry);
 	return unused;
