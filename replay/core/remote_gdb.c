@@ -54,6 +54,8 @@ static int run_gdb(const char *gdb, const char *program, const char *line, struc
 	cleanup_free char *text = xasprintf(script_format, line);
 	cleanup_strv struct strv argv = { 0 };
 	cleanup_strv struct strv env = { 0 };
+	/* The supervisor has SIGINT blocked, and gdb needs it for Ctrl-C. */
+	cleanup_json json_t *conditions = json_pack("{s:{}}", "signals");
 
 	if (script < 0 || fd_write_all(script, text, strlen(text)) < 0)
 		return error_set(err, errno, "cannot create a file in memory");
@@ -63,7 +65,7 @@ static int run_gdb(const char *gdb, const char *program, const char *line, struc
 	strv_push_owned(&argv, xasprintf("/dev/fd/%d", script));
 	strv_push(&argv, program);
 	strv_extend_array(&env, environ);
-	return interactive_run_program(&argv, &env, NULL, err);
+	return interactive_run_program(&argv, &env, conditions, err);
 }
 
 int remote_gdb_fork(const struct record *record, int *ret_fd, struct error *err)

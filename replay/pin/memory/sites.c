@@ -7,6 +7,7 @@
 #define MOST_SAMPLE_DOUBLINGS 7
 /* Functions this close to one that the failure names usually come from the same source file. */
 #define NEIGHBOURHOOD (16 * KIB)
+#define NEAR_MAIN (4 * KIB)
 #define LONGEST_FUNCTION MIB
 #define LARGEST_SCANNED_CODE (48 * MIB)
 #define LOCK_BUDGET_FACTOR 8
@@ -180,13 +181,11 @@ static bool is_named(const char *symbol, const char *name)
 	return found[-1] == '.' || (found[-1] >= '0' && found[-1] <= '9');
 }
 
-static void find_aims(const struct functions *functions, const struct strv *names,
-		      struct addresses *out)
+static void find_named(const struct functions *functions, const char *name, struct addresses *out)
 {
-	strv_foreach(name, names)
-		vec_foreach(function, functions)
-			if (!function->is_runtime && is_named(function->name, name))
-				vec_push(out, function->start);
+	vec_foreach(function, functions)
+		if (!function->is_runtime && is_named(function->name, name))
+			vec_push(out, function->start);
 }
 
 static uint64_t distance_to(const struct addresses *aims, uint64_t address)
@@ -206,10 +205,15 @@ static void place_memory_sites(struct space *space, const struct mapping *mappin
 	unsigned kinds = 1U << INSTRUCTION_ATOMIC |
 			 (effort->is_atomics_only ? 0 : 1U << INSTRUCTION_SHARED_ACCESS);
 	struct addresses aims = { 0 };
+	struct addresses mains = { 0 };
 	struct addresses sites = { 0 };
 	uint64_t total = 1;
 
-	find_aims(functions, &schedule->aims, &aims);
+	strv_foreach(name, &schedule->aims)
+		find_named(functions, name, &aims);
+	/* Where libraries are linked in, a test's own code lies around its main function. */
+	if (!mapping->module->is_system)
+		find_named(functions, "main", &mains);
 	vec_foreach(function, functions)
 		total += function->is_runtime ? 0 : function->size;
 	vec_foreach(function, functions) {
@@ -221,8 +225,10 @@ static void place_memory_sites(struct space *space, const struct mapping *mappin
 				(schedule->sharing.count && one_in(&state, effort->sharing_odds) &&
 				 code_places_have(&schedule->sharing,
 						  module_function_key(mapping->module, function)));
-		bool is_tried = (distance < NEIGHBOURHOOD && one_in(&state, 2)) ||
-				(is_sampled && draw(&state) % total < effort->sample_bytes);
+		bool is_tried =
+			(distance < NEIGHBOURHOOD && one_in(&state, 2)) ||
+			(distance_to(&mains, function->start) < NEAR_MAIN && !one_in(&state, 4)) ||
+			(is_sampled && draw(&state) % total < effort->sample_bytes);
 
 		if (is_known || (is_tried && !effort->is_focused))
 			find_instructions(space, mapping, function, kinds, &sites);
@@ -230,6 +236,7 @@ static void place_memory_sites(struct space *space, const struct mapping *mappin
 	vec_foreach(address, &sites)
 		arm(space, *address, effort->budget);
 	vec_release(&sites);
+	vec_release(&mains);
 	vec_release(&aims);
 }
 
