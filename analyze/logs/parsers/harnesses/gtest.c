@@ -4,6 +4,7 @@
 #include "analyze/logs/reader/shape.h"
 
 #define MESSAGE_LINES 12
+#define TITLE_WIDTH 160
 
 struct state {
 	struct finding finding;
@@ -195,6 +196,34 @@ static enum parse_result feed(void *opaque, const struct log_line *line, struct 
 	return str_starts(text, "[  DEATH   ]") ? PARSE_OPEN : PARSE_IGNORED;
 }
 
+/* EXPECT_EQ takes up to five lines for "total(10, 3) (31) == 30". */
+static void set_equality_title(struct finding *finding)
+{
+	const char *operands = str_after(finding->message ?: "", "Expected equality of these values:");
+	cleanup_strv struct strv lines = { 0 };
+	cleanup_buf struct buf text = { 0 };
+	unsigned count = 0;
+
+	if (!operands || !finding->function)
+		return;
+	strv_split(&lines, operands, "\n");
+	strv_foreach(line, &lines) {
+		const char *value = str_after(skip_blanks(line), "Which is: ");
+
+		if (value)
+			buf_printf(&text, " (%s)", value);
+		else if (++count <= 2)
+			buf_printf(&text, "%s%s", count == 2 ? " == " : "", skip_blanks(line));
+		else
+			break;
+	}
+
+	cleanup_free char *clipped = text_clipped(buf_str(&text), TITLE_WIDTH);
+
+	if (count >= 2)
+		finding->title = xasprintf("%s failed: expected %s", finding->function, clipped);
+}
+
 static void close_report(void *opaque, bool cut, struct scan *scan)
 {
 	struct state *state = opaque;
@@ -203,6 +232,7 @@ static void close_report(void *opaque, bool cut, struct scan *scan)
 		draft_cut_off(&state->finding, "verdict");
 	if (state->finding.kind)
 		finding_set_detail(&state->finding, "failures", json_integer(state->failures));
+	set_equality_title(&state->finding);
 	draft_emit(scan, &state->finding);
 }
 

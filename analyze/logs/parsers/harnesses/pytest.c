@@ -13,6 +13,7 @@ struct state {
 	struct traceback traceback; /* under --tb=native */
 	struct stack frames;
 	char *source; /* the line of code that failed */
+	char *defined; /* the function whose source is being shown, above its frame's place */
 	bool in_sections;
 	bool in_output; /* what the test printed, which the other parsers should see */
 	bool after_location;
@@ -53,6 +54,7 @@ static void end_section(struct state *state, struct scan *scan)
 	draft_emit(scan, finding);
 	stack_release(&state->frames);
 	str_replace(&state->source, NULL);
+	str_replace(&state->defined, NULL);
 	state->in_output = false;
 }
 
@@ -95,16 +97,22 @@ static void read_section(struct state *state, const struct log_line *line)
 			read_error(finding, text);
 	} else if (str_starts(text, "> ") || after_location) {
 		str_replace(&state->source, str_trimmed(text + (*text == '>')));
+	} else if (!state->defined &&
+		   form_match_any(text, LIST_OF("    def {id}({*}", "    async def {id}({*}"), &fields)) {
+		state->defined = span_copy(fields.id);
 	} else if (*text != ' ' && !strstr(text, " = ") &&
 		   form_match_any(text,
 				  LIST_OF("{path}:{line}: in {function}", "{path}:{line}: {type}",
 					  "{path}:{line}:"),
 				  &fields)) {
 		cleanup_free char *path = span_copy(fields.file);
+		cleanup_free char *defined = take_ptr(state->defined);
 
+		state->after_location = fields.function.length;
+		if (!fields.function.length)
+			fields.function = span_of(defined);
 		draft_add_frame(&state->frames, &fields, python_is_library(path ?: ""));
 		draft_fill(finding, &(struct fields){ .type = fields.type });
-		state->after_location = fields.function.length;
 	}
 }
 
