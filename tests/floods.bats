@@ -7,19 +7,20 @@ load lib/common
 flood() {
     awk 'BEGIN {
         srand(1)
+        for (n = 1; n < ARGC; n++)
+            gsub(/\\n/, "\n", ARGV[n])
         for (n = 1; n <= 600; n++)
             printf ARGV[rand() < 0.95 ? 1 : 2 + int(rand() * (ARGC - 2))] "\n",
                 n * 10, int(rand() * 256), int(rand() * 3)
     }' "$@"
 }
 
-# reads_as_parsed FORMAT...: a blank line after each line leaves no flood to pass over.
+# reads_as_parsed FORMAT...: under a project's pattern, lines that differ at all are parsed.
 reads_as_parsed() {
-    local facts='.findings | map([.title, .count, .log_line])'
     flood "$@" >flood.log
-    sed G flood.log >spaced.log
-    assert_equal "$(refail findings --json flood.log | jq -c "$facts | map(.[2] |= 2 * . - 1)")" \
-        "$(refail findings --json spaced.log | jq -c "$facts")"
+    echo '{"patterns": [{"match": "^never$"}]}' >rules.json
+    assert_equal "$(refail findings --json flood.log)" \
+        "$(refail findings --json --config rules.json flood.log)"
 }
 
 @test "numbers that are part of a site keep their findings apart" {
@@ -35,6 +36,22 @@ reads_as_parsed() {
     { seq -f 'ERROR: tb.sv:18: at %.0f' 100 && echo '       Time: 5 Scope: tb.last'; } >a.log
     run -0 refail findings --json a.log
     assert_json '.findings | map([.function, .count]) == [[null, 99], ["tb.last", 1]]'
+}
+
+@test "reports of several lines, or several reports in turn, are counted alike" {
+    reads_as_parsed 'ERROR: underrun at %d\nstep %d\nERROR: overrun in lane %d' \
+        'ERROR: underrun at %d\nERROR: got %d of %d'
+    flood 'ERROR: tb.sv:18: at %d\n       Time: %d Scope: tb.lane1%.0s' \
+        'ERROR: tb.sv:18: at %d\n       Time: %d Scope: tb.lane2%.0s' >a.log
+    run -0 refail findings --json a.log
+    assert_json ".findings | map(.count) == [$(grep -c lane1 a.log), $(grep -c lane2 a.log)]"
+}
+
+@test "lines that a parser collects are all read, also within a flood" {
+    flood "ERROR: at %d\\n[rocjitsu-dbi-hooks] ConSan conflict reader=%d first_kind=2 second_kind=1 \
+first_instruction=0x5c second_instruction=0x2%d" '%.0s%.0s%.0s' >a.log
+    run -0 refail findings --json a.log
+    assert_json "[.findings[] | select(.kind == \"consan\").count] | add == $(grep -c ConSan a.log)"
 }
 
 @test "a project's pattern sees every number" {

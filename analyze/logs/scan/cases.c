@@ -14,6 +14,7 @@ static struct test_case *add_case(struct scan *scan, const char *harness, const 
 {
 	struct test_cases *cases = &scan->result->cases;
 
+	flood_interrupt(&scan->flood);
 	/* Past the limit the last place is used again, so that the running case is still known. */
 	if (cases->count == TEST_CASE_LIMIT) {
 		cases->count--;

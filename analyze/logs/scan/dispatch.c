@@ -126,6 +126,7 @@ static bool ask(struct scan *scan, struct session *session, const struct log_lin
 	if (taken) {
 		session->last_line = line->number;
 		session->ignored = 0;
+		flood_note_taken_line(&scan->flood);
 	}
 	if (result == PARSE_LEFT)
 		session->left_at = scan->turn;

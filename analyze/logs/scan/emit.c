@@ -85,13 +85,11 @@ struct finding *scan_emit(struct scan *scan, struct finding *finding)
 
 	buf_set_length(&scan->key, 0);
 	finding_add_site(finding, finding->check, &scan->key);
-	site = map_find(&scan->sites, buf_str(&scan->key));
-	scan->emit_count++;
-	scan->repeat = site && finding->first_line == finding->last_line && finding->count == 1
-			       ? (struct repeat){ finding->first_line, site->index }
-			       : (struct repeat){ 0 };
-	if (site)
+	if ((site = map_find(&scan->sites, buf_str(&scan->key)))) {
+		flood_note_repeat(&scan->flood, site->index, finding);
 		return add_repeat(&findings->items[site->index], finding);
+	}
+	flood_interrupt(&scan->flood);
 	if (!has_room(scan, finding)) {
 		scan->dropped += finding->count;
 		finding_release(finding);

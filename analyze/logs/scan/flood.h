@@ -1,37 +1,45 @@
 /*
- * Counts a flood of one report without parsing each line of it.
+ * Counts a flood of reports without parsing each line of it.
  *
- * When two lines that differ in some numbers become one finding, those numbers are no part of its
- * site. So a further line that differs only there is one more repeat. The last line of a flood is
- * always left to the parsers, since its report may go on.
+ * A round is the text from one repeat of a finding to its next, in which the parsers only repeat
+ * findings. When rounds that differ in some numbers repeat the same findings, those numbers are no
+ * part of any site. Further rounds that differ only there are then just counted. The last round is
+ * left to the parsers, since a report in it may go on.
  */
 #pragma once
 
-#include "analyze/logs/reader/reader.h"
-#include "base/buf.h"
-#include "base/vec.h"
+#include "analyze/logs/finding/finding.h"
+#include "analyze/logs/scan/stencil.h"
 
-struct varying_number {
-	size_t start;
-	size_t end;
-	unsigned forms; /* that it has had; one of another form is left to the parsers */
-};
+#define ROUND_REPEAT_LIMIT 8
 
-struct varying_numbers {
-	VEC_OF(struct varying_number);
+struct round {
+	const char *start;		    /* in the present block; NULL if this is no round */
+	size_t repeats[ROUND_REPEAT_LIMIT]; /* the index of each finding */
+	size_t count;
+	int64_t unreported; /* the lines that parsers took, less those of the reports */
 };
 
 struct flood {
-	size_t finding;	 /* its index */
-	struct buf line; /* one of its lines as it was read, with the newline */
-	struct varying_numbers numbers;
+	bool numbers_matter; /* as they may to a project's patterns */
+	size_t anchor;	     /* the finding that ends a round */
+	bool has_ended;	     /* the present round, at the present line */
+	struct round present;
+	struct round previous;
+
+	struct stencil stencil;
+	struct round known; /* what a round that fits the stencil does */
 };
 
-/* `line` was all of a report, and a repeat of `finding`. `may_vary`: its numbers may be learnt. */
-void flood_learn(struct flood *flood, size_t finding, struct block line, bool may_vary);
+/* What the parsers make of the present line. */
+void flood_note_taken_line(struct flood *flood);
+void flood_note_repeat(struct flood *flood, size_t index, const struct finding *repeat);
+/* Something happened that counting would lose, or the block ends. */
+void flood_interrupt(struct flood *flood);
+
 /*
- * `rest` starts with a line that the parsers have read. If that is of the flood, moves the start to
- * the last of the flood's lines that follow, and returns how many lie between the two.
+ * Called after each line, with the rest of the block. Moves its start past the rounds that need no
+ * parsing, and adds them to the counts of `findings`.
  */
-uint64_t flood_skip(const struct flood *flood, struct block *rest);
+void flood_pass_over(struct flood *flood, struct block *rest, struct findings *findings);
 void flood_release(struct flood *flood);

@@ -1,6 +1,7 @@
 /* What the files of analyze/logs/scan/ share. */
 #pragma once
 
+#include "analyze/logs/scan/flood.h"
 #include "analyze/logs/scan/parser.h"
 #include "analyze/logs/scan/prefilter.h"
 #include "analyze/logs/scan/scan.h"
@@ -28,12 +29,6 @@ struct sessions {
 	VEC_OF(struct session *);
 };
 
-/* A report of one line that only added 1 to the count of an earlier finding. */
-struct repeat {
-	uint64_t line; /* 0 if it was no such report */
-	size_t finding;
-};
-
 struct scan {
 	struct rules *rules;
 	struct scan_result *result;
@@ -42,6 +37,7 @@ struct scan {
 	struct block before; /* what the present block holds before the present line */
 	struct log_line previous;
 	char *previous_text;
+	struct flood flood;
 
 	/* dispatch.c */
 	struct sessions sessions;
@@ -58,8 +54,6 @@ struct scan {
 	size_t bytes_kept;
 	uint64_t dropped;
 	bool has_fatal;
-	unsigned emit_count;  /* while the present line was read */
-	struct repeat repeat; /* the latest of those */
 };
 
 void dispatch_add_triggers(struct prefilter *filter);

@@ -2,7 +2,6 @@
  * While no parser is open, the prefilter jumps from one trigger to the next, and the lines between
  * are only counted. That is nearly all of a long log.
  */
-#include "analyze/logs/scan/flood.h"
 #include "analyze/logs/scan/internal.h"
 #include "base/text.h"
 
@@ -13,7 +12,6 @@
 struct pass {
 	struct scan scan;
 	struct prefilter filter;
-	struct flood flood;
 	uint64_t blocks;
 	char text[LINE_LIMIT + 1 + BLOCK_PADDING];
 };
@@ -69,41 +67,6 @@ static bool has_own_rules(const struct scan *scan)
 	return scan->rules->lines.count || scan->rules->formats.count;
 }
 
-/* Lines are parsed as long as they leave any trace but a count. */
-static size_t count_traces(const struct scan_result *result)
-{
-	return result->findings.count + result->cases.count + result->seeds.count;
-}
-
-/*
- * The line from `start` to `next` made one finding, a repeat. That was the line's own report or,
- * from a parser that waits for more, the previous line's. Returns the next line to read.
- */
-static const char *pass_over_flood(struct pass *pass, const struct block *block, const char *start,
-				   const char *next)
-{
-	struct scan *scan = &pass->scan;
-	const struct repeat *repeat = &scan->repeat;
-	struct block line = { start, next }, rest = { start, block->end };
-	uint64_t count;
-
-	if (repeat->line + 1 == scan->line_number && start > block->start) {
-		const char *newline =
-			memrchr(block->start, '\n', (size_t)(start - 1 - block->start));
-
-		line = (struct block){ newline ? newline + 1 : block->start, start };
-	} else if (repeat->line != scan->line_number) {
-		return next;
-	}
-	/* A project's patterns may tell any numbers apart. */
-	flood_learn(&pass->flood, repeat->finding, line, !has_own_rules(scan));
-	if (!(count = flood_skip(&pass->flood, &rest)))
-		return next;
-	scan->result->findings.items[repeat->finding].count += count;
-	scan->line_number += count;
-	return rest.start;
-}
-
 static void read_block(struct pass *pass, const struct block *block)
 {
 	struct scan *scan = &pass->scan;
@@ -124,19 +87,15 @@ static void read_block(struct pass *pass, const struct block *block)
 		}
 		newline = memchr(at, '\n', (size_t)(block->end - at));
 		scan->before = (struct block){ block->start, at };
-
-		size_t traces = count_traces(scan->result);
-
-		scan->emit_count = 0;
 		read_line(pass, at, newline ?: block->end);
 		if (!newline)
 			return;
-		if (scan->emit_count == 1 && scan->repeat.line &&
-		    traces == count_traces(scan->result))
-			at = pass_over_flood(pass, block, at, newline + 1);
-		else
-			at = newline + 1;
-		scan->line_number++;
+
+		struct block rest = { newline + 1, block->end };
+
+		flood_pass_over(&scan->flood, &rest, &scan->result->findings);
+		at = rest.start;
+		scan->line_number += count_newlines(newline, at);
 	}
 }
 
@@ -187,6 +146,7 @@ static int read_blocks(struct pass *pass, struct reader *reader, struct error *e
 		if (block.end[-1] != '\n' && block.end[-1] != '\r')
 			warn_of_long_line(&pass->scan);
 		read_block(pass, &block);
+		flood_interrupt(&pass->scan.flood);
 		keep_tail(&pass->scan.result->tail, &block);
 	}
 	return r;
@@ -198,13 +158,15 @@ int scan_reader(struct reader *reader, struct rules *rules, struct scan_result *
 	cleanup_free struct pass *pass = xcalloc(1, sizeof(*pass));
 
 	pass->scan = (struct scan){ .rules = rules, .result = ret, .line_number = 1 };
+	pass->scan.flood.numbers_matter = has_own_rules(&pass->scan);
+
 	int r = read_blocks(pass, reader, err);
 
 	ret->lines = pass->scan.line_number - 1;
 	dispatch_finish(&pass->scan);
 	emit_finish(&pass->scan);
 	prefilter_release(&pass->filter);
-	flood_release(&pass->flood);
+	flood_release(&pass->scan.flood);
 	free(pass->scan.previous_text);
 	if (input_ended_early(reader->input))
 		scan_warn(&pass->scan, "cut: the compressed log is damaged or ends early");

@@ -48,10 +48,12 @@ static void note_seed(struct scan *scan, char *text, const struct log_line *line
 	struct seeds *seeds = &scan->result->seeds;
 
 	if (text && seeds->count < SEED_LIMIT &&
-	    (!seeds->count || seeds->items[seeds->count - 1].line != line->number))
+	    (!seeds->count || seeds->items[seeds->count - 1].line != line->number)) {
 		vec_push(seeds, { .text = text, .line = line->number });
-	else
+		flood_interrupt(&scan->flood);
+	} else {
 		free(text);
+	}
 }
 
 /* The seed is the last word of the match. */

@@ -199,7 +199,8 @@ static enum parse_result feed(void *opaque, const struct log_line *line, struct 
 /* EXPECT_EQ takes up to five lines for "total(10, 3) (31) == 30". */
 static void set_equality_title(struct finding *finding)
 {
-	const char *operands = str_after(finding->message ?: "", "Expected equality of these values:");
+	const char *operands =
+		str_after(finding->message ?: "", "Expected equality of these values:");
 	cleanup_strv struct strv lines = { 0 };
 	cleanup_buf struct buf text = { 0 };
 	unsigned count = 0;

@@ -12,7 +12,7 @@ struct state {
 	struct finding finding;
 	struct traceback traceback; /* under --tb=native */
 	struct stack frames;
-	char *source; /* the line of code that failed */
+	char *source;  /* the line of code that failed */
 	char *defined; /* the function whose source is being shown, above its frame's place */
 	bool in_sections;
 	bool in_output; /* what the test printed, which the other parsers should see */
@@ -98,7 +98,8 @@ static void read_section(struct state *state, const struct log_line *line)
 	} else if (str_starts(text, "> ") || after_location) {
 		str_replace(&state->source, str_trimmed(text + (*text == '>')));
 	} else if (!state->defined &&
-		   form_match_any(text, LIST_OF("    def {id}({*}", "    async def {id}({*}"), &fields)) {
+		   form_match_any(text, LIST_OF("    def {id}({*}", "    async def {id}({*}"),
+				  &fields)) {
 		state->defined = span_copy(fields.id);
 	} else if (*text != ' ' && !strstr(text, " = ") &&
 		   form_match_any(text,
