@@ -106,6 +106,21 @@ vandalize() {
     vandalize
 }
 
+@test "nor does a process that cleans up when the replay ends it" {
+    script t <<END
+sh -c 'trap "rm -f $T/results; exit" TERM HUP; : >ready; while :; do sleep 0.05; done' >/dev/null 2>&1 &
+until [ -e ready ]; do sleep 0.01; done
+[ "\$HANG" ] && wait
+[ "\$LEAVE" ] || kill -KILL \$!
+exit 1
+END
+    night ./t
+    touch "$T/results"
+    run refail replay "$T/rec" --no-namespace --env LEAVE=1
+    run refail replay "$T/rec" --no-namespace --env HANG=1 --timeout 0.5
+    [[ -e $T/results ]]
+}
+
 @test "a machine that can stop no write says so before the run" {
     night sh -c 'echo started >&2; exit 1'
     run -0 clean "$T/without" unshare,seccomp,landlock_create_ruleset "$REFAIL" replay "$T/rec" -v
@@ -243,7 +258,7 @@ END
     chgrp "$OTHER_GROUP" "$T/home/shared" kept
     night ./t
     replays_alike
-    [[ ! -e $T/out/elsewhere$T/home/link ]]
+    clean "$T/without" openat2,mount_setattr,fsopen,open_tree "$REFAIL" replay "$T/rec" --strict
 }
 
 @test "what another user owns stays out of an ordinary user's reach" {

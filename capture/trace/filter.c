@@ -53,6 +53,16 @@ static const struct sibling {
 	{ SCMP_ARCH_AARCH64, SCMP_ARCH_ARM },
 };
 
+/* An older libseccomp does not know these. Calls this new have one number on every CPU. */
+static const struct late_call {
+	const char *name;
+	int number;
+} late_calls[] = {
+	{ "fchmodat2", 452 },
+	{ "setxattrat", 463 },
+	{ "removexattrat", 466 },
+};
+
 bool filter_rule_applies(const struct filter_rule *rule, const uint64_t arguments[6])
 {
 	uint32_t argument = (uint32_t)arguments[rule->flags_argument];
@@ -114,6 +124,24 @@ static int add_rule(scmp_filter_ctx filter, const struct filter_rule *rule)
 						 condition.op ? 1 : 0, &condition);
 }
 
+/* Starts the program with a trap for each wanted call that libseccomp will leave out. */
+static void add_late_calls(const struct filter_rules *rules, struct buf *program)
+{
+	array_foreach(call, late_calls) {
+		const struct sock_filter code[] = {
+			BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+			BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (uint32_t)call->number, 0, 1),
+			BPF_STMT(BPF_RET | BPF_K, SCMP_ACT_NOTIFY),
+		};
+
+		if (libseccomp.seccomp_syscall_resolve_name(call->name) != __NR_SCMP_ERROR)
+			continue;
+		vec_foreach(rule, rules)
+			if (str_equal(rule->syscall, call->name))
+				buf_add(program, code, sizeof(code));
+	}
+}
+
 /* Through a pipe, which a limit on the size of files does not touch. */
 static int export_program(scmp_filter_ctx filter, struct buf *program)
 {
@@ -148,6 +176,7 @@ int filter_compile(const struct filter_rules *rules, struct buf *program, struct
 	vec_foreach(rule, rules)
 		if (r == 0)
 			r = add_rule(filter, rule);
+	add_late_calls(rules, program);
 	if (r == 0)
 		r = export_program(filter, program);
 	libseccomp.seccomp_release(filter);
@@ -266,6 +295,9 @@ bool syscall_is_native(uint32_t arch)
 
 char *syscall_name(uint32_t arch, int number)
 {
+	array_foreach(call, late_calls)
+		if (call->number == number)
+			return xstrdup(call->name);
 	return libseccomp.seccomp_syscall_resolve_num_arch(arch, number);
 }
 

@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define FCHMODAT2 452
+
 static const char *place;
 
 /* The last two results stay valid. */
@@ -31,7 +33,7 @@ static int put(const char *path, int flags)
 
 static void report(const char *change, int result)
 {
-	if (result < 0)
+	if (result < 0 && errno != ENOSYS)
 		printf("%s in %s: %s\n", change, place, strerror(errno));
 }
 
@@ -53,6 +55,7 @@ int main(void)
 			continue;
 		report("chmod", chmod(at("chmod"), 0600));
 		report("fchmod", fchmod(open(at("fchmod"), O_RDONLY), 0600));
+		report("fchmodat2", (int)syscall(FCHMODAT2, AT_FDCWD, at("chmod"), 0400, 0));
 		report("touch", utimensat(AT_FDCWD, at("touch"), NULL, 0));
 	}
 	fputs("ERROR: as every night\n", stderr);

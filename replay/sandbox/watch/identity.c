@@ -84,7 +84,12 @@ static int open_subject(const struct trap *trap, const struct status_call *call,
 	}
 	if (!trap_path(trap, from, name, path) || path_under(path, "/proc"))
 		return -1;
-	return (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof(how));
+	int fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof(how));
+
+	/* A container may refuse openat2. Such links are then told by their usual place. */
+	if (fd < 0 && (errno == ENOSYS || errno == EPERM) && !path_under(path, "/dev"))
+		return open(path, (int)how.flags);
+	return fd;
 }
 
 static bool has_our_ids(const struct trap *trap)
