@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # A replay changes nothing outside its folder, and owns up to what the sandbox does to it.
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2030,SC2031
 
 load lib/common
 load lib/users
@@ -119,6 +119,19 @@ END
     run refail replay "$T/rec" --no-namespace --env LEAVE=1
     run refail replay "$T/rec" --no-namespace --env HANG=1 --timeout 0.5
     [[ -e $T/results ]]
+}
+
+@test "without overlays, writes still land in the replay's folder" {
+    is_sanitized && skip "nothing may be preloaded before ASan"
+    gcc -shared -fPIC -o "$T/no-overlays.so" "$PROJECT/tests/lib/no-overlays.c"
+    mkdir "$T/far" && echo old >"$T/far/log"
+    script t <<<'rm "$(mktemp /tmp/refail-test.XXXXXX)"; [ -z "$FAR" ] || echo new >>"$FAR/log"; exit 1'
+    become_user
+    night ./t
+    CLEAN_ENV=("${CLEAN_ENV[@]}" env "LD_PRELOAD=$T/no-overlays.so")
+    replays_alike --no-trace
+    replays_alike --env "FAR=$T/far"
+    assert_equal "$(cat "$T/far/log" "$T/out/elsewhere$T/far/log" | xargs)" 'old old new'
 }
 
 @test "a machine that can stop no write says so before the run" {
@@ -321,6 +334,14 @@ in_mounts() {
     in_mounts 'mount -t tmpfs none cache'
     assert_json '.verdict == "reproduced"'
     assert_equal "$(<"$T/out/run.log")" boot
+}
+
+@test "it does for an ordinary user too" {
+    mkdir cache && truncate -s 70M disk.img
+    script t <<<'echo boot 1<>disk.img && head -n 1 disk.img; exit 1'
+    become_user
+    run -0 env -i unshare -m sh -c 'mount -t tmpfs none cache && { "$@" record -o "$0" ./t; "$@" replay "$0" --strict; }' \
+        "$T/rec" "${CLEAN_ENV[@]}" "$REFAIL" 3>&- 4>&-
 }
 
 @test "a workspace that was read-only or noexec still is, and one that was full is drift" {

@@ -134,13 +134,16 @@ static bool mount_our_overlay(struct view *view, const char *path, const char *o
 	cleanup_free char *scratch = view_outside(view, view->sandbox->scratch);
 	cleanup_free char *work = path_join(scratch, "work.XXXXXX");
 	unsigned long flags = mount_flags_of(host) & ~(unsigned long)MS_RDONLY;
-
 	const char *scratch_below = path_under(view->sandbox->scratch, path);
-
 	/* An overlay answers ELOOP where its lower layer holds its own upper one. */
-	if (scratch_below && !mount_lies_between(host, scratch))
-		layer_hide(ours, host, scratch_below);
-	return mkdtemp(work) && mount_overlay(host, ours, work, path, flags, NULL) == 0;
+	cleanup_free char *marker = scratch_below && !mount_lies_between(host, scratch)
+					    ? layer_hide(ours, host, scratch_below)
+					    : NULL;
+
+	if (mkdtemp(work) && mount_overlay(host, ours, work, path, flags, NULL) == 0)
+		return true;
+	tree_discard(&marker);
+	return false;
 }
 
 /* Returns 1 if the kernel allowed it, and 0 if not. */
@@ -267,7 +270,8 @@ int cover_show(struct view *view, const char *path, const char *ours, struct err
 
 	if (r < 0)
 		return r;
-	if (names.count == 0 || layout_covers(view->sandbox, path) || !needs_host(view, path))
+	if (names.count == 0 || layout_covers(view->sandbox, path) || !needs_host(view, path) ||
+	    (!view->is_entered && strv_contains(&view->sandbox->usual_folders, path)))
 		return cover_folder(view, path, ours, err);
 	mount_lstat(path, &folder);
 	strv_foreach(name, &names) {

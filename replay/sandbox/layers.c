@@ -66,26 +66,25 @@ int layer_add_mount_point(const char *path, bool is_folder)
 	return utimensat(AT_FDCWD, path, (struct timespec[2]){ 0 }, 0) < 0 ? -errno : 0;
 }
 
-void layer_hide(const char *ours, const char *host, const char *below)
+char *layer_hide(const char *ours, const char *host, const char *below)
 {
 	cleanup_free char *name = xstrndup(below, strcspn(below, "/"));
 	cleanup_free char *our_child = path_join(ours, name);
 	cleanup_free char *host_child = path_join(host, name);
 	const char *rest = below + strlen(name);
-	struct stat status;
 
 	if (whiteout_is_opaque(ours))
-		return;
-	if (!*rest) {
-		mknod(our_child, S_IFCHR, 0);
-		return;
-	}
+		return NULL;
+	if (!*rest)
+		return mknod(our_child, S_IFCHR, 0) == 0 ? take_ptr(our_child) : NULL;
 	bool is_new = mkdir(our_child, S_IRWXU) == 0;
+	cleanup_free char *added =
+		layer_is_folder(our_child) ? layer_hide(our_child, host_child, rest + 1) : NULL;
 
-	if (lstat(our_child, &status) == 0 && S_ISDIR(status.st_mode))
-		layer_hide(our_child, host_child, rest + 1);
-	if (is_new)
-		layer_imitate(our_child, host_child);
+	if (!is_new)
+		return take_ptr(added);
+	layer_imitate(our_child, host_child);
+	return take_ptr(our_child);
 }
 
 static bool is_mount_point(const struct stat *status)

@@ -17,8 +17,11 @@ int layer_create(const char *scratch, const char *path, char **ret_folder, struc
 void layer_imitate(const char *ours, const char *host);
 /* Gives ours the owner that `status` has. False if this user cannot. */
 bool layer_give_owner(const char *ours, const struct stat *status);
-/* For an overlay of `ours` on `host`: hides the host's name at the relative path `below`. */
-void layer_hide(const char *ours, const char *host, const char *below);
+/*
+ * For an overlay of `ours` on `host`: hides the host's name at the relative path `below`. Returns
+ * the highest name that it had to add to ours, or NULL.
+ */
+ALLOCATES char *layer_hide(const char *ours, const char *host, const char *below);
 /* Makes an empty folder or file to mount on, which layers_collect will take away again. */
 int layer_add_mount_point(const char *path, bool is_folder);
 

@@ -92,22 +92,19 @@ static void guide_loader(struct sandbox *sandbox)
 		  "extended to the kept libraries");
 }
 
-/* The supervisor itself needs a temporary folder, and nothing is covered later without a guard. */
+/* The supervisor itself needs a temporary folder, and the guard may turn out to be refused. */
 static void stage_usual_folders(struct sandbox *sandbox)
 {
-	const char *const places[] = {
-		"/tmp",
-		env_get(&sandbox->record->env, "TMPDIR"),
-		sandbox->is_watched ? NULL : "/var/tmp",
-		sandbox->is_watched ? NULL : env_get(&sandbox->record->env, "HOME"),
-	};
+	const struct strv *env = &sandbox->record->env;
+	const char *const places[] = { "/tmp", "/var/tmp", env_get(env, "TMPDIR"),
+				       env_get(env, "HOME") };
 
 	array_foreach(place, places) {
 		cleanup_free char *real = *place && **place == '/' ? realpath(*place, NULL) : NULL;
 
-		if (real && !layout_covers(sandbox, real) && !path_under(real, "/dev") &&
-		    access(real, W_OK) == 0)
-			stage_folder(sandbox, real, NULL);
+		if (real && real[1] && !layout_covers(sandbox, real) && !path_under(real, "/dev") &&
+		    access(real, W_OK) == 0 && stage_folder(sandbox, real, NULL) == 0)
+			strv_push(&sandbox->usual_folders, real);
 	}
 }
 
@@ -281,6 +278,7 @@ void sandbox_release(struct sandbox *sandbox)
 	tree_discard(&sandbox->tree);
 	tree_discard(&sandbox->scratch);
 	strv_release(&sandbox->areas);
+	strv_release(&sandbox->usual_folders);
 	str_replace(&sandbox->base, NULL);
 	str_replace(&sandbox->library_path, NULL);
 	map_release(&sandbox->needs_host);

@@ -38,16 +38,17 @@ struct sandbox {
 	bool is_own_record; /* the user who replays is the one who ran the test */
 	bool is_watched; /* a guard will see its calls; sandbox_prepare may find that it cannot */
 
-	struct strv areas;	  /* sorted, and none inside another */
-	char *base;		  /* the deepest folder that holds them all */
-	const char *top;	  /* `base` in a plain sandbox, and else "/" */
-	char *tree;		  /* stands for `top` */
-	char *scratch;		  /* on the tree's file system */
-	struct map needs_host;	  /* listed folders with something unstaged below them */
-	struct map in_place;	  /* kept files that the host has unchanged, and shows itself */
-	struct map staged_inodes; /* the first name of each staged file, for its hard links */
-	struct map restricted;	  /* see restrictions.h */
-	bool has_system_files;	  /* it came from a pack */
+	struct strv areas;	   /* sorted, and none inside another */
+	struct strv usual_folders; /* such as /tmp: covered before the run, though no area */
+	char *base;		   /* the deepest folder that holds them all */
+	const char *top;	   /* `base` in a plain sandbox, and else "/" */
+	char *tree;		   /* stands for `top` */
+	char *scratch;		   /* on the tree's file system */
+	struct map needs_host;	   /* listed folders with something unstaged below them */
+	struct map in_place;	   /* kept files that the host has unchanged, and shows itself */
+	struct map staged_inodes;  /* the first name of each staged file, for its hard links */
+	struct map restricted;	   /* see restrictions.h */
+	bool has_system_files;	   /* it came from a pack */
 	bool prefers_packed_system;
 	bool is_privileged; /* see namespace_is_privileged */
 	bool has_whiteouts; /* without them there can be no overlay */

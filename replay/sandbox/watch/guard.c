@@ -146,7 +146,29 @@ static void handle_io_uring(struct watcher *self, struct trap *trap, const void 
 	trap_fail(trap, ENOSYS);
 }
 
-/* Nobody saw the run's calls, so only its own words can tell that it met a denial. */
+/* Nobody saw the run's calls, so only its own words can tell that it met the sandbox. */
+static bool complains_of_sandbox(const struct guard *guard)
+{
+	static const struct {
+		const char *words;
+		bool is_plain;
+	} complaints[] = {
+		{ "Read-only file system", false }, { "read-only file system", false },
+		{ "readonly database", false },	    { "cross-device link", false },
+		{ "resource busy", false },	    { "Permission denied", true },
+		{ "permission denied", true },	    { "readonly database", true },
+	};
+	cleanup_free char *path = record_path(guard->record, RECORD_LOG);
+	cleanup_buf struct buf log = { 0 };
+
+	file_read(path, LONGEST_SEARCHED_LOG, &log, NULL);
+	array_foreach(row, complaints)
+		if (row->is_plain == guard->sandbox->is_plain &&
+		    memmem(buf_str(&log), log.length, row->words, strlen(row->words)))
+			return true;
+	return false;
+}
+
 static void finish(struct watcher *self)
 {
 	const struct guard *guard = (struct guard *)self;
@@ -154,12 +176,7 @@ static void finish(struct watcher *self)
 
 	if (sandbox->is_watched && !listener_refusal(guard->listener))
 		return;
-	cleanup_free char *path = record_path(guard->record, RECORD_LOG);
-	cleanup_buf struct buf log = { 0 };
-	const char *complaint = strerror(sandbox->is_plain ? EACCES : EROFS);
-
-	file_read(path, LONGEST_SEARCHED_LOG, &log, NULL);
-	if (memmem(buf_str(&log), log.length, complaint, strlen(complaint)))
+	if (complains_of_sandbox(guard))
 		effects_note_unwatched(sandbox->effects, SEVERITY_BLOCKING,
 				       "denied outside the replay's folders, as the log may show; "
 				       "--allow-write PATH lets one through");

@@ -56,6 +56,14 @@ static char *nearest_unmapped(const struct view *view, const char *folder)
 	return NULL;
 }
 
+static bool has_an_overlay(const struct view *view)
+{
+	vec_foreach(cover, &view->covers)
+		if (cover->is_overlay)
+			return true;
+	return false;
+}
+
 /*
  * A process that is inside a folder, or has it open, does not see a cover that is put on it later.
  * So a folder is covered as soon as the run comes to it, if the run could write there.
@@ -92,8 +100,9 @@ static void reach_special_file(struct view *view, const char *path)
 /* For a file that the kernel will not copy to the upper layer by itself. */
 static int replace_by_copy(struct view *view, const struct request *request)
 {
-	cleanup_free char *copy =
-		host_copy_beside(request->path, request->path, request->truncates);
+	/* In the view it is read-only, which its copy must not be. */
+	cleanup_free char *host = view_host_path(view, request->path);
+	cleanup_free char *copy = host_copy_beside(host, request->path, request->truncates);
 
 	if (copy)
 		view_unbind(view, request->path);
@@ -209,7 +218,10 @@ int redirect_request(const struct sandbox *sandbox, const struct request *reques
 	if (request_changes(request))
 		return prepare_change(view, request);
 	if (S_ISDIR(request->status.st_mode)) {
-		cover_ahead(view, request->path);
+		/* Without overlays a cover takes a mount for each name, too many for a mere
+		 * listing. */
+		if (request->action != ACTION_READ || has_an_overlay(view))
+			cover_ahead(view, request->path);
 	} else if (request->action == ACTION_ASK_WRITE && view_is_uncovered(view, request->path) &&
 		   may_write_on_host(view, request->path)) {
 		return request->asks_to_run && access(request->path, X_OK) < 0 ? -errno
