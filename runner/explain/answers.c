@@ -81,6 +81,7 @@ static void add_other_cases(const struct analysis *analysis, struct strv *lines)
 static void describe_replay(const struct investigation *investigation, const json_t *result,
 			    struct strv *lines)
 {
+	const struct analysis *analysis = &investigation->loaded->analysis;
 	const json_t *drift = json_object_get(result, "drift");
 	cleanup_free char *suspects = suspects_summarize(drift, SUSPECTS_WIDTH);
 
@@ -98,7 +99,10 @@ static void describe_replay(const struct investigation *investigation, const jso
 		if (suspects)
 			add_line(lines, "suspects: %s", suspects);
 	}
-	add_other_cases(&investigation->loaded->analysis, lines);
+	if (analysis->infrastructure)
+		add_line(lines, "the log points to the infrastructure: %s",
+			 analysis->infrastructure->title);
+	add_other_cases(analysis, lines);
 }
 
 static void describe_stability(const struct investigation *investigation, const json_t *result,

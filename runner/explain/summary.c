@@ -89,6 +89,30 @@ static char *debug_command(const struct investigation *investigation)
 	return xasprintf("refail replay %s %s", quoted, is_native ? "--gdb" : "--shell");
 }
 
+static char *describe_no_cause(const struct investigation *investigation)
+{
+	const struct finding *infrastructure = investigation->loaded->analysis.infrastructure;
+
+	if (infrastructure)
+		return xasprintf("the infrastructure is the likely cause: %s",
+				 infrastructure->title);
+	return xstrdup(step_says(investigation, STEP_WHY, "unexplained")
+			       ? "nothing that was varied decides it, so look at the code"
+			       : "no cause was found in the time given");
+}
+
+static char *describe_no_failure(const struct investigation *investigation)
+{
+	const char *reason = json_get_string(step_result(investigation, STEP_REPLAY), "reason");
+
+	if (step_says(investigation, STEP_REPLAY, "passed"))
+		return xstrdup(
+			"a faithful replay passes, so the failure is rare or needs something outside the record");
+	if (step_says(investigation, STEP_REPLAY, "different"))
+		return xasprintf("it fails in another way: %s", reason);
+	return xstrdup(reason ?: "the first replay did not end");
+}
+
 static void conclude(const struct investigation *investigation, struct summary *out)
 {
 	const json_t *replay = step_result(investigation, STEP_REPLAY);
@@ -99,16 +123,12 @@ static void conclude(const struct investigation *investigation, struct summary *
 	} else if (investigation_reproduced(investigation) ||
 		   step_says(investigation, STEP_PIN, "pinned")) {
 		out->conclusion = CONCLUSION_REPRODUCED;
-		out->headline =
-			xstrdup(step_says(investigation, STEP_WHY, "unexplained")
-					? "nothing that was varied decides it, so look at the code"
-					: "no cause was found in the time given");
+		out->headline = describe_no_cause(investigation);
 	} else {
 		out->conclusion = !replay || step_says(investigation, STEP_REPLAY, "inconclusive")
 					  ? CONCLUSION_INCONCLUSIVE
 					  : CONCLUSION_NOT_REPRODUCED;
-		out->headline = xstrdup(json_get_string(replay, "reason")
-						?: "the first replay did not end");
+		out->headline = describe_no_failure(investigation);
 	}
 }
 
