@@ -26,7 +26,7 @@ struct judgement {
 	const struct changes *changes;
 	struct replay *replay;
 	struct complaints complaints;
-	struct map tried_names;	  /* how many of the used paths end in each name */
+	struct map tried_names;	  /* how many of the used paths end in each missed name */
 	struct map missed_in;	  /* how many names were missed in each folder */
 	struct map moved_checked; /* the folders that find_moved_folder has seen */
 };
@@ -376,8 +376,16 @@ void file_drift_add(const struct record *original, const struct changes *changes
 	vec_foreach(use, &replay->used) {
 		cleanup_free char *folder = path_dirname(use->path);
 
-		map_add(&judgement.tried_names, path_basename(use->path), NULL)->index++;
-		map_add(&judgement.missed_in, folder, NULL)->index += was_missed(use);
+		if (!was_missed(use))
+			continue;
+		map_add(&judgement.tried_names, path_basename(use->path), NULL);
+		map_add(&judgement.missed_in, folder, NULL)->index++;
+	}
+	vec_foreach(use, &replay->used) {
+		struct map_entry *name = map_find(&judgement.tried_names, path_basename(use->path));
+
+		if (name)
+			name->index++;
 	}
 	vec_foreach(use, &replay->used)
 		judge_use(&judgement, use);

@@ -105,10 +105,8 @@ static int copy_checked(const char *source, const char *staged, const struct ent
 /* Names of one inode are hard links, unless an experiment has given one of them other contents. */
 static char *identity_of(const struct entry *entry)
 {
-	cleanup_free char *digest = format_hex(&entry->digest, sizeof(entry->digest));
-
-	return xasprintf("%" PRIx64 " %" PRId64 " %o %s", entry->inode, entry->mtime_ns,
-			 entry->mode, digest);
+	return xasprintf("%" PRIx64 " %" PRIx64 " %o %.16s", entry->inode,
+			 (uint64_t)entry->mtime_ns, entry->mode, entry->digest.hex);
 }
 
 static int stage_file(struct sandbox *sandbox, const struct entry *entry, const char *staged,
