@@ -15,7 +15,7 @@ load lib/localize
         assert_first FAULT
         assert_json '.ranking[0] | [.ef, .nf, .ep, .np, .score] == [2, 0, 0, 3, 1]'
         assert_json '.functions[0].function == "twice" and .left_out == [] and .warnings == []'
-        assert_json '.ranking[1] | .rank == 2 and .last_rank > 2 and (.score * 1000 | round) == 632'
+        assert_json '.ranking[1] | .rank == 2 and (.spectrum * 1000 | round) == 632'
     done
 }
 
@@ -67,8 +67,8 @@ C
     assert_output_has "prog.c:6 in twice"
     assert_output_has "line 2: off by -2"
     assert_output_has "1   1.000   1   0   0   1  prog.c:6   n--;"
-    assert_output_has "2-8   0.707"
-    assert_output_has "and 5 more with that score"
+    assert_output_has "3-4   0.805"
+    assert_output_has "and 1 more with that score"
 }
 
 @test "the page loads nothing, and the source stays text in it" {
@@ -230,7 +230,7 @@ SH
     refused "ochiai" passed --formula best
 }
 
-@test "a line that only failing runs repeat stands out, unless there are too few runs to tell" {
+@test "a line that only failing runs repeat stands out" {
     cat >prog.c <<'END'
 #include <stdlib.h>
 int main(int argc, char **argv)
@@ -245,10 +245,7 @@ END
         local -n command=$compiler
         rm -rf "$T/runs"
         build "${command[@]}"
-        record_each 1 2 9 10
-        localize --json
-        assert_json 'all(.ranking[]; .evidence == [] and .score == .spectrum)'
-        record_each 3 4 5 11 12 13
+        record_each 1 2 3 4 5 9 10 11 12 13
         localize --json
         assert_first FAULT
         assert_json '.ranking[0].evidence == [{kind: "repetition", exact: true,
@@ -256,6 +253,25 @@ END
     done
     localize --json --spectrum-only
     assert_json 'all(.ranking[]; .rank == 1)'
+}
+
+@test "a condition that goes its own way in the failing run stands out" {
+    cat >prog.c <<'END'
+#include <stdlib.h>
+int main(int argc, char **argv)
+{
+    int n = atoi(argv[1]), limit = 0;
+    if (n < 9) // FAULT
+        limit = 9;
+    return n > limit;
+}
+END
+    build "${GCC[@]}"
+    record_each 1 2 9
+    localize --json
+    assert_first FAULT
+    assert_json '.ranking[0].evidence == [{kind: "branch", exact: true,
+        text: "never leads to the next line in 1 failing run and 0 passing"}]'
 }
 
 @test "counters that -fprofile-dir moves find their notes" {

@@ -11,7 +11,7 @@ load lib/common
         run -0 refail localize --failing fail.info --passing passes --exclude gen --json \
             --formula "${expected% *}"
         assert_json "[.ranking[].line] == [2, 1] and .ranking[0].file == \"$WORK/a.v\"
-            and (.ranking[1].score * 1000 | round) == ${expected#* }"
+            and (.ranking[1].spectrum * 1000 | round) == ${expected#* }"
     done
 }
 

@@ -70,8 +70,8 @@ static void print_row(const struct table *table, const struct suspect *suspect, 
 static void print_evidence(const struct table *table, const struct suspect *suspect,
 			   const struct suspect *previous)
 {
-	if (suspect->repetition.times) {
-		cleanup_free char *text = repetition_describe(&suspect->repetition);
+	if (suspect->trait.score > 0) {
+		cleanup_free char *text = trait_describe(&suspect->trait);
 
 		say(STYLE_DIM, "%*s  %s\n", indent_of(table), "", text);
 	}

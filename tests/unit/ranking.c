@@ -64,10 +64,10 @@ static char *ranked(const struct clues *clues)
 	catalog_add_function(&catalog, file, "f", 1, 4);
 	catalog_add_function(&catalog, file, "g", 6, 6);
 	coverage_add(&coverage, catalog_add_line(&catalog, file, 1), 1);
-	spectrum_add(&passing, &coverage);
+	spectrum_add(&passing, &catalog, &coverage);
 	for (uint64_t line = 2; line <= 6; line += 2)
 		coverage_add(&coverage, catalog_add_line(&catalog, file, line), 1);
-	spectrum_add(&failing, &coverage);
+	spectrum_add(&failing, &catalog, &coverage);
 	catalog_assign_functions(&catalog);
 	ranking_make(&(struct ranking_input){ &catalog, &scope, &failing, &passing,
 					      formula_find("ochiai"), clues },
@@ -89,17 +89,23 @@ TEST(equal_scores_share_their_ranks)
 	CHECK_OWNED(ranked(NULL), "1-3:2=1.00 1-3:4=1.00 1-3:6=1.00 4:1=0.71 ");
 }
 
+/* Line 1 scores 0.71 by its spectrum, 1 as a branch and 0.71 by its count. The best of f is 1. */
+TEST(a_line_gains_from_how_it_ran_and_from_its_function)
+{
+	CHECK_OWNED(ranked(&(struct clues){ 0 }), "1-3:2=1.00 1-3:4=1.00 1-3:6=1.00 4:1=0.87 ");
+}
+
 TEST(a_clue_lifts_its_line_and_by_half_its_function)
 {
 	char file[] = "a.c";
 	struct clue clue = { .kind = CLUE_STACK, .strength = 1, .file = file, .line = 4 };
 	struct clues clues = { .items = &clue, .count = 1 };
 
-	CHECK_OWNED(ranked(&clues), "1:4=1.00 2:2=0.83 3:6=0.67 4:1=0.64 ");
+	CHECK_OWNED(ranked(&clues), "1:4=1.00 2:2=0.83 3:1=0.75 4:6=0.67 ");
 	clue.line = 3; /* which holds no code */
-	CHECK_OWNED(ranked(&clues), "1-2:2=0.83 1-2:4=0.83 3:6=0.67 4:1=0.64 ");
+	CHECK_OWNED(ranked(&clues), "1-2:2=0.83 1-2:4=0.83 3:1=0.75 4:6=0.67 ");
 	clue.line = 50; /* a clue that touches no suspect changes no score */
-	CHECK_OWNED(ranked(&clues), "1-3:2=1.00 1-3:4=1.00 1-3:6=1.00 4:1=0.71 ");
+	CHECK_OWNED(ranked(&clues), "1-3:2=1.00 1-3:4=1.00 1-3:6=1.00 4:1=0.87 ");
 }
 
 /* Each string is one failing run, with a "1" for each line that it executed. */
@@ -107,7 +113,7 @@ static char *families_of(const char *const *runs)
 {
 	uint32_t passed[] = { 20, 0, 0, 2 };
 	uint32_t executed[8][4] = { 0 };
-	struct spectrum passing = { { { passed, 4, 4 } }, 20 };
+	struct spectrum passing = { .runs_by_line = { passed, 4, 4 }, .runs = 20 };
 	struct spectrum spectra[8];
 	const struct spectrum *groups[8] = { 0 };
 	struct buf out = { 0 };
@@ -116,7 +122,8 @@ static char *families_of(const char *const *runs)
 	for (; runs[count]; count++) {
 		for (size_t line = 0; line < 4; line++)
 			executed[count][line] = runs[count][line] == '1';
-		spectra[count] = (struct spectrum){ { { executed[count], 4, 4 } }, 1 };
+		spectra[count] =
+			(struct spectrum){ .runs_by_line = { executed[count], 4, 4 }, .runs = 1 };
 		groups[count] = &spectra[count];
 	}
 	cleanup_free size_t *families = kinship_find(groups, count, &passing, 4);

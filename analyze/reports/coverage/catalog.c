@@ -156,6 +156,17 @@ uint32_t catalog_find_line(const struct catalog *catalog, uint32_t file, uint64_
 	return catalog->files.items[file].lines.items[number];
 }
 
+uint32_t catalog_next_line(const struct catalog *catalog, uint32_t line)
+{
+	const struct catalog_line *entry = &catalog->lines.items[line];
+	const struct ids *lines = &catalog->files.items[entry->file].lines;
+
+	for (size_t number = entry->number + 1; number < lines->count; number++)
+		if (lines->items[number] != NO_ID)
+			return lines->items[number];
+	return NO_ID;
+}
+
 const char *catalog_function_name(const struct catalog *catalog, uint32_t function)
 {
 	return function == NO_ID ? NULL : catalog->functions.items[function].name;

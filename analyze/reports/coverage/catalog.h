@@ -67,6 +67,8 @@ void catalog_assign_functions(struct catalog *catalog);
 /* Both give NO_ID if there is none. `spelled` is as for source_path_matches, and must be unique. */
 uint32_t catalog_find_file(const struct catalog *catalog, const char *spelled);
 uint32_t catalog_find_line(const struct catalog *catalog, uint32_t file, uint64_t number);
+/* The next line of its file that has code, or NO_ID. */
+uint32_t catalog_next_line(const struct catalog *catalog, uint32_t line);
 
 /* NULL for NO_ID. */
 const char *catalog_function_name(const struct catalog *catalog, uint32_t function);

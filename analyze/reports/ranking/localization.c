@@ -58,14 +58,14 @@ void localization_add_failing(struct localization *localization, const struct ob
 	if (!cause)
 		cause = add_cause(localization, group, run);
 	strv_push(&cause->runs, run->name);
-	spectrum_add(&cause->failing, run->coverage);
+	spectrum_add(&cause->failing, &localization->catalog, run->coverage);
 	if (run->record)
 		commit_of_record(run->record, &cause->commit);
 }
 
 void localization_add_passing(struct localization *localization, const struct observation *run)
 {
-	spectrum_add(&localization->passing, run->coverage);
+	spectrum_add(&localization->passing, &localization->catalog, run->coverage);
 	vec_foreach(cause, &localization->causes) {
 		if (!run->record || !cause->example.dir)
 			continue;
@@ -297,8 +297,8 @@ char *cause_describe_basis(const struct localization *localization, const struct
 
 	strv_push(&parts, localization->options.formula->title);
 	vec_foreach(suspect, &cause->ranking.lines)
-		if (suspect->repetition.times)
-			strv_push_unique(&parts, "repetition");
+		if (suspect->trait.score > 0)
+			strv_push_unique(&parts, "hit counts");
 	for (size_t kind = 0; kind < CLUE_KIND_COUNT; kind++) {
 		vec_foreach(suspect, &cause->ranking.lines)
 			if (suspect->evidence[kind].clue)

@@ -8,10 +8,8 @@
 #define NEARBY_SHARE 0.5
 /* A failing test's own lines fit the spectrum perfectly, and are seldom the fault. */
 #define TEST_CODE_SHARE 0.5
-/* How far a line's score moves towards that of running it many times. */
-#define REPETITION_SHARE (1.0 / 3)
-/* Each line has seven levels to try, so one has to be some 50 times as likely as chance. */
-#define LEAST_LOG_RATIO 4
+/* A fault often lies beside the line that shows it, so a line's function counts too. */
+#define FUNCTION_SHARE (1.0 / 3)
 /* Of two functions whose best lines tie, the one with more such lines is the likelier. */
 #define NEXT_LINE_SHARE 0.1
 /* Scores are rounded, so that equal ones are equal whatever way the arithmetic went. */
@@ -148,7 +146,9 @@ static void list_executed_lines(const struct ranking_input *input, struct suspec
 	for (uint32_t line = 0; line < spectrum_line_count(input->failing); line++) {
 		struct suspect suspect = {
 			.line = line,
-			.counts = spectrum_counts(input->failing, input->passing, line, 0),
+			.counts = spectrum_counts(input->failing, input->passing,
+						  spectrum_runs_of(input->failing, line),
+						  spectrum_runs_of(input->passing, line)),
 		};
 
 		if (!suspect.counts.failed_executed ||
@@ -159,34 +159,47 @@ static void list_executed_lines(const struct ranking_input *input, struct suspec
 	}
 }
 
-/* Whether, among the runs that executed a line at all, `often` is more than chance. */
-static bool is_telling(const struct counts *often, const struct counts *ever)
+static bool ends_function(const struct catalog *catalog, uint32_t line)
 {
-	struct counts among = { often->failed_executed,
-				ever->failed_executed - often->failed_executed,
-				often->passed_executed,
-				ever->passed_executed - often->passed_executed };
+	uint32_t next = catalog_next_line(catalog, line);
 
-	return counts_log_ratio(&among) >= LEAST_LOG_RATIO;
+	return next == NO_ID ||
+	       catalog->lines.items[next].function != catalog->lines.items[line].function;
 }
 
-static void add_repetition(const struct ranking_input *input, struct suspect *suspect)
+/* The score becomes the mean of the spectrum and of each kind of trait. */
+static void add_traits(const struct ranking_input *input, struct suspect *suspect)
 {
-	double best = suspect->spectrum;
+	for (enum trait_kind kind = 0; kind < TRAIT_KIND_COUNT; kind++) {
+		struct trait trait = trait_find(input->failing, input->passing, input->formula,
+						suspect->line, kind);
+		double gain = rounded(trait.score) - suspect->spectrum;
 
-	for (unsigned level = 1; level < SPECTRUM_LEVELS; level++) {
-		struct counts counts =
-			spectrum_counts(input->failing, input->passing, suspect->line, level);
-		double score = is_telling(&counts, &suspect->counts)
-				       ? rounded(input->formula->score(&counts))
-				       : 0;
-
-		if (score > best) {
-			best = score;
-			suspect->repetition = (struct repetition){ 1U << level, counts };
-		}
+		if (gain <= 0 ||
+		    (kind == TRAIT_BRANCH && ends_function(input->catalog, suspect->line)))
+			continue;
+		suspect->score += gain / (TRAIT_KIND_COUNT + 1);
+		if (trait.score > suspect->trait.score)
+			suspect->trait = trait;
 	}
-	suspect->score += REPETITION_SHARE * (best - suspect->spectrum);
+}
+
+static void move_towards_functions(const struct catalog *catalog, struct suspects *lines)
+{
+	cleanup_free double *best = xcalloc(catalog->functions.count + 1, sizeof(*best));
+
+	vec_foreach(suspect, lines) {
+		uint32_t function = catalog->lines.items[suspect->line].function;
+
+		if (function != NO_ID)
+			best[function] = fmax(best[function], suspect->score);
+	}
+	vec_foreach(suspect, lines) {
+		uint32_t function = catalog->lines.items[suspect->line].function;
+
+		if (function != NO_ID)
+			suspect->score += FUNCTION_SHARE * (best[function] - suspect->score);
+	}
 }
 
 /* Within a tie, in the order of the source. */
@@ -260,7 +273,8 @@ void ranking_make(const struct ranking_input *input, struct ranking *ret)
 	list_executed_lines(input, &ret->lines);
 	if (input->clues) {
 		vec_foreach(suspect, &ret->lines)
-			add_repetition(input, suspect);
+			add_traits(input, suspect);
+		move_towards_functions(input->catalog, &ret->lines);
 		add_clues(input, &ret->lines);
 	}
 	put_in_order(input->catalog, &ret->lines);
@@ -278,15 +292,6 @@ char *evidence_describe(const struct clue_match *evidence)
 {
 	return xasprintf("%s%s", evidence->exact ? "" : "in the same function as ",
 			 evidence->clue->source);
-}
-
-char *repetition_describe(const struct repetition *repetition)
-{
-	size_t failed = repetition->counts.failed_executed;
-
-	return xasprintf("runs %u or more times in %zu failing run%s and %zu passing",
-			 repetition->times, failed, plural(failed),
-			 repetition->counts.passed_executed);
 }
 
 char *suspect_rank_text(const struct suspect *suspect)

@@ -3,13 +3,7 @@
 
 #include "analyze/reports/ranking/clues.h"
 #include "analyze/reports/ranking/scope.h"
-#include "analyze/reports/ranking/spectrum.h"
-
-/* That a line ran many times may tell the failing runs apart better than that it ran. */
-struct repetition {
-	unsigned times;	      /* 0 if it does not */
-	struct counts counts; /* of the runs that executed the line at least so many times */
-};
+#include "analyze/reports/ranking/trait.h"
 
 struct clue_match {
 	const struct clue *clue; /* NULL if there is none */
@@ -21,7 +15,7 @@ struct suspect {
 	struct counts counts;
 	double spectrum; /* by the formula alone */
 	double score;
-	struct repetition repetition;
+	struct trait trait; /* the most telling; its score is 0 if none beats the spectrum */
 	struct clue_match evidence[CLUE_KIND_COUNT]; /* the strongest of each kind */
 	bool test_code;				     /* so its score was halved */
 	/* It shares the places from `rank` to `last_rank` with all that have the same score. */
@@ -47,13 +41,11 @@ struct ranking_input {
 	const struct clues *clues; /* must outlive the ranking; NULL ranks by the formula alone */
 };
 
-/* A score is the weighted mean of the formula's and of each kind of clue that is at hand. */
+/* A score is the weighted mean of what coverage says and of each kind of clue that is at hand. */
 void ranking_make(const struct ranking_input *input, struct ranking *ret);
 void ranking_release(struct ranking *ranking);
 
 /* "the top of the access stack", "in the same function as frame 2 of the freed stack" */
 ALLOCATES char *evidence_describe(const struct clue_match *evidence);
-/* "runs 4 or more times in 9 failing runs and 2 passing" */
-ALLOCATES char *repetition_describe(const struct repetition *repetition);
 /* "3", or "3-7" for a tie. */
 ALLOCATES char *suspect_rank_text(const struct suspect *suspect);

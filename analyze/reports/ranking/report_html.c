@@ -50,8 +50,8 @@ static void add_chain(const struct section *section)
 
 static void add_evidence(struct buf *out, const struct suspect *suspect)
 {
-	if (suspect->repetition.times) {
-		cleanup_free char *text = repetition_describe(&suspect->repetition);
+	if (suspect->trait.score > 0) {
+		cleanup_free char *text = trait_describe(&suspect->trait);
 
 		markup_printf(out, "<span class=\"badge info\">%s</span> ", text);
 	}

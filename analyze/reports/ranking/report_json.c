@@ -4,10 +4,11 @@ static json_t *evidence_to_json(const struct suspect *suspect)
 {
 	json_t *list = json_array();
 
-	if (suspect->repetition.times) {
-		cleanup_free char *text = repetition_describe(&suspect->repetition);
+	if (suspect->trait.score > 0) {
+		cleanup_free char *text = trait_describe(&suspect->trait);
 
-		json_append(list, json_pack("{s:s, s:b, s:s}", "kind", "repetition", "exact", true,
+		json_append(list, json_pack("{s:s, s:b, s:s}", "kind",
+					    trait_kind_name(suspect->trait.kind), "exact", true,
 					    "text", text));
 	}
 	array_foreach(evidence, suspect->evidence) {
