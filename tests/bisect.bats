@@ -129,7 +129,7 @@ END
     mktemp /dev/shm/refail-test.XXXXXX >"$T/counter"
     basename "$(<"$T/counter")" >input.txt
     run -1 refail record -o "$T/night" -- ./test.sh
-    run -0 refail bisect "$T/night" --good c0 --json
+    run -0 refail bisect "$T/night" --good c0 --allow-write "$(<"$T/counter")" --json
     assert_found c2
     assert_json '.rate.reproduced * 2 < .rate.replays'
 }
