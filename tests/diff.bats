@@ -313,3 +313,8 @@ END
         assert_json '[.failures[].test] | all and length == (unique | length)'
     done
 }
+
+@test "a test's verdict stands in for no check of that test" {
+    local verdict='[ RUN      ] wraps\n[  FAILED  ] wraps\n[  ERROR   ] --- 4 != 3\n[   LINE   ] --- ring.c'
+    compare 1 "$verdict:9: error: Failure!" "${verdict/4/6}:10: error: Failure!"
+}

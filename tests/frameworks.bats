@@ -69,7 +69,7 @@ test('suite', find_program('suite'))" >meson.build
     clean meson setup meson >/dev/null
     log_of abcd "${MESON_TEST[@]}"
     assert_json "([.failures[].test] | sort) == ($1 | sort)"
-    # Meson takes long to start, so its replays are for one framework, or for all on request.
+    # Meson is slow to start, so only frameworks that write to both streams get its replays.
     [[ -z ${ALL_UNDER_MESON-} ]] || replays_tell_apart meson "$1" "${MESON_TEST[@]}"
 }
 
@@ -174,7 +174,7 @@ failure_is() {
     local flags
     read -ra flags < <(pkg-config --cflags --libs check)
     gcc "$SUITES/check.c" -o suite "${flags[@]}"
-    suite_is_read '["wraps", "counted", "drains"]'
+    ALL_UNDER_MESON=1 suite_is_read '["wraps", "counted", "drains"]'
     failure_is s '.test == "drains" and (.message | test("signal 11"))'
     # The suite expected an abort, but no report of a sanitizer.
     log_of none ./suite

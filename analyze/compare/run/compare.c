@@ -87,10 +87,17 @@ static const char *mismatch(const struct run_pair *pair, const struct finding *a
 				pair->options->same_code);
 }
 
+/* A verdict fits any failure of its test, so it stands in for no report that its run has too. */
+static bool is_outranked(const struct finding *verdict, const struct finding *other)
+{
+	return verdict->weight == WEIGHT_VERDICT && !verdict->required &&
+	       other->weight == WEIGHT_FAILURE;
+}
+
 /* An exception that was only logged is no twin of one that ended the run. */
 static bool are_twins(const struct run_pair *pair, const struct finding *a, const struct finding *b)
 {
-	if (finding_fails(a) != finding_fails(b))
+	if (finding_fails(a) != finding_fails(b) || is_outranked(a, b) || is_outranked(b, a))
 		return false;
 	return (pair->options->loose && str_equal(a->group, b->group)) || !mismatch(pair, a, b);
 }
@@ -231,7 +238,9 @@ static struct doubt doubt_about(const struct analysis *analysis)
 		bool ends_its_part = finding->weight == WEIGHT_VERDICT && !finding->whole_program;
 
 		all_survived &= finding_is_survived(finding);
-		if (finding_has_place(finding) && !finding_is_bare_verdict(finding))
+		/* A test's traceback tells its failure, even if all of it lies in a library. */
+		if ((finding_has_place(finding) && !finding_is_bare_verdict(finding)) ||
+		    (finding->test && finding->stacks.count && finding->check))
 			continue;
 		doubt.complaints = true;
 		/* How far a run got before it was cut short is chance. */

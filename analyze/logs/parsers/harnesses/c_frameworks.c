@@ -5,6 +5,7 @@ enum {
 	IN_RESULTS = 1 << 0,
 	IN_FIRST = 1 << 1,
 	IN_LATER = 1 << 2,
+	WITHOUT_ERRORS = 1 << 3,
 };
 
 // clang-format off
@@ -51,8 +52,15 @@ static const struct format_rule check[] = {
 	EVENT(WORDS("Running suite(s):"), EVENT_RUN_BEGINS),
 	EVENT(WORDS(", Failures: 0, Errors: 0"), EVENT_RUN_ENDS, .excuses = ABORT_KINDS),
 	CONTEXT(WORDS("%: Checks: "), "Errors: 0$", .event = EVENT_RUN_ENDS, .excuses = ABORT_KINDS,
-		.label = IN_RESULTS),
+		.label = IN_RESULTS | WITHOUT_ERRORS),
 	EVENT(WORDS("%: Checks: "), EVENT_RUN_ENDS, .label = IN_RESULTS),
+	/* Meson shows the standard error after all results, up to a rule of its own. */
+	START(NULL, CHECK_FAILURE, .after = WITHOUT_ERRORS, .label = IN_RESULTS | WITHOUT_ERRORS),
+	CONTEXT(NULL, CHECK_RESULT("P"), .event = EVENT_TEST_PASSED, .after = WITHOUT_ERRORS,
+		.label = IN_RESULTS | WITHOUT_ERRORS),
+	CONTEXT(NULL, "^stderr:$", .after = WITHOUT_ERRORS, .label = IN_LATER),
+	CONTEXT(NULL, "^(?:―|-){20,}$", .after = IN_LATER, .event = EVENT_RUN_BEGINS,
+		.excuses = ABORT_KINDS),
 	START(NULL, CHECK_FAILURE, .after = IN_RESULTS, .label = IN_RESULTS),
 	START(WORDS(":0: Assertion '", ": (after this point) "), CHECK_FAILURE, .label = IN_RESULTS),
 	CONTEXT(NULL, CHECK_RESULT("P"), .event = EVENT_TEST_PASSED, .after = IN_RESULTS,
