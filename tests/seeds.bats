@@ -76,3 +76,19 @@ END
     assert_json '.pinned_seeds == ["gtest=22"] and .faithful and
         any(.drift[]; [.what, .severity, .recorded] == ["seed", "suspect", "11"])'
 }
+
+@test "GLib's seed inside a script blocks only a program that draws from it" {
+    local flags case
+    read -ra flags < <(pkg-config --cflags --libs glib-2.0)
+    for case in 0:1 'g_test_rand_int():3'; do
+        rm -f fixed
+        program unit "${flags[@]}" <<END
+#include <glib.h>
+static void test(void) { ${case%:*}; g_assert_true(g_file_test("fixed", G_FILE_TEST_EXISTS)); }
+int main(int c, char **v) { g_test_init(&c, &v, NULL); g_test_add_func("/t", test); return g_test_run(); }
+END
+        run ! refail record -o "../run${case#*:}" -- sh -c './unit; exit'
+        touch fixed
+        run "-${case#*:}" refail replay "../run${case#*:}" --current
+    done
+}

@@ -1,5 +1,6 @@
 #include "replay/cases/selector.h"
 
+#include <elf.h>
 #include <fnmatch.h>
 
 #include "analyze/logs/reader/reader.h"
@@ -32,7 +33,7 @@ static const struct harness *find_in_programs(const struct record *record)
 
 		if (entry && !entry->system && entry->mode & S_IXUSR)
 			program_read(record, path, &program);
-		if (!str_starts(buf_str(&program), "\177ELF"))
+		if (!str_starts(buf_str(&program), ELFMAG))
 			continue;
 		for (const struct harness *harness = harnesses; harness->name; harness++)
 			if (program_holds(&program, harness->mark))

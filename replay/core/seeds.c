@@ -1,5 +1,7 @@
 #include "replay/core/seeds.h"
 
+#include <elf.h>
+
 #include "analyze/logs/rules/rules.h"
 #include "base/text.h"
 #include "replay/core/program_text.h"
@@ -206,6 +208,29 @@ static bool is_requested(const struct record *original, const struct plan *plan,
 	       adds_word_with(&original->env, &plan->wanted_env, value);
 }
 
+/* GLib prints a seed for every program, and most of them never ask for a random number. */
+static bool is_never_drawn_from(const char *tool, const struct plan *plan,
+				const struct replay *replay)
+{
+	const struct seed_source *source = source_named(tool);
+	bool has_seen_program = false;
+
+	if (!source || !source->used_by)
+		return false;
+	vec_foreach(use, &replay->used) {
+		cleanup_buf struct buf program = { 0 };
+
+		if (use->type == ENTRY_FILE && !use->system && use->mode & S_IXUSR)
+			program_read(&plan->record, use->path, &program);
+		if (!str_starts(buf_str(&program), ELFMAG))
+			continue;
+		if (program_holds(&program, source->used_by))
+			return false;
+		has_seen_program |= program_holds(&program, source->marks[0]);
+	}
+	return has_seen_program;
+}
+
 void seeds_check(const struct loaded_record *loaded, const struct changes *changes,
 		 const struct plan *plan, struct replay *replay)
 {
@@ -229,7 +254,8 @@ void seeds_check(const struct loaded_record *loaded, const struct changes *chang
 			continue;
 		if (changes->new_seed || (now && is_requested(&loaded->record, plan, after)))
 			severity = SEVERITY_REQUESTED;
-		else if (now && (seed->decides || (now->decides && fails_otherwise)))
+		else if (now && (seed->decides || (now->decides && fails_otherwise)) &&
+			 !is_never_drawn_from(tool, plan, replay))
 			severity = SEVERITY_BLOCKING;
 		drift_add(&replay->drift, severity, "seed", tool, before, after ?: "not shown");
 	}

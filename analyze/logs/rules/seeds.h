@@ -12,6 +12,7 @@ struct seed_source {
 	const char *variables[2];     /* set to the seed */
 	const char *options_variable; /* holds further options, so `option` can be added there */
 	const char *marks[2]; /* in a program that takes `option`; a binary needs the first */
+	const char *used_by;  /* if set, a binary without this text never draws from the seed */
 };
 
 /* It ends with a zeroed row. */
