@@ -167,6 +167,7 @@ END
     assert_json 'any(.notes[]; test("needs the recorded host name:"))'
     run -0 refail stability "$T/out" -n 2
     replay_is passed --machine here
+    replay_is passed --allow-write "$T/home"
     replay_is reproduced --machine exact
     script t <<<true
     replay_is passed --current

@@ -98,7 +98,8 @@ static bool is_worth_trying(const struct search *search)
 	return (first->class == TRIAL_PASS || first->class == TRIAL_OTHER) &&
 	       search->loaded->analysis.failed && !search->loaded->record.legacy &&
 	       first->record.duration < SHORT_REPLAY_SECONDS &&
-	       search->requested->under.count == 0 && !pin_is_set(&first->record.pin) &&
+	       search->requested->under.count == 0 && search->requested->allow_write.count == 0 &&
+	       !pin_is_set(&first->record.pin) &&
 	       !conditions_get(first->record.conditions, FORCED_HERE);
 }
 
