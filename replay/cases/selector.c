@@ -164,12 +164,13 @@ static void list_by_replay(struct case_selector *selector, const struct loaded_r
 	strv_extend_array(&words, (char *const *)selector->harness.list);
 	add_words(selector, &loaded->record, &words, &changes);
 	changes.trusts_unkept = true;
+	/* A program that ignores the option runs its tests, and what it prints is no list. */
 	if (dir_create_temporary("refail-cases", &out, NULL) < 0 ||
 	    replay_run(
 		    loaded,
 		    &(struct replay_request){ .changes = &changes, .out = out, .disposable = true },
 		    &replay, &ignored) < 0 ||
-	    replay.analysis.findings.count > 0)
+	    (replay.analysis.cases.any_ran && replay.analysis.cases.count > 0))
 		return;
 	read_lines(&replay.record, &lines);
 	selector->harness.read_list(&lines, &selector->listed);

@@ -93,11 +93,23 @@ static bool gives_reason(const struct finding *finding)
 	return finding_is_reported_failure(finding) && finding->weight == WEIGHT_FAILURE;
 }
 
+/* A report that only a runner has claimed, for its program, may yet belong to a case within. */
+static bool has_own_case(const struct finding *finding)
+{
+	return finding->test && (!finding->whole_program || finding->weight == WEIGHT_VERDICT);
+}
+
+static void give_to(struct finding *finding, const struct finding *verdict)
+{
+	str_replace(&finding->test, xstrdup(verdict->test));
+	finding->whole_program = verdict->whole_program;
+}
+
 /* A program's output is its own, but what precedes a case may be older, and harmless. */
 static bool explains(const struct finding *finding, const struct finding *verdict)
 {
 	return gives_reason(finding) &&
-	       (finding->test || verdict->whole_program ||
+	       (has_own_case(finding) || verdict->whole_program ||
 		(!finding_is_survived(finding) && !str_equal(finding->kind, KIND_ERROR)));
 }
 
@@ -108,7 +120,7 @@ static bool bounds_output(const struct finding *finding, const struct finding *v
 		return true;
 	if (verdict->whole_program)
 		return is_named_verdict(finding) && finding->whole_program;
-	return finding->test && !str_equal(finding->test, verdict->test);
+	return has_own_case(finding) && !str_equal(finding->test, verdict->test);
 }
 
 /* Goes from the verdict in steps of 1 or -1. Returns whether any report there explains it. */
@@ -126,10 +138,8 @@ static bool attach_towards(struct findings *findings, struct finding *verdict, p
 			explained = true;
 		} else if (explains(finding, verdict)) {
 			explained = true;
-			if (finding->test)
-				continue;
-			finding->test = xstrdup(verdict->test);
-			finding->whole_program = verdict->whole_program;
+			if (verdict->whole_program ? !finding->test : !has_own_case(finding))
+				give_to(finding, verdict);
 		}
 	}
 	return explained;
@@ -167,21 +177,31 @@ static bool attach_by_name(struct findings *findings, const struct finding *verd
 	bool explained = false;
 
 	vec_foreach(finding, findings) {
-		if (finding->test || !gives_reason(finding))
+		if (has_own_case(finding) || !gives_reason(finding))
 			continue;
 		if (is_go ? runs_test_function(finding, verdict->test)
 			  : str_equal(json_get_string(finding->details, "thread"), verdict->test)) {
-			finding->test = xstrdup(verdict->test);
+			give_to(finding, verdict);
 			explained = true;
 		}
 	}
 	return explained;
 }
 
+static void mark_reports_of_program(struct findings *findings, const struct finding *verdict)
+{
+	vec_foreach(finding, findings)
+		if (!str_equal(finding->kind, KIND_TEST) && str_equal(finding->test, verdict->test))
+			finding->whole_program = true;
+}
+
 void failures_attach_reports(struct findings *findings)
 {
 	ptrdiff_t program_step = output_comes_first(findings) ? -1 : 1;
 
+	vec_foreach(verdict, findings)
+		if (is_named_verdict(verdict) && verdict->whole_program)
+			mark_reports_of_program(findings, verdict);
 	vec_foreach(verdict, findings)
 		if (verdict->test && !verdict->whole_program && str_equal(verdict->kind, KIND_TEST))
 			verdict->explained =
@@ -196,13 +216,17 @@ void failures_attach_reports(struct findings *findings)
 
 bool failure_ends_run(const struct analysis *analysis, const struct finding *finding)
 {
+	const struct test_case *own = NULL;
+
 	if (!finding->fatal || finding->whole_program)
 		return false;
-	vec_foreach(test, &analysis->cases)
-		if (test->name && test->last_line > finding->last_line && !finding->log &&
-		    finding->test && !str_equal(test->name, finding->test) &&
-		    test->result != CASE_FAILED)
+	vec_foreach(test, &analysis->cases) {
+		if (test->name && str_equal(test->name, finding->test))
+			own = test;
+		else if (own && test->result == CASE_PASSED &&
+			 str_equal(test->harness, own->harness))
 			return false;
+	}
 	return true;
 }
 
