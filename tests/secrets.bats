@@ -114,3 +114,9 @@ END
     assert_output_has 'sk-buff-coalesce-with-shared-fragments-test sk-****'
     assert_output_lacks 0007
 }
+
+@test "a known secret is hidden in base64, wherever in the encoded text it starts" {
+    script t <<<'for user in a ab abc; do printf "%s:%s" "$user" "$API_TOKEN" | base64; done'
+    run -0 clean "API_TOKEN=$CANARY" "$REFAIL" record -o "$T/encoded" ./t
+    assert_equal "$(grep -c '^.\{1,8\}<secret:API_TOKEN>.\{0,4\}$' "$T/encoded/run.log")" 3
+}

@@ -65,6 +65,7 @@ static const struct carrier {
 	{ "access_key", ASSIGNED, SURE_IN_COMMANDS },
 	{ "account_key", ASSIGNED, SURE_IN_COMMANDS },
 	{ "secret_key", ASSIGNED, SURE_IN_COMMANDS },
+	{ "auth_key", ASSIGNED, SURE_IN_COMMANDS },
 	{ "key_data", ASSIGNED, NEVER_SURE, .after = "client" },
 	{ "key", HEADER | QUERY, NEVER_SURE, .is_whole_word = true },
 	{ "api", HEADER, NEVER_SURE, .is_whole_word = true },
@@ -89,6 +90,7 @@ static const struct carrier {
 	{ "-p", OPTION | GLUED, SURE, .after = "sshpass" },
 	{ "-p", OPTION, SURE, .after = "login" },
 	{ "-p", GLUED, SURE, .after = "mysql" },
+	{ "-pw", OPTION | EQUALS, SURE_IN_COMMANDS },
 	{ "-a", OPTION, SURE, .after = "redis-cli" },
 };
 
