@@ -21,7 +21,7 @@ bool layer_give_owner(const char *ours, const struct stat *status);
  * For an overlay of `ours` on `host`: hides the host's name at the relative path `below`. Returns
  * the highest name that it had to add to ours, or NULL.
  */
-ALLOCATES char *layer_hide(const char *ours, const char *host, const char *below);
+char *layer_hide(const char *ours, const char *host, const char *below);
 /* Makes an empty folder or file to mount on, which layers_collect will take away again. */
 int layer_add_mount_point(const char *path, bool is_folder);
 
