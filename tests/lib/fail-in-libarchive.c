@@ -11,8 +11,8 @@
 #define DEPTH 6
 
 void *real_malloc(size_t size) __asm__("__libc_malloc");
-void *real_calloc(size_t count, size_t size) __asm__("__libc_calloc");
-void *real_realloc(void *memory, size_t size) __asm__("__libc_realloc");
+void *real_calloc(size_t nmemb, size_t size) __asm__("__libc_calloc");
+void *real_realloc(void *ptr, size_t size) __asm__("__libc_realloc");
 
 static long countdown;
 
@@ -46,12 +46,12 @@ void *malloc(size_t size)
 	return fails() ? NULL : real_malloc(size);
 }
 
-void *calloc(size_t count, size_t size)
+void *calloc(size_t nmemb, size_t size)
 {
-	return fails() ? NULL : real_calloc(count, size);
+	return fails() ? NULL : real_calloc(nmemb, size);
 }
 
-void *realloc(void *memory, size_t size)
+void *realloc(void *ptr, size_t size)
 {
-	return fails() ? NULL : real_realloc(memory, size);
+	return fails() ? NULL : real_realloc(ptr, size);
 }
