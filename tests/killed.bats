@@ -89,7 +89,7 @@ check_bisect() {
 }
 
 check_pin() {
-    is_as before
+    is_as before -x 'pin.json*'
     ! grep -qs '"sealed"' "$T/runs/pinned/run.json" || refail replay "$T/runs/pinned" -o "$T/out"
 }
 
