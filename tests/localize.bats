@@ -255,6 +255,13 @@ END
     assert_json 'all(.ranking[]; .rank == 1)'
 }
 
+@test "the counts that a crash cut short do not outweigh the line that only failures run" {
+    gcc --coverage -fsanitize=address -g -o prog "$BATS_TEST_DIRNAME/../examples/localize/grid.c"
+    record_each 1 2 3 8 9
+    localize --json
+    assert_json '.ranking[0].source == "cells = width - 1;"'
+}
+
 @test "a condition that goes its own way in the failing run stands out" {
     cat >prog.c <<'END'
 #include <stdlib.h>

@@ -14,7 +14,8 @@ static void add_findings(struct cause *cause, const struct observation *run)
 	bool has_stack = primary && primary->stacks.count &&
 			 clues_add_finding(&cause->clues, CLUE_STACK, primary);
 
-	cause->wrong_answer = !has_stack && stops->count == 0 &&
+	cause->crashed = stops->count > 0;
+	cause->wrong_answer = !has_stack && !cause->crashed &&
 			      (!primary || primary->weight == WEIGHT_VERDICT ||
 			       str_equal(primary->kind, KIND_TEST));
 	/* A plain crash or a hang prints no stack, but the replay took one. */
@@ -152,6 +153,7 @@ static void rank_cause(struct localization *localization, struct cause *cause,
 		.passing = &localization->passing,
 		.formula = options->formula,
 		.clues = options->spectrum_only ? NULL : &cause->clues,
+		.crashed = cause->crashed,
 	};
 	struct error err;
 

@@ -31,6 +31,7 @@ struct cause {
 	char *group;
 	char *title;
 	bool wrong_answer; /* its report says what was noticed, and not where it went wrong */
+	bool crashed;	   /* or hung: there is a stack of where it stopped */
 	size_t joined;	   /* how many other groups of failures were found to share its code */
 	struct strv runs;
 	struct spectrum failing;

@@ -8,6 +8,9 @@
 #define NEARBY_SHARE 0.5
 /* A failing test's own lines fit the spectrum perfectly, and are seldom the fault. */
 #define TEST_CODE_SHARE 0.5
+/* A crash cuts the counts short, so they mostly point where its stack does. They then only break
+ * ties. */
+#define CRASH_TRAIT_SHARE 0.01
 /* A fault often lies beside the line that shows it, so a line's function counts too. */
 #define FUNCTION_SHARE (1.0 / 3)
 /* Of two functions whose best lines tie, the one with more such lines is the likelier. */
@@ -178,8 +181,9 @@ static void add_traits(const struct ranking_input *input, struct suspect *suspec
 		if (gain <= 0 ||
 		    (kind == TRAIT_BRANCH && ends_function(input->catalog, suspect->line)))
 			continue;
-		suspect->score += gain / (TRAIT_KIND_COUNT + 1);
-		if (trait.score > suspect->trait.score)
+		suspect->score +=
+			gain * (input->crashed ? CRASH_TRAIT_SHARE : 1.0 / (TRAIT_KIND_COUNT + 1));
+		if (!input->crashed && trait.score > suspect->trait.score)
 			suspect->trait = trait;
 	}
 }

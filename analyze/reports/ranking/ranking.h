@@ -39,6 +39,7 @@ struct ranking_input {
 	const struct spectrum *passing;
 	const struct formula *formula;
 	const struct clues *clues; /* must outlive the ranking; NULL ranks by the formula alone */
+	bool crashed;		   /* the failing runs stopped midway */
 };
 
 /* A score is the weighted mean of what coverage says and of each kind of clue that is at hand. */
