@@ -68,6 +68,7 @@ setup() {
     run -0 clean REFAIL="$REFAIL" "$PROJECT/scripts/demo" "$T/demo"
     assert_output_has "TEST PASSED"
     assert_output_has "reproduced"
+    assert_output_has "explained: it fails with CACHE_SLOTS=2"
     assert_output_has "stable: runs/bench"
     assert_output_has "slept at ledger.c:30 in deposit"
     assert_output_has "stable: pinned"
