@@ -13,6 +13,7 @@ setup() {
 }
 
 teardown() {
+    rm -f "$T/tmp/gate"
     [[ -z ${SERVER:-} ]] || kill "$SERVER"
     public_teardown
 }

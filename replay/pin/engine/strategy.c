@@ -17,10 +17,11 @@
 
 #define SHORTEST_DELAY (20 * MICROSECOND)
 #define FIRST_DELAY_ODDS 3
+#define OTHERS_PLACES_PART 8
 #define LONE_DELAY_FACTOR 32
 #define VISITS_THAT_MATTER 4
 /* Two threads that wake each other could keep a third from running for ever. */
-#define MOST_PASSED_OVER 500
+#define MOST_PASSED_OVER 100
 
 static const enum strategy_kind turns[] = { STRATEGY_PRIORITIES, STRATEGY_PLACES, STRATEGY_EVENTS,
 					    STRATEGY_RANDOM,	 STRATEGY_PLACES, STRATEGY_EVENTS };
@@ -77,11 +78,11 @@ static struct choice choose_listed(const struct tracer *tracer, const struct thr
 }
 
 /*
- * The odds grow with the places passed, so a short run and each doubling of a long one get about as
- * many delays. A delay matters when it lets a timer overtake the thread, so most are sized by the
- * next one.
+ * The odds grow with the places passed, mostly by the thread itself, so a short run and each
+ * doubling of a long one get about as many delays. A delay matters when it lets a timer overtake
+ * the thread, so most are sized by the next one.
  */
-static int64_t choose_delay(struct tracer *tracer, const struct thread *thread, int visit)
+static int64_t choose_delay(struct tracer *tracer, struct thread *thread, int visit)
 {
 	struct strategy *strategy = &tracer->strategy;
 	uint64_t *state = &strategy->state;
@@ -96,8 +97,10 @@ static int64_t choose_delay(struct tracer *tracer, const struct thread *thread, 
 	bool can_be_overtaken = has_timer || tracer->threads.count > 1;
 
 	strategy->delay_places += can_be_overtaken && visit == 1;
-	uint64_t odds = strategy->delay_odds * (FIRST_DELAY_ODDS + strategy->delay_places) *
-			(uint64_t)(1 + visit / 2);
+	thread->delay_places += can_be_overtaken && visit == 1;
+	uint64_t odds = strategy->delay_odds * (uint64_t)(1 + visit / 2) *
+			(FIRST_DELAY_ODDS + thread->delay_places +
+			 strategy->delay_places / OTHERS_PLACES_PART);
 
 	if (kind == POINT_START || kind == POINT_WOKEN)
 		odds /= 2;
@@ -105,7 +108,9 @@ static int64_t choose_delay(struct tracer *tracer, const struct thread *thread, 
 		odds *= kind == POINT_POLL ? 2 : LONE_DELAY_FACTOR;
 	if (!one_in(state, odds))
 		return 0;
-	int64_t delay = draw_scale(state, SHORTEST_DELAY, longest);
+	/* Half of the longest is as long as the recorded run, and so outlasts any of its sleeps. */
+	int64_t delay = one_in(state, 2) && !has_timer ? longest / 2
+						       : draw_scale(state, SHORTEST_DELAY, longest);
 
 	if (has_timer && !one_in(state, 4))
 		delay = one_in(state, 2) ? to_timer : MIN_OF(to_timer + delay / 4, longest);
@@ -150,6 +155,10 @@ static bool is_demoted(struct tracer *tracer, const struct thread *thread, int v
 
 	if (thread->point.kind == POINT_RESUMED || tracer->threads.count < 2)
 		return false;
+	/* A loop of short sleeps is a spin, and would starve the thread that it waits for. */
+	if (thread->point.kind == POINT_WOKEN && thread->call.has_expired &&
+	    visit > VISITS_THAT_MATTER)
+		return true;
 	/* Otherwise main would nearly always return before the other threads have run. */
 	if (thread->point.kind == POINT_EXIT)
 		return !one_in(&strategy->state, 4);

@@ -117,6 +117,7 @@ struct thread {
 	uint64_t priority;
 	uint64_t next_object; /* that of its latest point */
 	unsigned passed_over;
+	uint64_t delay_places; /* at which it could have been held up */
 	bool has_woken;	       /* during the present search for wake-ups */
 	bool skips_call_point; /* it has passed that point, and was sent back to take a signal */
 	uint64_t signals_seen; /* the run's count of signals when it reached its call */

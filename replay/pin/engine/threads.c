@@ -15,8 +15,8 @@
 
 /* A thread that was forced to stop rejoins the queue after this many points of the others. */
 #define LONGEST_STOP_POINTS 20000
-/* The first few threads always find every site armed, and later ones ever more rarely. */
-#define THREADS_WITH_FRESH_SITES 6
+/* So many threads each get a hit at every site. Later ones arm the sites ever more rarely. */
+#define THREADS_WITH_FRESH_SITES 24
 
 struct thread *threads_add(struct tracer *tracer, pid_t tid, struct thread *parent)
 {
@@ -49,7 +49,7 @@ struct thread *threads_add(struct tracer *tracer, pid_t tid, struct thread *pare
 	thread->space = flags & CLONE_VM ? space_share(parent->space)
 					 : space_open(tid, parent ? parent->space : NULL);
 	if (draw(&state) % number < THREADS_WITH_FRESH_SITES)
-		sites_rearm(thread->space);
+		sites_rearm(thread->space, MIN_OF(tracer->threads.count, THREADS_WITH_FRESH_SITES));
 	if (tracee_settle(thread, &stirred).kind == STOP_DEAD)
 		thread->state = THREAD_DEAD;
 	return *vec_push(&tracer->threads, thread);
@@ -236,7 +236,7 @@ static size_t queue_woken(struct tracer *tracer, const struct thread *caller)
 			count++;
 			/* A pool of threads meets each new piece of work without a new thread. */
 			if (one_in(&state, ++tracer->wakeups))
-				sites_rearm(thread->space);
+				sites_rearm(thread->space, 0);
 		}
 		thread->has_woken = false;
 	}

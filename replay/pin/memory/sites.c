@@ -269,9 +269,9 @@ void sites_count_hit(struct space *space, struct breakpoint *site)
 		site->hits_left--;
 }
 
-void sites_rearm(struct space *space)
+void sites_rearm(struct space *space, unsigned extra)
 {
 	vec_foreach(site, &space->breakpoints)
-		if (site->budget)
-			arm(space, site->address, site->budget);
+		if (site->budget && space_add_role(space, site->address, ROLE_SITE))
+			site->hits_left = site->budget + extra;
 }

@@ -14,5 +14,5 @@ void sites_note_code(struct space *space, pid_t tid, struct modules *modules,
 void sites_place(struct space *space, const struct schedule *schedule);
 /* Counts a hit, and disarms a site that has had its share. */
 void sites_count_hit(struct space *space, struct breakpoint *site);
-/* Gives every site its share of hits again. */
-void sites_rearm(struct space *space);
+/* Gives every site its share of hits again, and `extra` more. */
+void sites_rearm(struct space *space, unsigned extra);
