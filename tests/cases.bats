@@ -117,6 +117,9 @@ git() { clean git -c user.name=Test -c user.email=test@example.org "$@"; }
     grep -q '2 tests from 2 test suites ran' ../small/run.log
     run -1 refail replay ../monday/unit --only Queue.Drains --json
     assert_json '.verdict == "passed"'
+    # That it passes by itself does not show a fix.
+    run -1 refail replay ../monday/unit --only Queue.Drains --current --expect passed
+    assert_output_has 'passes by itself'
 }
 
 @test "localize splits a program into its cases" {

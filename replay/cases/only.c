@@ -1,5 +1,6 @@
 #include "replay/cases/only.h"
 
+#include "base/dir.h"
 #include "base/text.h"
 #include "replay/cases/selector.h"
 
@@ -51,15 +52,29 @@ static char *find_listed(const struct case_selector *selector, const char *test)
 		       : NULL;
 }
 
+/* Under the hosting that `requested` asks for, and with none of its changes to the run. */
+static bool passes_by_itself(const struct loaded_record *loaded,
+			     const struct case_selector *selector, const struct strv *names,
+			     const struct changes *requested)
+{
+	cleanup_changes struct changes changes = { .no_namespace = requested->no_namespace };
+	cleanup_replay struct replay replay = { 0 };
+	cleanup_tree char *out = NULL;
+
+	case_selector_apply(selector, &loaded->record, names, &changes);
+	return replay_aside(loaded, &changes, &out, &replay) && !replay.analysis.failed;
+}
+
 int case_isolate(struct loaded_record *loaded, const char *test, struct changes *changes,
 		 struct error *err)
 {
 	cleanup_case_selector struct case_selector selector = { 0 };
 	cleanup_strv struct strv names = { 0 };
 	bool is_logged = log_names_case(&loaded->analysis, test);
+	int r;
 
 	if (!case_selector_find(loaded, &selector))
-		return case_follow(loaded, test, err);
+		return (r = case_follow(loaded, test, err)) < 0 ? r : CASE_WITHOUT_FILTER;
 	if (!is_logged || selector.harness.deselect)
 		case_selector_list(&selector, loaded, changes);
 	char *name = is_logged ? xstrdup(test) : find_listed(&selector, test);
@@ -67,8 +82,11 @@ int case_isolate(struct loaded_record *loaded, const char *test, struct changes 
 	if (!name)
 		return refuse_name(loaded, test, err);
 	strv_push_owned(&names, name);
+	if ((r = loaded_record_follow(loaded, name, err)) < 0)
+		return r;
+	if (loaded->analysis.failed && changes_alter_files(changes) &&
+	    passes_by_itself(loaded, &selector, &names, changes))
+		return CASE_NEEDS_OTHERS;
 	case_selector_apply(&selector, &loaded->record, &names, changes);
-	int r = loaded_record_follow(loaded, name, err);
-
-	return r < 0 ? r : 1;
+	return CASE_ALONE;
 }

@@ -151,6 +151,19 @@ static void read_lines(const struct record *record, struct strv *lines)
 			strv_push(lines, line.whole);
 }
 
+bool replay_aside(const struct loaded_record *loaded, struct changes *changes, char **ret_out,
+		  struct replay *replay)
+{
+	struct replay_request request = { .changes = changes, .disposable = true };
+	struct error ignored;
+
+	changes->trusts_unkept = true;
+	if (dir_create_temporary("refail-cases", ret_out, NULL) < 0)
+		return false;
+	request.out = *ret_out;
+	return replay_run(loaded, &request, replay, &ignored) == 0;
+}
+
 static void list_by_replay(struct case_selector *selector, const struct loaded_record *loaded,
 			   const struct changes *requested)
 {
@@ -159,17 +172,11 @@ static void list_by_replay(struct case_selector *selector, const struct loaded_r
 	cleanup_strv struct strv words = { 0 };
 	cleanup_strv struct strv lines = { 0 };
 	cleanup_tree char *out = NULL;
-	struct error ignored;
 
 	strv_extend_array(&words, (char *const *)selector->harness.list);
 	add_words(selector, &loaded->record, &words, &changes);
-	changes.trusts_unkept = true;
 	/* A program that ignores the option runs its tests, and what it prints is no list. */
-	if (dir_create_temporary("refail-cases", &out, NULL) < 0 ||
-	    replay_run(
-		    loaded,
-		    &(struct replay_request){ .changes = &changes, .out = out, .disposable = true },
-		    &replay, &ignored) < 0 ||
+	if (!replay_aside(loaded, &changes, &out, &replay) ||
 	    (replay.analysis.cases.any_ran && replay.analysis.cases.count > 0))
 		return;
 	read_lines(&replay.record, &lines);

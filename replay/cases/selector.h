@@ -27,3 +27,6 @@ void case_selector_release(struct case_selector *selector);
 
 /* Whether the listed case is `test`, or holds it as a subtest. */
 bool case_holds(const char *name, const char *test);
+/* A replay that only answers a question, in the new temporary folder `*ret_out`. */
+bool replay_aside(const struct loaded_record *loaded, struct changes *changes, char **ret_out,
+		  struct replay *replay);

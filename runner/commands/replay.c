@@ -187,6 +187,19 @@ static int build_if_wanted(const struct options *options, const struct record *r
 	return 0;
 }
 
+static int isolate_case(const char *test, struct loaded_record *loaded, struct changes *changes,
+			struct error *err)
+{
+	int r = case_isolate(loaded, test, changes, err);
+
+	if (r == CASE_WITHOUT_FILTER)
+		terminal_note("all test cases run, since no filter is known for this program; "
+			      "\"test_filters\" in refail.json gives one");
+	else if (r == CASE_NEEDS_OTHERS)
+		terminal_note("all test cases run, since the recorded %s passes by itself", test);
+	return r;
+}
+
 static int replay_record(const struct options *options, struct changes *changes, const char *path,
 			 struct error *err)
 {
@@ -211,11 +224,8 @@ static int replay_record(const struct options *options, struct changes *changes,
 	if (built < 0)
 		return built;
 	interrupt_catch();
-	if (options->only && (r = case_isolate(&loaded, options->only, changes, err)) < 0)
+	if (options->only && (r = isolate_case(options->only, &loaded, changes, err)) < 0)
 		return r;
-	if (options->only && r == 0)
-		terminal_note("all test cases run, since no filter is known for this program; "
-			      "\"test_filters\" in refail.json gives one");
 	if (!out && (r = out_choose(&loaded, &out, err)) < 0)
 		return r;
 	if (str_equal(options->machine, "exact"))

@@ -137,6 +137,8 @@ void view_replay(const struct loaded_record *loaded, const struct replay *replay
 	view_console_diff("recorded", "replayed", &replay->comparison.diff);
 
 	say(STYLE_DIM, "\nThe replay is in %s\n", out);
+	if (replay->verdict == VERDICT_PASSED && loaded->only)
+		say(STYLE_DIM, "Does it need other test cases to fail? refail minimize %s\n", run);
 	if (replay->verdict == VERDICT_PASSED && !has_requests(&replay->drift))
 		say(STYLE_DIM, "Is it flaky? refail stability %s\n", run);
 }

@@ -112,12 +112,10 @@ static bool is_first_sight(struct writer *writer, int64_t entry, int64_t night)
 }
 
 /* An event for each change, so that the entry tells when a steady failure turned flaky. */
-static void note_verification(struct writer *writer, int64_t entry, int64_t night, const char *dir)
+static void note_verification(struct writer *writer, int64_t entry, int64_t night,
+			      const struct record *record)
 {
-	cleanup_record struct record record = { 0 };
-	cleanup_free char *verified = dir && record_load(dir, &record, NULL) == 0
-					      ? verification_describe(&record.verification)
-					      : NULL;
+	cleanup_free char *verified = verification_describe(&record->verification);
 
 	/* The night's first verified record speaks for it. */
 	if (verified && is_first_sight(writer, entry, -night) &&
@@ -129,22 +127,23 @@ static void note_verification(struct writer *writer, int64_t entry, int64_t nigh
 }
 
 /* Whether `stability` or `verify` saw every replay of the record reproduce it. */
-static bool is_known_stable(const char *dir)
+static bool is_known_stable(const struct record *record)
 {
-	cleanup_json json_t *stability = result_read(dir, RECORD_STABILITY);
-	cleanup_record struct record record = { 0 };
+	cleanup_json json_t *stability = result_read(record->dir, RECORD_STABILITY);
 
-	if (stability)
-		return str_equal(json_get_string(stability, "verdict"), "stable");
-	return record_load(dir, &record, NULL) == 0 &&
-	       str_equal(record.verification.verdict, "stable");
+	return str_equal(json_get_string(stability, "verdict") ?: record->verification.verdict,
+			 "stable");
 }
 
 static int add_failures(struct writer *writer, const struct result *result, int64_t run,
 			int64_t night, struct error *err)
 {
 	struct sql *db = writer->db;
+	cleanup_record struct record record = { 0 };
 
+	if (result->record && record_load(result->record, &record, NULL) == 0 &&
+	    is_known_stable(&record))
+		sql_run(db, "UPDATE runs SET stable = 1 WHERE id = ?", SQL_INT(run));
 	vec_foreach(failure, &result->failures) {
 		int64_t entry = 0;
 		int r = find_entry(db, result, failure, &entry, err);
@@ -159,7 +158,7 @@ static int add_failures(struct writer *writer, const struct result *result, int6
 			vec_push(&writer->intake->entries, entry);
 		if (is_first_sight(writer, entry, night))
 			lifecycle_note_failure(db, entry, night, result->commit);
-		note_verification(writer, entry, night, result->record);
+		note_verification(writer, entry, night, &record);
 	}
 	return 0;
 }
@@ -175,14 +174,13 @@ static int add_result(struct writer *writer, struct result *result, struct error
 	int64_t night = night_of(writer, result);
 	int64_t test = test_named(db, result->test);
 	int64_t configuration = configuration_with(db, &result->labels);
-	bool is_stable = result->seed && result->record && is_known_stable(result->record);
 	int64_t run = sql_insert(
 		db,
 		"INSERT INTO runs (identity, night, test, configuration, command, record, seed,"
-		" ran_all_cases, stable) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		" ran_all_cases) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
 		SQL_TEXT(result->identity), SQL_INT(night), SQL_INT(test), SQL_INT(configuration),
 		SQL_INT(result->command_hash), SQL_TEXT(result->record), SQL_TEXT(result->seed),
-		SQL_INT(result->ran_all_cases), SQL_INT(is_stable));
+		SQL_INT(result->ran_all_cases));
 
 	writer->intake->added++;
 	writer->intake->failed += result->failures.count > 0;
