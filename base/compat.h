@@ -21,6 +21,7 @@
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #ifndef TEMP_FAILURE_RETRY
@@ -32,6 +33,10 @@
 		while (result_ == -1 && errno == EINTR);                                           \
 		result_;                                                                           \
 	})
+#endif
+
+#ifndef W_EXITCODE
+#define W_EXITCODE(status, signal) ((status) << 8 | (signal))
 #endif
 
 /* "SEGV" and "ENOENT", or NULL for a number that has no name. */

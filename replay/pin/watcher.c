@@ -8,6 +8,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "base/compat.h"
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/interrupt.h"

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include "analyze/logs/rules/rules.h"
+#include "base/compat.h"
 #include "runner/cli/terminal.h"
 
 /* Unlike tool_run, this leaves it on our terminal, where Ctrl-C lets make clean up. */

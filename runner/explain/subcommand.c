@@ -8,6 +8,7 @@
 
 #include "base/buf.h"
 #include "base/clock.h"
+#include "base/compat.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "runner/cli/progress.h"

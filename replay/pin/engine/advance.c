@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
+#include "base/compat.h"
 #include "replay/pin/engine/calls.h"
 #include "replay/pin/engine/chance.h"
 #include "replay/pin/engine/clock.h"
