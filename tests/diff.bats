@@ -318,3 +318,10 @@ END
     local verdict='[ RUN      ] wraps\n[  FAILED  ] wraps\n[  ERROR   ] --- 4 != 3\n[   LINE   ] --- ring.c'
     compare 1 "$verdict:9: error: Failure!" "${verdict/4/6}:10: error: Failure!"
 }
+
+@test "what follows a bare error decides only if something else may have ended the run" {
+    legacy a 0 'ERROR: lost beat\nsent 17 beats' && legacy b 0 'ERROR: lost beat\nsent 18 beats'
+    run -0 refail diff a b
+    legacy c 1 'ERROR: no cache\nring is 3' && legacy d 1 'ERROR: no cache\nwords are 7'
+    run -1 refail diff c d
+}

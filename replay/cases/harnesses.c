@@ -36,7 +36,8 @@ static void read_boost_list(const struct strv *lines, struct strv *listed)
 	cleanup_strv struct strv path = { 0 };
 
 	for (size_t i = 0; i < lines->count; i++) {
-		const char *line = lines->items[i], *next = lines->items[i + 1] ?: "";
+		const char *line = lines->items[i];
+		const char *next = i + 1 < lines->count ? lines->items[i + 1] : "";
 		size_t indent = strspn(line, " "), length = strcspn(line + indent, "*: ");
 
 		while (path.count > indent / 4)

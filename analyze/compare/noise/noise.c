@@ -222,6 +222,7 @@ static void mask(const struct noise *noise, const char *text, size_t length, boo
 		replace_name(&rewrite, noise->temporary_dir, "/tmp");
 		replace_name(&rewrite, noise->workspace, WORKSPACE_MASK);
 	}
+	replace_name(&rewrite, noise->jobserver, "");
 	mask_temporary_names(&rewrite);
 	if (with_test_names)
 		strv_foreach(name, &noise->test_names)
@@ -348,7 +349,10 @@ static void learn_from_record(struct noise *noise, const struct record *record)
 {
 	const char *workspace = record->workspace ?: record->cwd;
 	const char *temporary_dir = env_get(&record->env, "TMPDIR");
+	const char *jobserver = strstr(env_get(&record->env, "MAKEFLAGS") ?: "", "--jobserver-");
 
+	if (jobserver)
+		noise->jobserver = xstrndup(jobserver, strcspn(jobserver, " "));
 	if (record->relocated_from && record->relocated_to) {
 		noise->relocated_from = xstrdup(record->relocated_from);
 		noise->relocated_to = xstrdup(record->relocated_to);
@@ -380,6 +384,7 @@ void noise_release(struct noise *noise)
 	free(noise->relocated_to);
 	free(noise->workspace);
 	free(noise->temporary_dir);
+	free(noise->jobserver);
 	strv_release(&noise->test_names);
 	*noise = (struct noise){ 0 };
 }

@@ -14,6 +14,7 @@ struct noise {
 	char *relocated_to;
 	char *workspace;	/* shown as WORKSPACE_MASK */
 	char *temporary_dir;	/* $TMPDIR */
+	char *jobserver;	/* make's option, which a replay takes out of $MAKEFLAGS */
 	struct strv test_names; /* masked only by noise_mask_loosely */
 };
 

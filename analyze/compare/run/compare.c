@@ -243,6 +243,10 @@ static struct doubt doubt_about(const struct analysis *analysis)
 		    (finding->test && finding->stacks.count && finding->check))
 			continue;
 		doubt.complaints = true;
+		/* In a run that exits 0, an "ERROR:" line is the failure, and hides none. */
+		if (str_equal(finding->kind, KIND_ERROR) &&
+		    analysis->outcome.ending == ENDING_EXIT && analysis->outcome.status == 0)
+			continue;
 		/* How far a run got before it was cut short is chance. */
 		if (!ends_its_part && !finding->log && !str_equal(finding->kind, KIND_PATTERN) &&
 		    !outcome_was_cut_short(&analysis->outcome) && !analysis->is_narrowed)
