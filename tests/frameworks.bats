@@ -95,6 +95,9 @@ failure_is() {
     # A crash that leaves no report is a failure of the test that it ended.
     run ! with as "$REFAIL" record -o ../crash -- ./suite
     assert_json '[.result.failures[].test] == ["Ring.Wraps", "Queue.Drains"]' ../crash/run.json
+    run ! with s "$REFAIL" record -o ../lone -- ./suite
+    assert_json ".result.failures | map([.test, .group]) ==
+        [[\"Queue.Drains\", $(jq '.result.failures[1].group' ../crash/run.json)]]" ../lone/run.json
     run -0 refail replay ../crash --only Queue.Drains
     run -0 refail replay ../crash --only Queue.Drains --env BUGS=a --expect passed
 }

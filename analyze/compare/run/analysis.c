@@ -274,9 +274,12 @@ static void summarize_failures(const struct analysis *analysis, struct run_failu
 			  .signature = xstrdup(i ? finding->signature : analysis->signature),
 			  .group = xstrdup(i ? finding->group : analysis->group) });
 
+		failure->test =
+			valid_text(finding && finding->test   ? finding->test
+				   : analysis->failures.count ? NULL
+							      : analysis_unfinished_case(analysis));
 		if (!finding)
 			continue;
-		failure->test = valid_text(finding->test);
 		failure->check_site = xstrdup_or_null(finding->check_site);
 		failure->kind = valid_text(finding->kind);
 		failure->type = valid_text(finding->type);

@@ -275,13 +275,37 @@ void failures_narrow(struct analysis *analysis, const char *test)
 		analysis->outcome = outcome_from_shell_status(STATUS_SKIPPED);
 }
 
+bool failure_of_unfinished_case(const struct analysis *analysis, struct finding *ret)
+{
+	const char *name = analysis_unfinished_case(analysis);
+
+	if (!name || !outcome_is_failure(&analysis->outcome))
+		return false;
+	uint64_t line = analysis->cases.items[analysis->cases.count - 1].first_line;
+	cleanup_free char *ending = outcome_describe(&analysis->outcome);
+
+	*ret = (struct finding){
+		.kind = KIND_TEST,
+		.type = xstrdup("unfinished"),
+		.function = xstrdup(name),
+		.test = xstrdup(name),
+		.title = xasprintf("%s did not finish: %s", name, ending),
+		.cause = xstrdup(outcome_was_cut_short(&analysis->outcome) ? "cut short" : ending),
+		.weight = WEIGHT_VERDICT,
+		.fatal = true,
+		.count = 1,
+		.first_line = line,
+		.last_line = line,
+	};
+	return true;
+}
+
 void failures_add_unfinished(struct analysis *analysis)
 {
 	const char *name = analysis_unfinished_case(analysis);
+	struct finding unfinished;
 	bool others_failed = false;
 
-	if (!name || !outcome_is_failure(&analysis->outcome))
-		return;
 	vec_foreach(finding, &analysis->findings) {
 		if (!finding_is_reported_failure(finding) || !finding->test)
 			continue;
@@ -289,20 +313,8 @@ void failures_add_unfinished(struct analysis *analysis)
 			return;
 		others_failed = true;
 	}
-	uint64_t line = analysis->cases.items[analysis->cases.count - 1].first_line;
-
-	if (others_failed)
-		vec_push(&analysis->findings,
-			 (struct finding){ .kind = KIND_TEST,
-					   .type = xstrdup("unfinished"),
-					   .function = xstrdup(name),
-					   .test = xstrdup(name),
-					   .title = xasprintf("%s did not finish", name),
-					   .weight = WEIGHT_VERDICT,
-					   .fatal = true,
-					   .count = 1,
-					   .first_line = line,
-					   .last_line = line });
+	if (others_failed && failure_of_unfinished_case(analysis, &unfinished))
+		vec_push(&analysis->findings, unfinished);
 }
 
 /* How well a finding names a failure; 0 if not at all. */

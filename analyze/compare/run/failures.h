@@ -10,7 +10,9 @@
 void failures_attach_reports(struct findings *findings);
 /* Takes back the failures of all test cases but one. */
 void failures_narrow(struct analysis *analysis, const char *test);
-/* Adds a verdict on the case that a crash or a timeout ended, which other failures would hide. */
+/* A verdict on the case that a crash or a timeout ended, if there is one. */
+bool failure_of_unfinished_case(const struct analysis *analysis, struct finding *ret);
+/* Adds that verdict where the failures of other cases would hide it. */
 void failures_add_unfinished(struct analysis *analysis);
 /* Sets `required` in the findings, and fills in `failures` and `primary`. */
 void failures_collect(struct analysis *analysis);

@@ -262,6 +262,19 @@ static bool needs_last_words(const struct analysis *analysis, const struct findi
 		outcome_is_failure(&analysis->outcome));
 }
 
+/* A case that dies without a word is one cause, whether or not other cases failed before it. */
+static char *group_of_silent_case(const struct analysis *analysis, const struct noise *noise)
+{
+	cleanup_finding struct finding unfinished = { 0 };
+
+	if (analysis->failures.count || analysis->infrastructure ||
+	    !failure_of_unfinished_case(analysis, &unfinished) ||
+	    (analysis->last_words && !strstr(analysis->last_words, unfinished.test) &&
+	     line_complains(analysis->last_words)))
+		return NULL;
+	return finding_key((struct finding_in_run){ &unfinished, noise }, SAME_GROUP);
+}
+
 void analysis_judge(struct analysis *analysis, const struct rules *rules, const struct noise *noise,
 		    const char *tail)
 {
@@ -283,7 +296,9 @@ void analysis_judge(struct analysis *analysis, const struct rules *rules, const 
 		primary = NULL;
 	analysis->title = compose_title(analysis, primary);
 	analysis->signature = digest_of_failure(analysis, reported, noise, SAME_SIGNATURE);
-	analysis->console_group = digest_of_failure(analysis, reported, noise, SAME_GROUP);
+	analysis->console_group =
+		group_of_silent_case(analysis, noise)
+			?: digest_of_failure(analysis, reported, noise, SAME_GROUP);
 	analysis->group =
 		xstrdup(finding_is_taken_crash(primary) ? primary->group : analysis->console_group);
 }
