@@ -21,7 +21,7 @@ teardown() {
 # build SOURCE [FLAG...]: compiles it to ./t.
 build() {
     cp "$DATA/$1" "$DATA/check.h" .
-    "$([[ $1 == *.cc ]] && echo g++ || echo "${CC_OF_TEST:-gcc}")" -g -O1 -pthread -o t "$@"
+    "$([[ $1 == *.cc ]] && echo g++ || echo gcc)" -g -O1 -pthread -o t "$@"
 }
 
 # record_pass [OPTION...] COMMAND and record_failure: record into $T/run until it ends in that way.
@@ -137,8 +137,8 @@ pins_chance() {
     assert_json '.title | contains("leak")'
 }
 
-@test "ThreadSanitizer sees a race that a sleep had hidden" {
-    CC_OF_TEST=clang build unordered.c -fsanitize=thread
+@test "ThreadSanitizer sees a race that a lock had hidden" {
+    build unordered.c -fsanitize=thread
     record_pass setarch -R ./t
     run -0 pin --json
     assert_json '.title | contains("race")'
@@ -172,7 +172,7 @@ pins_chance() {
 
 @test "only the recorded failure is pinned, whatever the jobs and wherever they run" {
     build two_bugs.c
-    until grep -qs 160 "$T/run/tool.log"; do record_failure ./t; done
+    until grep -qs 160 "$T/run/run.log"; do record_failure ./t; done
     run -0 pin --json
     assert_json '(.title | contains("160")) and (.notes[0] | contains("failed in another way"))'
     local seeds

@@ -148,7 +148,9 @@ static _Noreturn void trace(struct pin_watcher *watcher, struct tracer *tracer,
 		tree_signal(SIGKILL);
 	}
 	write_log(watcher, tracer);
-	end_as(tracer->refusal->code ? W_EXITCODE(STATUS_NOT_SET_UP, 0) : tracer->wait_status);
+	if (tracer->refusal->code)
+		_exit(STATUS_NOT_SET_UP);
+	end_as(tracer->wait_status);
 }
 
 static int interpose(struct watcher *self, const int streams[3], struct error *err)

@@ -103,6 +103,12 @@ struct schedule_steps story_steps(const struct pin *pin)
 	return told;
 }
 
+static char *describe_delay(int64_t ns)
+{
+	return ns < NS_PER_SECOND / 1000 ? xasprintf("%" PRId64 " µs", ns / 1000)
+					 : format_seconds((double)ns / NS_PER_SECOND);
+}
+
 static void add_place(struct buf *out, const struct schedule_step *step)
 {
 	if (step->is_newborn) {
@@ -124,7 +130,7 @@ static void add_place(struct buf *out, const struct schedule_step *step)
 static char *tell_step(const struct schedule_steps *steps, const struct schedule_step *step,
 		       const char *noun)
 {
-	cleanup_free char *delay = format_seconds((double)step->delay_ns / NS_PER_SECOND);
+	cleanup_free char *delay = describe_delay(step->delay_ns);
 	struct buf line = { 0 };
 
 	buf_printf(&line, "%s %d", noun, step->thread);
@@ -136,7 +142,7 @@ static char *tell_step(const struct schedule_steps *steps, const struct schedule
 	add_place(&line, step);
 	if (step->next && last_leaving(steps, step, step->next))
 		buf_printf(&line, "; %s %d went on", noun, step->next);
-	else if (step->next)
+	else if (step->next && !(step + 1 < steps->items + steps->count && step[1].is_newborn))
 		buf_printf(&line, "; %s %d then ran%s%s", noun, step->next,
 			   step->next_function ? " " : "", step->next_function ?: "");
 	return buf_take(&line);

@@ -115,11 +115,15 @@ static int simplify(struct pin_job *job, double seconds, struct error *err)
 {
 	struct attempts *attempts = &job->attempts;
 	struct pin *hit = &job->hit.pin;
+	double deadline = clock_seconds() + seconds;
 	int r = job->loaded->analysis.failed ? 0 : aim_at_hit(job, err);
 
 	attempts->pool->activity = "cutting the schedule down";
 	if (r == 0)
-		r = simplify_switches(attempts, hit, clock_seconds() + seconds, err);
+		r = simplify_switches(attempts, hit, deadline, err);
+	/* No switch of that list can go, but another seed's list may still be shorter. */
+	vec_foreach(spare, &job->search.spares)
+		r = r < 0 ? r : simplify_spare(attempts, hit, spare, deadline, err);
 	attempts->pool->activity = "varying the rest of chance";
 	if (r == 0)
 		r = simplify_chance(attempts, hit, clock_seconds() + seconds, err);

@@ -11,9 +11,10 @@
  * delays therefore come late, and never grow as long as for a failure that is known.
  */
 #define CAUTIOUS_SEEDS 128
-#define CAUTIOUS_DELAY_NS (NS_PER_SECOND / 4)
+#define CAUTIOUS_DELAY_NS (NS_PER_SECOND / 20)
 #define LATER_DELAY_NS (2 * NS_PER_SECOND)
 
+#define MOST_SPARES 3
 #define MOST_DOUBTS_AT_START 3
 #define FEWEST_SEEDS_FOR_RATE 50
 #define SEEDS_FOR_RATE_FACTOR 4
@@ -64,6 +65,8 @@ static int try_batch(struct search *search, uint64_t most, struct attempt *hit, 
 		    schedule_learn_spins(&search->base, &attempt->pin.log))
 			break;
 		count_attempt(search, attempt);
+		if (!hit && attempt->is_hit && search->spares.count < MOST_SPARES)
+			vec_push(&search->spares, schedule_copy(&attempt->pin.schedule));
 		if (hit && attempt->is_hit) {
 			*hit = *attempt;
 			*attempt = (struct attempt){ 0 };
@@ -103,6 +106,9 @@ void search_release(struct search *search)
 {
 	schedule_release(&search->base);
 	vec_release(&search->lessons.sharing);
+	vec_foreach(spare, &search->spares)
+		schedule_release(spare);
+	vec_release(&search->spares);
 	free(search->doubt);
 	free(search->unfaithful);
 	free(search->other_failure);

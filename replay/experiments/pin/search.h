@@ -14,6 +14,9 @@ struct search {
 	char *unfaithful;	  /* why the one watched replay proves nothing, or NULL */
 	char *other_failure;	  /* the title of the first that was not the one looked for */
 	uint64_t other_failures;
+	struct {
+		VEC_OF(struct schedule);
+	} spares;  /* a few of the hits that measuring the rate has met */
 	int loose; /* a bit for each enum loose that any seed met */
 };
 

@@ -95,6 +95,25 @@ int simplify_switches(struct attempts *attempts, struct pin *hit, double deadlin
 	return r == -ETIME ? 0 : r;
 }
 
+int simplify_spare(struct attempts *attempts, struct pin *hit, const struct schedule *spare,
+		   double deadline, struct error *err)
+{
+	if ((hit->schedule.is_listed && hit->schedule.switches.count <= 1) ||
+	    clock_seconds() > deadline)
+		return 0;
+	cleanup_pin struct pin other = { .schedule = schedule_copy(spare),
+					 .log.loose = hit->log.loose };
+	int r = simplify_switches(attempts, &other, deadline, err);
+
+	if (other.schedule.is_listed &&
+	    (!hit->schedule.is_listed ||
+	     other.schedule.switches.count < hit->schedule.switches.count)) {
+		schedule_release(&hit->schedule);
+		hit->schedule = schedule_copy(&other.schedule);
+	}
+	return r;
+}
+
 /* Whether the failure goes away for some other values of the sources in `kinds`, a bit for each. */
 static int needs_chance(struct attempts *attempts, const struct pin *hit, int kinds,
 			double deadline, bool *ret, struct error *err)

@@ -147,7 +147,7 @@ void chance_leave_getdents(struct tracer *tracer, struct thread *thread)
 	space_read(thread->space, thread->call.arguments[1], given, size);
 	for (size_t at = 0; at < size;) {
 		const struct kernel_entry *entry = (const struct kernel_entry *)(given + at);
-		bool is_dot = str_equal(entry->name, ".") || str_equal(entry->name, "..");
+		bool is_dot = strcmp(entry->name, ".") == 0 || strcmp(entry->name, "..") == 0;
 		uint64_t key = mix(seed, hash_bytes(entry->name, strlen(entry->name)));
 
 		if (!entry->length || entry->length > size - at)

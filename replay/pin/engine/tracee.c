@@ -194,7 +194,7 @@ char tracee_state(pid_t tid)
 {
 	const char *name_end = strrchr(read_proc(tid, "stat"), ')');
 
-	return name_end && name_end[1] ? name_end[2] : '\0';
+	return (char)(name_end && name_end[1] ? name_end[2] : '\0');
 }
 
 /* Which of the supervisor's streams the call reads or writes, or -1. */

@@ -1,4 +1,4 @@
-/* Only the sleep keeps the two writes apart, by way of the lock. For ThreadSanitizer. */
+/* The lock orders the two writes only if `early` takes it first. For ThreadSanitizer. */
 #include "check.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -14,7 +14,6 @@ static void *early(void *unused)
 
 static void *late(void *unused)
 {
-	usleep(10000);
 	pthread_mutex_lock(&lock);
 	pthread_mutex_unlock(&lock);
 	value = 2;
