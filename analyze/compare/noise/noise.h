@@ -27,10 +27,9 @@ void noise_mask_loosely(const struct noise *noise, const char *text, struct buf 
 
 /*
  * Text that stands in every line of either run which is masked to `masked`: its longest stretch
- * that no mask or other path can have made. NULL if there is none.
+ * that no mask or other path can have made. NULL if there is none. The caller frees it.
  */
-ALLOCATES char *noise_unmasked_piece(const struct noise *a, const struct noise *b,
-				     const char *masked);
+char *noise_unmasked_piece(const struct noise *a, const struct noise *b, const char *masked);
 
 /* With one word for the name of any UVM sequence, such as "dma_smoke_vseq". */
 ALLOCATES char *text_without_sequences(const char *text);

@@ -4,6 +4,9 @@
  * Any five bytes of a word hold a run of four that starts at an even position of the text. So it is
  * enough to look up every second run of four in a small table, and to compare words only on a hit.
  * prefilter_tune picks the five bytes of each word that the log at hand holds least often.
+ *
+ * The table look-ups are the cost. Vector shuffles alone, as ripgrep uses for a few words, cannot
+ * tell so many apart, and AVX2's gathers and Vectorscan were both measured to be slower.
  */
 #pragma once
 
@@ -39,6 +42,7 @@ static inline unsigned owners_take_first(struct owners *owners)
 
 struct prefilter_word {
 	const char *text;
+	char head[4]; /* a copy, which rules out most places without a further load */
 	uint16_t length;
 	uint16_t window;  /* where its five bytes start */
 	uint16_t next[2]; /* for each of its two runs, 1 + the next run in the bucket */
@@ -48,6 +52,7 @@ struct prefilter_word {
 struct prefilter {
 	VEC_OF(struct prefilter_word);
 	uint16_t buckets[PREFILTER_BUCKETS];
+	uint16_t factor; /* of the hash */
 
 	/* These are too costly for a small log, and NULL until it is tuned. */
 	uint8_t *sieve;	     /* finer than the buckets */

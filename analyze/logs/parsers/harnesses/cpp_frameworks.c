@@ -49,7 +49,7 @@ static const struct format_rule catch2[] = {
 	      EVENT_RUN_PASSED),
 	CONTEXT(WORDS("failed as expected"), "^test cases: (?!.*\\d failed(?! as))",
 		.event = EVENT_RUN_PASSED),
-	CONTEXT(WORDS(" passed | ", " failed"), "^test cases: ", .event = EVENT_RUN_ENDS,
+	CONTEXT(WORDS("test cases: "), "^test cases: .*(?: passed \\| | failed)", .event = EVENT_RUN_ENDS,
 		.needs_test = true),
 };
 

@@ -117,7 +117,8 @@ static const struct format_rule cargo[] = {
 
 const struct format format_cargo = { "cargo", KIND_TEST, RULES(cargo) };
 
-#define NEXTEST_TEST " \\[ *(?:\\d+\\.\\d+s)?\\] (?:\\[\\d.*?\\] )?(?:\\(.*?\\) )?\\S+ (?<test>\\S+)$"
+#define NEXTEST_TEST " \\[ *\\d+\\.\\d+s\\]" NEXTEST_NAME
+#define NEXTEST_NAME " (?:\\[\\d.*?\\] )?(?:\\(.*?\\) )?\\S+ (?<test>\\S+)$"
 #define NEXTEST_FAILED(words, status, ...) \
 	VERDICT(words, INDENT "(?:TRY \\d+ )?" status NEXTEST_TEST, .restates = KIND_TEST, \
 		.event = EVENT_OUTPUT_FOLLOWS, __VA_ARGS__)
@@ -127,13 +128,12 @@ static const struct format_rule nextest[] = {
 	NEXTEST_FAILED(WORDS("FAIL [", "+ LEAK [", "FL+LK [", "FLKY-FL "),
 		       "(?:(?:LEAK-|LK|X)?FAIL|FAIL \\+ LEAK|FL\\+LK|FLKY-FL \\S+)"),
 	NEXTEST_FAILED(WORDS("TIMEOUT [", " TMT ["), "(?:TIMEOUT|TMT)", .type = "TIMEOUT"),
-	NEXTEST_FAILED(WORDS("SEGV [", "ABRT [", "KILL [", "BUS [", "ILL [", "FPE [", "TERM [", "TRAP [",
-			     "PIPE [", "SYS [", "ALRM [", "XCPU [", "XFSZ [", "ABORT "),
-		       "(?<type>[A-Z]+(?: SIG \\d+)?)"),
+	NEXTEST_FAILED(WORDS("SIGSEGV [", "SIGABRT [", "    SIG", "  TRY ", "ABORT SIG ", " ABORT ["),
+		       "(?!PASS|LEAK|TMPASS)(?<type>[A-Z]+(?: SIG \\d+)?)"),
 	CONTEXT(WORDS(" PASS ["), INDENT "TRY \\d+ PASS" NEXTEST_TEST, .event = EVENT_TEST_EXCUSED,
 		.excuses = FAILURE_KINDS),
 	CONTEXT(WORDS("PASS [", "LEAK ["), "(?:PASS|LEAK)" NEXTEST_TEST, .event = EVENT_TEST_PASSED),
-	CONTEXT(WORDS("SKIP ["), "SKIP" NEXTEST_TEST, .event = EVENT_TEST_SKIPPED),
+	CONTEXT(WORDS("SKIP ["), "SKIP \\[ *\\]" NEXTEST_NAME, .event = EVENT_TEST_SKIPPED),
 	CONTEXT(WORDS("] 0 tests run: "), NULL, .event = EVENT_RUN_EMPTY),
 	CONTEXT(WORDS(" test run: ", " tests run: "), INDENT "Summary \\[", .event = EVENT_RUN_BEGINS),
 };
