@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analyze/logs/rules/rules.h"
 #include "base/clock.h"
 #include "base/text.h"
 
@@ -94,11 +95,14 @@ static size_t count_hits(const struct search *search, unsigned set, const struct
 static bool is_worth_trying(const struct search *search)
 {
 	const struct replay *first = search->first;
+	cleanup_strv struct strv writable = { 0 };
 
+	strv_extend(&writable, &search->requested->allow_write);
+	config_list_writable(&search->loaded->record, &writable);
 	return (first->class == TRIAL_PASS || first->class == TRIAL_OTHER) &&
 	       search->loaded->analysis.failed && !search->loaded->record.legacy &&
 	       first->record.duration < SHORT_REPLAY_SECONDS &&
-	       search->requested->under.count == 0 && search->requested->allow_write.count == 0 &&
+	       search->requested->under.count == 0 && writable.count == 0 &&
 	       !pin_is_set(&first->record.pin) &&
 	       !conditions_get(first->record.conditions, FORCED_HERE);
 }
