@@ -107,6 +107,7 @@ static int walk_other(const struct walk *walk, const struct secrets *secrets, co
 	return MIN_OF(r, 0);
 }
 
+/* NULL if the file stays, and REASON_UNREADABLE if that cannot be told. */
 static const char *reason_to_drop(const struct walk *walk, const struct record *record,
 				  const struct entry *entry, const struct secrets *secrets)
 {
@@ -115,9 +116,10 @@ static const char *reason_to_drop(const struct walk *walk, const struct record *
 			return REASON_EXCLUDED;
 	if (entry->system)
 		return NULL;
-	return content_of_entry_find_secret(record, entry, secrets, walk->scrub->searched)
-		       ? REASON_SECRET
-		       : NULL;
+	const char *found =
+		content_of_entry_find_secret(record, entry, secrets, walk->scrub->searched);
+
+	return found && !str_equal(found, REASON_UNREADABLE) ? REASON_SECRET : found;
 }
 
 /* Only what the manifest still keeps is taken over, so contents that it does not list go too. */
@@ -135,7 +137,10 @@ static int walk_kept_files(const struct walk *walk, const struct record *record,
 		cleanup_free char *source = record_kept_path(record, entry);
 		cleanup_free char *target = folder ? path_join(folder, entry->digest.hex) : NULL;
 
-		if (reason) {
+		if (str_equal(reason, REASON_UNREADABLE)) {
+			r = error_say(walk->err, EIO, "cannot read %s to search it for secrets",
+				      entry->path);
+		} else if (reason) {
 			map_add(&edits->dropped, entry->path, NULL)->pointer = (void *)reason;
 			strv_push_unique(walk->changed, entry->path);
 		} else if (target && link(source, target) < 0 && errno != EEXIST &&
