@@ -10,6 +10,7 @@
 #define NEAR_MAIN (4 * KIB)
 #define LONGEST_FUNCTION MIB
 #define LARGEST_SCANNED_CODE (48 * MIB)
+#define HITS_FOR_DOUBLING 2000
 #define LOCK_BUDGET_FACTOR 8
 #define FOCUSED_BUDGET_FACTOR 4
 /* Of more functions that share memory than this, some seeds take only a part. */
@@ -263,10 +264,14 @@ void sites_place(struct space *space, const struct schedule *schedule)
 
 void sites_count_hit(struct space *space, struct breakpoint *site)
 {
-	if (site->hits_left <= 1)
+	/* Thousands of sites in hot code must not each cost their whole share. */
+	uint64_t doublings = site->roles & ROLE_SPIN ? 0 : space->site_hits++ / HITS_FOR_DOUBLING;
+	unsigned cost = 1U << MIN_OF(doublings, 16);
+
+	if (site->hits_left <= cost)
 		space_remove_roles(space, site, ROLE_SITE | ROLE_SPIN);
 	else
-		site->hits_left--;
+		site->hits_left -= cost;
 }
 
 void sites_rearm(struct space *space, unsigned extra)

@@ -48,6 +48,7 @@ struct space {
 	int memory_fd;
 	bool wants_sites;
 	bool has_threads;
+	uint64_t site_hits;
 	struct buf auxv; /* as the program got it, which /proc does not show */
 	struct {
 		VEC_OF(struct mapping);
