@@ -121,7 +121,8 @@ static int replay_once(const struct loaded_record *loaded, const struct replay_r
 	cleanup_free char *out = path_resolve(request->out);
 	int r = plan_make(loaded, changes, out, &plan, replay, err);
 
-	pinned_adjust_plan(&loaded->record, request, &plan);
+	if (r == 0)
+		pinned_adjust_plan(&loaded->record, request, &plan);
 	if (r == 0)
 		r = out_claim(loaded, request->out, err);
 	if (r == 0)
