@@ -82,8 +82,10 @@ const char *conditions_get(const json_t *conditions, const char *path)
 {
 	for (;; path++) {
 		size_t length = strcspn(path, ".");
+		/* json_object_getn needs jansson 2.14, which Ubuntu 22.04 lacks. */
+		cleanup_free char *key = xstrndup(path, length);
 
-		conditions = json_object_getn(conditions, path, length);
+		conditions = json_object_get(conditions, key);
 		path += length;
 		if (!*path)
 			return json_string_value(conditions);
