@@ -239,6 +239,20 @@ static bool waits_for_supervisor(const struct thread *thread)
 }
 
 /*
+ * These never wait for another thread of the test, though they may for a seccomp listener or a file
+ * server outside it. Their stops must come to the thread whose turn it is.
+ */
+static bool makes_or_replaces_process(const struct call *call)
+{
+#ifdef SYS_fork
+	if (call->number == SYS_fork || call->number == SYS_vfork)
+		return true;
+#endif
+	return call->number == SYS_execve || call->number == SYS_execveat ||
+	       call->number == SYS_clone || call->number == SYS_clone3;
+}
+
+/*
  * A thread shows state S a moment before it sleeps, and can be preempted in between. The file
  * "syscall" says "running" unless the thread is really off the CPU.
  */
@@ -255,7 +269,8 @@ static struct stop look(const struct thread *thread, bool has_just_called)
 		return (struct stop){ STOP_DEAD, 0 };
 	bool may_be_asleep = thread->is_group_stopped
 				     ? state == 't'
-				     : state == 'S' && thread->position == POSITION_IN_CALL;
+				     : state == 'S' && thread->position == POSITION_IN_CALL &&
+					       !makes_or_replaces_process(&thread->call);
 
 	if (!may_be_asleep || (has_just_called && waits_for_supervisor(thread)) ||
 	    str_starts(read_proc(thread->tid, "syscall"), "running"))
