@@ -118,6 +118,14 @@ END
     assert_role '' "$T"/shared/{unused,log}
 }
 
+@test "what Meson compiles from a parent folder's source is no dotfile" {
+    make_files t.p/.._{ini,tokenizer}.c.gcno t.p/.ini t.p/.token
+    record_failure false
+    assert_role input t.p/.._{ini,tokenizer}.c.gcno
+    assert_role 'a dotfile' t.p/.ini
+    run -1 grep -rx t.p/.token "$T/rec"
+}
+
 @test "of the home folder's dotfiles only the identity is noted" {
     make_files "$T/home/.gitconfig" "$T/home/.config/git/config" "$T/home/letter"
     record_failure false

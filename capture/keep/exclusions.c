@@ -28,6 +28,12 @@ static bool matches_any(const char *name, const char *const *globs)
 	return false;
 }
 
+/* Meson names what it compiles from ../lexer.c ".._lexer.c.o". Nobody meant to hide that. */
+static bool is_hidden_name(const char *name)
+{
+	return name[0] == '.' && !str_starts(name, ".._");
+}
+
 /* The names in `path` past the folders that it shares with the workspace, which say nothing. */
 static void own_names(const struct record *record, const char *path, struct strv *names)
 {
@@ -80,7 +86,7 @@ static const char *reason_in_names(const struct record *record, const char *path
 
 	own_names(record, path, &names);
 	strv_foreach(name, &names) {
-		bool is_hidden = name[0] == '.';
+		bool is_hidden = is_hidden_name(name);
 
 		if (name_is_version_control(name))
 			return REASON_VERSION_CONTROL;
@@ -96,7 +102,7 @@ static bool is_hidden_and_unknown(const struct record *record, const struct entr
 {
 	const char *name = path_basename(entry->path);
 
-	if (name[0] != '.')
+	if (!is_hidden_name(name))
 		return false;
 	if (entry->type == ENTRY_FILE)
 		return entry->size > 0 && !matches_any(name, build_dotfile_names);
