@@ -88,6 +88,20 @@ noise() { printf "NOISE_%03d=$1\n" {1..200}; }
     assert_json '[.prerequisites[].name] == ["LICENCE"]'
 }
 
+@test "causes that break the run when parted are not each called a way to pass" {
+    check '{ [ "$WIDTH" = "$TABLE" ] || exit 9; } && [ "$WIDTH" = wide ]'
+    night WIDTH=wide TABLE=wide -- ./t
+    why
+    assert_causes env:TABLE env:WIDTH
+    assert_json 'all(.causes[]; .inseparable)'
+    run -0 clean "$REFAIL" why "$T/run"
+    assert_output_has 'passes with  TABLE unset and WIDTH unset  (0 of 5)'
+    [[ $output != *'or with'* ]]
+    run -0 clean "$REFAIL" explain "$T/run" --time-budget 10m
+    assert_equal "$(grep -c 'fail, against' <<<"$output")" 1
+    assert_output_has 'against 0 of 5 with TABLE unset and WIDTH unset'
+}
+
 @test "another PATH finds another program" {
     check true
     mkdir "$T/v1" && mv t "$T/v1/simulate"

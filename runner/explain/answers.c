@@ -163,14 +163,36 @@ static void add_flake_source(const json_t *cause, struct strv *lines)
 		 without);
 }
 
+static bool are_inseparable(const json_t *a, const json_t *b)
+{
+	return json_get_bool(a, "inseparable") && json_get_bool(b, "inseparable") &&
+	       json_get_integer(a, "set") == json_get_integer(b, "set");
+}
+
+/* What its counts were taken with: the cause's state, or that of all that cannot be parted from it.
+ */
+static char *state_counted(const json_t *why, const json_t *cause, bool failing)
+{
+	cleanup_strv struct strv states = { 0 };
+	const json_t *other;
+	size_t i;
+
+	json_array_foreach(json_object_get(why, "causes"), i, other)
+		if (other == cause || are_inseparable(cause, other))
+			strv_push_owned(&states, cause_describe_state(why, other, failing));
+	return strv_join(&states, " and ");
+}
+
 static void add_difference(const json_t *why, const json_t *cause, struct strv *lines)
 {
-	cleanup_free char *failing = cause_describe_state(why, cause, true);
-	cleanup_free char *passing = cause_describe_state(why, cause, false);
+	cleanup_free char *failing = state_counted(why, cause, true);
+	cleanup_free char *passing = state_counted(why, cause, false);
 	cleanup_free char *with = counts_at(cause, "with");
 	cleanup_free char *without = counts_at(cause, "without");
+	cleanup_free char *line =
+		xasprintf("%s: %s fail, against %s with %s", failing, with, without, passing);
 
-	add_line(lines, "%s: %s fail, against %s with %s", failing, with, without, passing);
+	strv_push_unique(lines, line);
 	if (json_get_string(cause, "threshold_text"))
 		add_line(lines, "it %s", text_at(cause, "threshold_text"));
 }

@@ -34,14 +34,18 @@ static void view_counterfactual(enum style style, const char *label, const char 
 	say(STYLE_DIM, "  (%s)\n", counts);
 }
 
-static void view_member(const struct view *view, const struct member *member, bool is_first)
+static void view_way_out(const char *state, const struct tally *without, bool is_first)
+{
+	const char *label = without->hits > 0 ? "less with" : "passes with";
+
+	view_counterfactual(STYLE_GOOD, is_first ? label : "or with", state, without);
+}
+
+static void view_threshold(const struct view *view, const struct member *member)
 {
 	const struct threshold *threshold =
 		diagnosis_threshold(view->diagnosis, member->difference);
-	cleanup_free char *state = state_of(view, member->difference, false);
-	const char *label = member->without.hits > 0 ? "less with" : "passes with";
 
-	view_counterfactual(STYLE_GOOD, is_first ? label : "or with", state, &member->without);
 	if (!threshold)
 		return;
 	cleanup_free char *text = factor_describe_threshold(
@@ -50,10 +54,36 @@ static void view_member(const struct view *view, const struct member *member, bo
 	say_field("threshold", "%s", text);
 }
 
+static void view_ways_out(const struct view *view, const struct explanation *explanation)
+{
+	cleanup_strv struct strv inseparable = { 0 };
+	const struct tally *without_those = NULL;
+	size_t shown = 0;
+
+	vec_foreach(member, explanation) {
+		cleanup_free char *state = state_of(view, member->difference, false);
+
+		if (member->inseparable) {
+			strv_push(&inseparable, state);
+			without_those = &member->without;
+		} else if (!member->prerequisite) {
+			view_way_out(state, &member->without, shown++ == 0);
+			view_threshold(view, member);
+		}
+	}
+	if (!without_those)
+		return;
+	cleanup_free char *together = strv_join(&inseparable, " and ");
+
+	view_way_out(together, without_those, shown == 0);
+	vec_foreach(member, explanation)
+		if (member->inseparable)
+			view_threshold(view, member);
+}
+
 static void view_explanation(const struct view *view, const struct explanation *explanation)
 {
 	cleanup_strv struct strv causes = { 0 };
-	size_t shown = 0;
 
 	vec_foreach(member, explanation)
 		if (!member->prerequisite)
@@ -63,9 +93,7 @@ static void view_explanation(const struct view *view, const struct explanation *
 	say(STYLE_PLAIN, "\n");
 	if (causes.count > 0)
 		view_counterfactual(STYLE_BAD, "fails with", together, &explanation->with);
-	vec_foreach(member, explanation)
-		if (!member->prerequisite)
-			view_member(view, member, shown++ == 0);
+	view_ways_out(view, explanation);
 	vec_foreach(member, explanation) {
 		cleanup_free char *state = state_of(view, member->difference, true);
 

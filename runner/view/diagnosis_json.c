@@ -35,6 +35,7 @@ static json_t *member_to_json(const struct record *record, const struct diagnosi
 	json_set(json, "set", json_integer(explanation - diagnosis->isolation.items + 1));
 	json_set(json, "with", tally_to_json(&explanation->with));
 	json_set(json, "without", tally_to_json(&member->without));
+	json_set(json, "inseparable", json_boolean(member->inseparable));
 	if (!threshold)
 		return json;
 	cleanup_free char *text = factor_describe_threshold(factor, threshold);

@@ -183,7 +183,9 @@ static int check_prerequisites(struct search *search, bool *set, struct explanat
 		return r;
 	vec_foreach(member, explanation)
 		if (member->prerequisite)
-			*member = (struct member){ member->difference, without, false };
+			*member = (struct member){ .difference = member->difference,
+						   .without = without,
+						   .inseparable = true };
 	return 1;
 }
 

@@ -16,6 +16,8 @@ struct member {
 	struct tally without; /* the rest of the set, without this one */
 	/* Without it the run fails in another way, so it only lets the run get far enough. */
 	bool prerequisite;
+	/* Parted from the others of its kind it breaks the run, so `without` lacks them all. */
+	bool inseparable;
 };
 
 /* Differences that are enough for the failure, and none of which can be spared. */
