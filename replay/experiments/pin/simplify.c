@@ -5,6 +5,8 @@
 #include "replay/pin/seeds.h"
 
 #define OTHER_VALUES 5
+/* No thread has this number, so the next in the queue runs. */
+#define ANY_OTHER_THREAD (-1)
 
 struct cutter {
 	struct oracle oracle;
@@ -77,6 +79,22 @@ static int list_switches(struct attempts *attempts, struct pin *hit, struct erro
 	return r;
 }
 
+/* A delay would put the blame on timing, where the order of threads may be all that matters. */
+static int try_without_delay(struct attempts *attempts, struct pin *hit, size_t index,
+			     struct error *err)
+{
+	cleanup_attempt struct attempt attempt = { .pin.schedule = schedule_copy(&hit->schedule) };
+	struct forced_switch *forced = &attempt.pin.schedule.switches.items[index];
+
+	forced->delay_ns = 0;
+	forced->next = ANY_OTHER_THREAD;
+	int r = attempts_run(attempts, &attempt, 1, err);
+
+	if (can_replace(&attempt, hit))
+		hit->schedule.switches.items[index] = *forced;
+	return r;
+}
+
 int simplify_switches(struct attempts *attempts, struct pin *hit, double deadline,
 		      struct error *err)
 {
@@ -92,6 +110,10 @@ int simplify_switches(struct attempts *attempts, struct pin *hit, double deadlin
 
 	if (r == 0)
 		r = reduce(&reduction, err);
+	for (size_t i = 0; r == 0 && i < hit->schedule.switches.count && clock_seconds() < deadline;
+	     i++)
+		if (hit->schedule.switches.items[i].delay_ns)
+			r = try_without_delay(attempts, hit, i, err);
 	return r == -ETIME ? 0 : r;
 }
 
