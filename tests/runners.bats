@@ -61,9 +61,14 @@ EOF
         build/refail-runs/ctest.arguments*/run.json
     assert_equal "$(tail -n +2 build/refail-runs/ctest.arguments*/cmd.args)" $'a;b\n\nc d\n${e}'
 
-    run -0 refail triage build/refail-runs --runner-report build/ctest.xml --json
-    assert_counts 2 3 1 1
-    assert_json '[.groups[].tests[]] | sort == ["ctest.aborts", "ctest.fails", "ctest.xpasses"]'
+    # The hook passes on what CTest expects, so the report adds nothing.
+    for report in --runner-report=build/ctest.xml ''; do
+        run -0 refail triage build/refail-runs ${report:+"$report"} --json
+        assert_counts 2 3 1 1
+        assert_json '[.groups[].tests[]] | sort == ["ctest.aborts", "ctest.fails", "ctest.xpasses"]'
+    done
+    run -0 refail pack build/refail-runs -o night.refail --json
+    assert_json '.records | length == 3'
 }
 
 @test "CTest finds, or fails to start, the same programs with and without the hook" {

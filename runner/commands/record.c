@@ -1,5 +1,6 @@
 #include "analyze/compare/run/analysis.h"
 #include "analyze/logs/rules/rules.h"
+#include "analyze/reports/regression/regression.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -63,7 +64,7 @@ static const struct option_spec specs[] = {
 	    "record this one, though it looks secret"),
 	ROW(STRING, ctest_path, 0, "ctest-path", "PATH", "find and start COMMAND as CTest does"),
 	ROW(STRING, ctest_rules, 0, "ctest-rules", "STEM",
-	    "judge by CTest's expressions in STEM.pass and STEM.fail"),
+	    "judge by the CTest properties in the files STEM.*"),
 	{ 0 },
 };
 
@@ -105,13 +106,23 @@ static char *read_ctest_rule(const char *stem, const char *kind)
 	return file_read(path, MIB, &text, NULL) == 0 && text.length ? buf_take(&text) : NULL;
 }
 
+static void add_ctest_label(const char *stem, const char *name, struct strv *labels)
+{
+	cleanup_free char *value = read_ctest_rule(stem, name);
+
+	if (value)
+		env_set(labels, name, value);
+}
+
 static int run(const void *values, const struct strv *operands, struct error *err)
 {
 	const struct options *options = values;
 	cleanup(settings_release) struct settings settings = { 0 };
 	cleanup_strv struct strv argv = { 0 };
+	cleanup_strv struct strv labels = { 0 };
 	int r = check(options, err);
 
+	strv_extend(&labels, &options->labels);
 	settings_copy(&settings, &options->settings);
 	if (r == 0)
 		r = add_places(options, &settings, err);
@@ -126,6 +137,8 @@ static int run(const void *values, const struct strv *operands, struct error *er
 	if (options->ctest_rules) {
 		settings.ctest_pass = read_ctest_rule(options->ctest_rules, "pass");
 		settings.ctest_fail = read_ctest_rule(options->ctest_rules, "fail");
+		add_ctest_label(options->ctest_rules, LABEL_XFAIL, &labels);
+		add_ctest_label(options->ctest_rules, LABEL_SKIP_STATUS, &labels);
 	}
 	settings.keep = keep_policy_from_name(options->keep);
 	return recorder_run(
@@ -133,7 +146,7 @@ static int run(const void *values, const struct strv *operands, struct error *er
 				     .out = options->out,
 				     .root = options->root ? options->root : default_root(),
 				     .name = options->name,
-				     .labels = &options->labels,
+				     .labels = &labels,
 				     .limits = &options->limits,
 				     .plain_variables = &options->plain_variables,
 				     .secret_variables = &options->secret_variables,

@@ -29,7 +29,7 @@ static void set_labels(struct strv *labels, const struct strv *more)
 	strv_foreach(label, more) {
 		cleanup_free char *name = env_entry_name(label);
 
-		if (env_entry_value(label) && !is_seed(name))
+		if (env_entry_value(label) && !is_seed(name) && !str_equal(name, LABEL_SKIP_STATUS))
 			env_set(labels, name, env_entry_value(label));
 	}
 }

@@ -57,14 +57,37 @@ static bool is_yes(const char *value)
 	return false;
 }
 
+static bool exited_with_error(const struct run_summary *run)
+{
+	return run->outcome.ending == ENDING_EXIT && run->outcome.status != 0 &&
+	       !outcome_was_cut_short(&run->outcome);
+}
+
+static bool has_skip_status(const struct run_summary *run)
+{
+	const char *label = env_get(&run->labels, LABEL_SKIP_STATUS);
+	long status;
+
+	return label && parse_long(label, &status) && exited_with_error(run) &&
+	       run->outcome.status == status;
+}
+
 static void apply_expectation(struct run_summary *run)
 {
-	if (!is_yes(env_get(&run->labels, LABEL_XFAIL)))
+	const char *xfail = env_get(&run->labels, LABEL_XFAIL);
+	bool by_exit = str_equal(xfail, "exit");
+	bool is_expected =
+		by_exit ? exited_with_error(run) : run->outcome.status != STATUS_HARD_ERROR;
+
+	if (run->infrastructure)
+		return;
+	if (has_skip_status(run))
+		run->status = RUN_SKIPPED;
+	if (!by_exit && !is_yes(xfail))
 		return;
 	if (run->status == RUN_PASSED)
 		run_set_failed(run, "passed, but was expected to fail");
-	else if (run->status == RUN_FAILED && !run->infrastructure &&
-		 run->outcome.status != STATUS_HARD_ERROR)
+	else if (run->status == RUN_FAILED && is_expected)
 		run->status = RUN_XFAILED;
 }
 

@@ -3,8 +3,12 @@
 
 #include "capture/record/record.h"
 
-/* The label by which a runner marks a test that is expected to fail: xfail=yes. */
+/*
+ * The labels by which a runner says what it expects: a failure (xfail=yes), an exit status other
+ * than 0 (xfail=exit), or a status of its own for a skip (skip-status=4).
+ */
 #define LABEL_XFAIL "xfail"
+#define LABEL_SKIP_STATUS "skip-status"
 
 enum run_status {
 	RUN_PASSED,

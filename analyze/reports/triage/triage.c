@@ -84,7 +84,8 @@ static void list_labels(const struct regression *regression, struct strv *names)
 			cleanup_free char *name = env_entry_name(label);
 
 			map_add(&seen, name, &is_new);
-			if (is_new && !str_equal(name, LABEL_XFAIL))
+			if (is_new && !str_equal(name, LABEL_XFAIL) &&
+			    !str_equal(name, LABEL_SKIP_STATUS))
 				strv_push(names, name);
 		}
 }
