@@ -31,7 +31,7 @@ static const char *decode(const char *at, char *ret)
 		*ret = (char)strtol((char[]){ end[-2], end[-1], '\0' }, NULL, 16);
 		return end;
 	}
-	*ret = name ? values[name - names] : *at;
+	*ret = *(name ? values + (name - names) : at);
 	return at + (name ? 2 : 1);
 }
 
