@@ -56,6 +56,33 @@ static bool word_precedes(const char *line, const char *at, const char expected[
 	return !memcmp(word, expected, WORD_SIZE);
 }
 
+/* The rules from the first for a word to the last. */
+struct rule_range {
+	char word[WORD_SIZE];
+	const struct label_rule *start;
+	const struct label_rule *end;
+};
+
+/* A log has a few labels on millions of lines, so the latest searches are remembered. */
+static const struct rule_range *rules_for(const char word[WORD_SIZE])
+{
+	static _Thread_local struct rule_range latest[64];
+	struct rule_range *range =
+		&latest[(size_t)(word[0] + 5 * word[1] + 11 * word[2]) % ARRAY_SIZE(latest)];
+
+	if (!memcmp(range->word, word, WORD_SIZE))
+		return range;
+	memcpy(range->word, word, WORD_SIZE);
+	range->start = range->end = NULL;
+	for (const struct label_rule *rule = label_rules; rule->meanings; rule++) {
+		if (!memcmp(rule->word, word, WORD_SIZE)) {
+			range->start = range->start ?: rule;
+			range->end = rule + 1;
+		}
+	}
+	return range;
+}
+
 static void read_label(struct number *number)
 {
 	char word[WORD_SIZE];
@@ -64,7 +91,10 @@ static void read_label(struct number *number)
 	if (!number->label_length)
 		return;
 	spell_word(word, number->label_start, number->label_length);
-	for (const struct label_rule *rule = label_rules; rule->meanings; rule++)
+
+	const struct rule_range *range = rules_for(word);
+
+	for (const struct label_rule *rule = range->start; rule != range->end; rule++)
 		if (!memcmp(rule->word, word, WORD_SIZE) && number->length >= rule->least_digits &&
 		    (!*rule->earlier ||
 		     word_precedes(number->line, number->label_start, rule->earlier)))
