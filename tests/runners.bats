@@ -71,6 +71,20 @@ EOF
     assert_json '.records | length == 3'
 }
 
+@test "a fix is judged by what the runner expects of the test" {
+    local row before after verdict
+    for row in 'exit 0,exit 3,passed' 'exit 0,kill -ABRT $$,different' 'kill -ABRT $$,exit 3,passed' \
+        'kill -ABRT $$,exit 0,different' 'kill -ABRT $$,exit 4,inconclusive'; do
+        IFS=, read -r before after verdict <<<"$row"
+        rm -rf "$T/runs"
+        script t <<<"$before"
+        run refail record --in "$T/runs" --label xfail=exit --label skip-status=4 -- ./t
+        script t <<<"$after"
+        run --separate-stderr refail replay "$T/runs" --current --json
+        assert_equal "$row: $(jq -r '.causes[].verdict' <<<"$output")" "$row: $verdict"
+    done
+}
+
 @test "CTest finds, or fails to start, the same programs with and without the hook" {
     local folder
     for folder in bare build; do

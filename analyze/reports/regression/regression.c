@@ -57,38 +57,46 @@ static bool is_yes(const char *value)
 	return false;
 }
 
-static bool exited_with_error(const struct run_summary *run)
+static bool exited_with_error(const struct outcome *outcome)
 {
-	return run->outcome.ending == ENDING_EXIT && run->outcome.status != 0 &&
-	       !outcome_was_cut_short(&run->outcome);
+	return outcome->ending == ENDING_EXIT && outcome->status != 0 &&
+	       !outcome_was_cut_short(outcome);
 }
 
-static bool has_skip_status(const struct run_summary *run)
+static bool has_skip_status(const struct strv *labels, const struct outcome *outcome)
 {
-	const char *label = env_get(&run->labels, LABEL_SKIP_STATUS);
+	const char *label = env_get(labels, LABEL_SKIP_STATUS);
 	long status;
 
-	return label && parse_long(label, &status) && exited_with_error(run) &&
-	       run->outcome.status == status;
+	return label && parse_long(label, &status) && exited_with_error(outcome) &&
+	       outcome->status == status;
+}
+
+enum run_status run_status_by_labels(enum run_status own, const struct outcome *outcome,
+				     const struct strv *labels)
+{
+	const char *xfail = env_get(labels, LABEL_XFAIL);
+	bool by_exit = str_equal(xfail, "exit");
+	bool is_expected =
+		by_exit ? exited_with_error(outcome) : outcome->status != STATUS_HARD_ERROR;
+
+	if (has_skip_status(labels, outcome))
+		return RUN_SKIPPED;
+	if (!by_exit && !is_yes(xfail))
+		return own;
+	if (own == RUN_PASSED)
+		return RUN_FAILED;
+	return own == RUN_FAILED && is_expected ? RUN_XFAILED : own;
 }
 
 static void apply_expectation(struct run_summary *run)
 {
-	const char *xfail = env_get(&run->labels, LABEL_XFAIL);
-	bool by_exit = str_equal(xfail, "exit");
-	bool is_expected =
-		by_exit ? exited_with_error(run) : run->outcome.status != STATUS_HARD_ERROR;
+	enum run_status status = run_status_by_labels(run->status, &run->outcome, &run->labels);
 
-	if (run->infrastructure)
-		return;
-	if (has_skip_status(run))
-		run->status = RUN_SKIPPED;
-	if (!by_exit && !is_yes(xfail))
-		return;
-	if (run->status == RUN_PASSED)
-		run_set_failed(run, "passed, but was expected to fail");
-	else if (run->status == RUN_FAILED && is_expected)
-		run->status = RUN_XFAILED;
+	if (run->status == RUN_PASSED && status == RUN_FAILED)
+		run_set_failed(run, TITLE_UNEXPECTED_PASS);
+	else if (!run->infrastructure)
+		run->status = status;
 }
 
 static int summarize(const char *dir, const char *config, struct run_summary *ret,

@@ -10,6 +10,8 @@
 #define LABEL_XFAIL "xfail"
 #define LABEL_SKIP_STATUS "skip-status"
 
+#define TITLE_UNEXPECTED_PASS "passed, but was expected to fail"
+
 enum run_status {
 	RUN_PASSED,
 	RUN_FAILED,
@@ -90,5 +92,8 @@ const char *run_path(const struct run_summary *run);
 const char *run_label(const struct run_summary *run, const char *name);
 /* Fails a run for a reason that its record does not show. */
 void run_set_failed(struct run_summary *run, const char *title);
+/* What a runner that gave these labels makes of a run whose own status is `own`. */
+enum run_status run_status_by_labels(enum run_status own, const struct outcome *outcome,
+				     const struct strv *labels);
 /* "passed", "failed", "skipped", "xfailed" or "live" */
 const char *run_status_name(enum run_status status);

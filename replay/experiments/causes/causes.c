@@ -67,6 +67,29 @@ static struct trial trial_for(const struct rerun *rerun, const struct changes *c
 	return trial;
 }
 
+/* The runner may expect a failure of this test, or have its own status for a skip. */
+static void follow_runner(const struct record *replayed, struct cause_replay *result)
+{
+	bool failed = json_get_bool(json_object_get(result->report, "replayed"), "failed");
+	enum run_status own = failed ? RUN_FAILED : RUN_PASSED;
+	enum run_status status =
+		run_status_by_labels(own, &replayed->outcome, &result->cause->shortest->labels);
+
+	if (status == own || result->verdict == VERDICT_REPRODUCED ||
+	    result->verdict == VERDICT_INCONCLUSIVE)
+		return;
+	if (status == RUN_XFAILED) {
+		result->verdict = VERDICT_PASSED;
+		str_replace(&result->reason, xstrdup("it failed as expected"));
+	} else if (status == RUN_SKIPPED) {
+		result->verdict = VERDICT_INCONCLUSIVE;
+		str_replace(&result->reason, xstrdup("the test was skipped"));
+	} else {
+		result->verdict = VERDICT_DIFFERENT;
+		str_replace(&result->reason, xstrdup("it " TITLE_UNEXPECTED_PASS));
+	}
+}
+
 static void examine_folder(const struct rerun *rerun, struct cause_replay *result)
 {
 	const struct changes *changes = &rerun->trial->changes;
@@ -75,6 +98,7 @@ static void examine_folder(const struct rerun *rerun, struct cause_replay *resul
 
 	if (record_load(result->out, &replayed, NULL) < 0)
 		return;
+	follow_runner(&replayed, result);
 	if (changes->added_arguments.count > 0)
 		output_files_find(&replayed, &result->outputs);
 	if (changes->current && result->verdict == VERDICT_REPRODUCED &&
