@@ -260,6 +260,14 @@ END
     assert_output_has 'tmp/lock could not be restored'
 }
 
+@test "other records stay out, unless an argument names their folder" {
+    refail record -o named/one true
+    refail record -o unnamed/one true
+    record_failure sh -c 'exit 1' named
+    assert_role input named/one/cmd.args
+    assert_role '' unnamed/one/cmd.args
+}
+
 @test "a workspace under /usr is no part of the system" {
     unshare -rm mount -t tmpfs none /usr/share || skip "needs a mount namespace"
     run -0 clean unshare -rm sh -c 'mount -t tmpfs none /usr/share && mkdir /usr/share/app && cd /usr/share/app &&

@@ -72,6 +72,22 @@ static void follow_link(struct collection *collection, const char *link, enum pr
 			     priority == PRIORITY_NEARBY ? PRIORITY_DISTANT : priority);
 }
 
+/* Whether an option or argument names it, or a folder around it that is narrower than the run's. */
+static bool is_named_input(const struct collection *collection, const char *path)
+{
+	const struct record *record = collection->record;
+
+	vec_foreach(named, &collection->named) {
+		cleanup_free char *real =
+			named->by == NAMED_BY_VARIABLE ? NULL : path_resolve(named->path);
+
+		if (real && path_under(path, real) && !path_under(record->cwd, real) &&
+		    !path_under(record->dir, real))
+			return true;
+	}
+	return false;
+}
+
 /* Returns whether the run made or replaced it. */
 static bool visit_child(struct collection *collection, const struct queued_folder *folder,
 			const char *path)
@@ -86,8 +102,8 @@ static bool visit_child(struct collection *collection, const struct queued_folde
 			follow_link(collection, path, folder->priority);
 	} else if (may_enter(collection, entry, folder->priority) &&
 		   !name_is_version_control(path_basename(path))) {
-		/* To a replay, a record is an empty folder. */
-		if (record_exists(path))
+		/* To a replay, a record is an empty folder, unless it is the test's input. */
+		if (record_exists(path) && !is_named_input(collection, path))
 			entry->listed = true;
 		enqueue(collection, entry, folder->priority, folder->start);
 	}
