@@ -9,4 +9,4 @@ size_t suspect_rank(const char *what, const char *name);
  * The suspects in the drift of a report, in about `width` characters: "load, a seccomp filter and 3
  * more". NULL if there are none.
  */
-ALLOCATES char *suspects_summarize(const json_t *drift, size_t width);
+char *suspects_summarize(const json_t *drift, size_t width);
