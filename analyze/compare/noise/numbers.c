@@ -260,7 +260,7 @@ static const char *skip_duration(const struct number *number)
 	const char *first_end = number->digits_end;
 	const char *digits_end = shape_skip(first_end, "h#m#") ?: shape_skip(first_end, "m#") ?: first_end;
 	const char *value_end = shape_skip(digits_end, ".#") ?: digits_end;
-	const char *unit = value_end + (*value_end == ' ');
+	const char *unit = shape_skip(value_end, " ") ?: value_end;
 	const char *end = str_after(unit, "µ") ?: unit;
 	char word[WORD_SIZE];
 
@@ -272,7 +272,7 @@ static const char *skip_duration(const struct number *number)
 		return end;
 	spell_word(word, unit, (size_t)(end - unit));
 	for (const struct unit_rule *rule = unit_rules; *word && *rule->unit; rule++) {
-		if (memcmp(rule->unit, word, WORD_SIZE))
+		if (memcmp(rule->unit, word, WORD_SIZE) != 0)
 			continue;
 		if (str_equal(word, "ms") && stamps_complaint(number, end))
 			return NULL;

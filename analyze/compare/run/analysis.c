@@ -48,7 +48,8 @@ static void adopt_finding(struct reading *reading, struct finding *finding, cons
 	if (finding->check)
 		noise_mask_loosely(&reading->noise, finding->check, &check);
 	finding_add_site(finding, buf_str(&check), &key);
-	if ((site = map_find(&reading->sites, buf_str(&key)))) {
+	site = map_find(&reading->sites, buf_str(&key));
+	if (site && site->index < analysis->findings.count) {
 		struct finding *earlier = &analysis->findings.items[site->index];
 
 		earlier->count = earlier->log || !log ? earlier->count + finding->count

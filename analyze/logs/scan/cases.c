@@ -48,15 +48,20 @@ static void give_to_case(struct finding *finding, const struct test_case *test)
 		finding_mark_expected(finding);
 }
 
+/* A line that ends one case's output and begins the next one's belongs to the next. */
+static void give_up_line(struct test_case *latest, uint64_t line)
+{
+	if (latest->first_line && latest->last_line == line)
+		latest->last_line = MAX_OF(line - 1, latest->first_line);
+}
+
 void scan_case_begin(struct scan *scan, const char *harness, const char *name)
 {
 	struct test_cases *cases = &scan->result->cases;
 	struct test_case *previous = running_case(cases, harness);
-	struct test_case *latest = cases->count ? &cases->items[cases->count - 1] : NULL;
 
-	/* A line that ends one case's output and begins the next one's belongs to the next. */
-	if (latest && latest->first_line && latest->last_line == scan->line_number)
-		latest->last_line = MAX_OF(scan->line_number - 1, latest->first_line);
+	if (cases->count > 0)
+		give_up_line(&cases->items[cases->count - 1], scan->line_number);
 	if (previous && !previous->name) {
 		previous->name = xstrdup_or_null(name);
 		previous->first_line = scan->line_number;
