@@ -334,7 +334,8 @@ static bool is_plausible(const struct text *text, const struct carrier *carrier,
 static bool find_value(const struct text *text, const struct carrier *carrier,
 		       const struct joining *joining, struct span *ret)
 {
-	const char closing[] = { joining->quote == SEPARATOR ? '\0' : joining->quote, '\0' };
+	const char closing[] = { (char)(joining->quote == SEPARATOR ? '\0' : joining->quote),
+				 '\0' };
 	const char *stops = joining->quote		    ? closing
 			    : carrier->form == REST_OF_LINE ? "\"'"
 							    : " \"';&|";

@@ -135,6 +135,13 @@ static void judge_known_file(struct judgement *judgement, const struct entry *us
 		report(judgement, use->path, use->needed || !has_same_mode, then, now);
 }
 
+static bool leads_elsewhere(const struct judgement *judgement, const struct entry *use,
+			    const struct entry *entry)
+{
+	return entry->type == ENTRY_LINK && !str_equal(use->target, entry->target) &&
+	       !judgement->replay->record.relocated_to;
+}
+
 /* The night had something at this path. */
 static void judge_known(struct judgement *judgement, const struct entry *use,
 			const struct entry *entry)
@@ -153,7 +160,7 @@ static void judge_known(struct judgement *judgement, const struct entry *use,
 				entry->needed || complaints_name(&judgement->complaints, use->path);
 	} else if (entry->role == ROLE_UNKNOWN) {
 		report(judgement, use->path, use->needed, "not kept", entry->reason ?: "unknown");
-	} else if (use->type != entry->type) {
+	} else if (use->type != entry->type || leads_elsewhere(judgement, use, entry)) {
 		report(judgement, use->path, true, then, now);
 	} else if (entry->type == ENTRY_OTHER) {
 		/* A pipe that was made anew has nobody at its other end. */
@@ -162,9 +169,6 @@ static void judge_known(struct judgement *judgement, const struct entry *use,
 									 : "not a regular file");
 	} else if (entry->type == ENTRY_FILE) {
 		judge_known_file(judgement, use, entry, then, now);
-	} else if (entry->type == ENTRY_LINK && !str_equal(use->target, entry->target) &&
-		   !judgement->replay->record.relocated_to) {
-		report(judgement, use->path, true, then, now);
 	}
 }
 

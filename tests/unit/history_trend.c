@@ -36,7 +36,7 @@ static char *describe(const struct trend *trend)
 static struct observation observe(const struct series *series, size_t night,
 				  const struct strv *labels)
 {
-	char seed = series->seeds ? series->seeds[night] : '\0';
+	char seed = (char)(series->seeds ? series->seeds[night] : '\0');
 
 	return (struct observation){ .night = night,
 				     .test = series->test,

@@ -4,7 +4,7 @@
 
 static int bug(char letter)
 {
-	return getenv("BUGS") && strchr(getenv("BUGS"), letter);
+	return strchr(getenv("BUGS") ?: "", letter) != NULL;
 }
 
 static int head(void) { return 3 + bug('a'); }

@@ -5,20 +5,20 @@
 #include <cmocka.h>
 #include "bug.h"
 
-static void wraps(void **state)
+static void wraps(void **state __attribute__((unused)))
 {
 	assert_int_equal(head(), 3);
 	assert_int_equal(tail(), 5);
 }
-static void counted(void **state) { assert_string_equal(word(), "full"); }
-static void drains(void **state)
+static void counted(void **state __attribute__((unused))) { assert_string_equal(word(), "full"); }
+static void drains(void **state __attribute__((unused)))
 {
 	crash_if_asked();
 	if (bug('f'))
 		fail_msg("gave up");
 	assert_true(drained());
 }
-static void later(void **state) { skip(); }
+static void later(void **state __attribute__((unused))) { skip(); }
 
 int main(void)
 {

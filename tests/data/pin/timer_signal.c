@@ -5,7 +5,7 @@ static volatile int credit, debit;
 
 static void audit(int number)
 {
-	assert(number && credit == debit);
+	assert(number && credit == debit); // NOLINT(bugprone-signal-handler): it ends the program
 }
 
 int main(void)
