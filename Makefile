@@ -9,7 +9,7 @@
 # make dist       the same for glibc 2.28 and later; needs micromamba
 # make distcheck  runs that in a root which has only glibc 2.28 and BusyBox
 
-VERSION := 1.0.0
+VERSION := 1.1.0
 PREFIX ?= /usr/local
 BUILD ?= build
 CFLAGS ?= -O2 -g
