@@ -22,7 +22,17 @@ SAMPLES=("$PROJECT"/tests/data/formats/{record-1,pack-1.tar.zst})
     assert_json '[.groups[].title] == ["ERROR: lane 7 is stuck"] and .damaged == []'
 }
 
-@test "they replay as reproduced, with their arguments, environment, files and input" {
+@test "a pack of several records opens whole" {
+    local pack=$PROJECT/tests/data/formats/pack-1-several.tar.zst name
+    run -0 refail triage "$pack" --json
+    assert_json '[.groups[].title] == ["ERROR: lane 7 is stuck"] and .damaged == []'
+    for name in first second; do
+        run -0 refail diff --strict "${SAMPLES[0]}" "$pack/$name"
+        [[ $(uname -m) != x86_64 ]] || run -0 refail replay "$pack/$name" -o "$name"
+    done
+}
+
+@test "the record and its pack replay as reproduced, with their arguments, environment, files and input" {
     [[ $(uname -m) == x86_64 ]] || skip "the sample's program is for x86-64"
     local sample option
     for sample in "${SAMPLES[@]}"; do
