@@ -132,7 +132,6 @@ static void deselect_for_pytest(const struct strv *listed, const struct strv *na
 	}
 	strv_foreach(node, listed) {
 		cleanup_free char *file = xstrndup(node, (size_t)(strstr(node, "::") - node) + 2);
-		cleanup_free char *keyword = keyword_of(node);
 		const char *prefix = any_starts_with(&wanted, file) ? node : file;
 		cleanup_free char *option = xasprintf("--deselect=%s", prefix);
 		bool is_matched = !wanted.count;
