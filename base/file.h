@@ -9,6 +9,8 @@
 /* These retry after a signal, and fd_write_all waits out EAGAIN. They return -errno. */
 ssize_t fd_read(int fd, void *bytes, size_t length);
 int fd_write_all(int fd, const void *bytes, size_t length);
+/* Raises this process's limit on descriptors as far as its hard limit allows. */
+void fd_raise_limit(void);
 /* Appends all that is left to read. More than `limit` bytes is -EFBIG. */
 int fd_read_all(int fd, size_t limit, struct buf *out);
 /* Copies from one offset to the other until the end, sharing blocks where the disk can. */

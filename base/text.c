@@ -18,6 +18,31 @@ bool str_in(const char *text, const char *const *list)
 	return false;
 }
 
+bool str_contains_any(const char *text, const char *const *parts)
+{
+	for (; *parts; parts++)
+		if (strstr(text, *parts))
+			return true;
+	return false;
+}
+
+static bool is_identifier_character(char c)
+{
+	return isalnum((unsigned char)c) || c == '_';
+}
+
+bool text_holds_identifier(const char *text, size_t length, const char *name)
+{
+	size_t size = strlen(name);
+	const char *end = text + length;
+
+	for (const char *at = text; (at = memmem(at, (size_t)(end - at), name, size)); at++)
+		if ((at == text || !is_identifier_character(at[-1])) &&
+		    (at + size == end || !is_identifier_character(at[size])))
+			return true;
+	return false;
+}
+
 static bool continues_name(char c)
 {
 	return isalnum((unsigned char)c) || c == '.' || c == '_' || c == '-';

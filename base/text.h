@@ -30,6 +30,10 @@ static inline const char *plural(size_t count)
 bool str_ends(const char *text, const char *suffix);
 /* Whether `text` is one of a NULL-terminated list. */
 bool str_in(const char *text, const char *const *list);
+/* Whether `text` contains one of a NULL-terminated list. */
+bool str_contains_any(const char *text, const char *const *parts);
+/* Whether `name` stands in the bytes with no letter, digit or underscore beside it. */
+bool text_holds_identifier(const char *text, size_t length, const char *name);
 /* Whether a file's whole name stands in `text`: "./run.sh --config" names no "run" or "config". */
 bool text_names_file(const char *text, const char *name);
 ALLOCATES char *str_trimmed(const char *text);

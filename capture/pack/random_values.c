@@ -1,6 +1,5 @@
 #include "capture/pack/random_values.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <sys/mman.h>
 
@@ -65,30 +64,13 @@ static bool has_random_word(const struct record *record, const char *label, cons
 	return false;
 }
 
-static bool is_name_character(char c)
-{
-	return isalnum((unsigned char)c) || c == '_';
-}
-
-static bool holds_name(const char *bytes, size_t length, const char *name)
-{
-	const char *end = bytes + length;
-	size_t size = strlen(name);
-
-	for (const char *at = bytes; (at = memmem(at, (size_t)(end - at), name, size)); at++)
-		if ((at == bytes || !is_name_character(at[-1])) &&
-		    (at + size == end || !is_name_character(at[size])))
-			return true;
-	return false;
-}
-
 /* A run can ask for a variable only by its name. And where the value stands, it must stay whole. */
 static void look_in(struct candidate *candidate, const char *bytes, size_t length,
 		    const char *place)
 {
 	if (candidate->use)
 		return;
-	if (holds_name(bytes, length, candidate->name))
+	if (text_holds_identifier(bytes, length, candidate->name))
 		candidate->use = xasprintf("named in %s", place);
 	else if (secrets_find_in(&candidate->value, bytes, length))
 		candidate->use = xasprintf("also in %s", place);

@@ -1,7 +1,5 @@
 #include "replay/core/gaps.h"
 
-#include <ctype.h>
-
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -97,23 +95,6 @@ static void add_unrecorded_input(const struct record *replayed, struct drift *dr
 			  "read, and empty");
 }
 
-static bool is_name_character(char c)
-{
-	return isalnum((unsigned char)c) || c == '_';
-}
-
-static bool holds_name(const char *text, size_t length, const char *name)
-{
-	size_t size = strlen(name);
-	const char *end = text + length;
-
-	for (const char *at = text; (at = memmem(at, (size_t)(end - at), name, size)); at++)
-		if ((at == text || !is_name_character(at[-1])) &&
-		    (at + size == end || !is_name_character(at[size])))
-			return true;
-	return false;
-}
-
 static bool file_holds_name(const struct record *planned, const char *path, const char *name)
 {
 	const struct entry *entry = manifest_find(&planned->manifest, path);
@@ -123,7 +104,7 @@ static bool file_holds_name(const struct record *planned, const char *path, cons
 	cleanup_buf struct buf bytes = { 0 };
 
 	return file_read(source, LARGEST_SEARCHED, &bytes, NULL) == 0 &&
-	       holds_name(buf_str(&bytes), bytes.length, name);
+	       text_holds_identifier(buf_str(&bytes), bytes.length, name);
 }
 
 /* Where the run could have learnt the name of a variable: a file that it read, or its command. */
@@ -134,7 +115,8 @@ static const char *find_use_of(const char *secret, const struct record *planned,
 	cleanup_free char *placeholder = xasprintf("<secret:%s>", secret);
 
 	strv_foreach(word, &planned->argv)
-		if (!strstr(word, placeholder) && holds_name(word, strlen(word), variable))
+		if (!strstr(word, placeholder) &&
+		    text_holds_identifier(word, strlen(word), variable))
 			return "its command";
 	vec_foreach(file, used)
 		if (file->needed && file_holds_name(planned, file->path, variable))

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 #include "base/compat.h"
 #include "base/file.h"
@@ -18,15 +17,6 @@ static bool move_to(int opened, int fd)
 	return moved;
 }
 
-/* The recorded run may have had a higher limit. The test is given its own limit later. */
-static void allow_high_numbers(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
-}
-
 void placeholder_fds_place(const struct record *record)
 {
 	static const struct timespec never_read[] = { { 0 }, { .tv_nsec = UTIME_OMIT } };
@@ -35,7 +25,8 @@ void placeholder_fds_place(const struct record *record)
 	if (close_range(3, ~0U, CLOSE_RANGE_CLOEXEC) < 0)
 		for (int fd = 3; fd < FD_SETSIZE; fd++)
 			fcntl(fd, F_SETFD, FD_CLOEXEC);
-	allow_high_numbers();
+	/* The recorded run may have had a higher limit. The test is given its own limit later. */
+	fd_raise_limit();
 	vec_foreach(descriptor, &record->descriptors) {
 		if (!descriptor->is_readable)
 			move_to(open("/dev/null", O_WRONLY), descriptor->fd);

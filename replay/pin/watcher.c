@@ -4,7 +4,6 @@
 #include <sys/mman.h>
 #include <sys/personality.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -84,15 +83,6 @@ static void close_others(const int *kept, size_t count)
 	}
 }
 
-/* The tracer holds a descriptor for each process of the test. */
-static void allow_many_files(void)
-{
-	struct rlimit files;
-
-	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
-}
-
 static void see_signal(void *deaths, pid_t tid, int number)
 {
 	deaths_see_signal(deaths, tid, number);
@@ -126,7 +116,8 @@ static _Noreturn void trace(struct pin_watcher *watcher, struct tracer *tracer,
 	str_replace(&run->record->dir, xasprintf("/proc/self/fd/%d", folder));
 	tracee_prepare(streams);
 	close_others(kept, ARRAY_SIZE(kept));
-	allow_many_files();
+	/* The tracer holds a descriptor for each process of the test. */
+	fd_raise_limit();
 	move_to_cpu(watcher->cpu);
 	/* Without a greeting the test could not be set up, and has said why itself. */
 	if (fd_read(watcher->socket, &greeting, sizeof(greeting)) != sizeof(greeting))

@@ -49,14 +49,6 @@ static bool starts_with_any(const char *text, const char *const *prefixes)
 	return false;
 }
 
-static bool contains_any(const char *text, const char *const *parts)
-{
-	for (; *parts; parts++)
-		if (strstr(text, *parts))
-			return true;
-	return false;
-}
-
 /* There, "clone" or "free" is no function of the C library. */
 static bool is_other_language(const char *file)
 {
@@ -74,7 +66,7 @@ bool frame_is_user(const struct frame *frame)
 		return false;
 	if (frame->module && starts_with_any(path_basename(frame->module), runtime_modules))
 		return false;
-	if (frame->file && contains_any(frame->file, runtime_files))
+	if (frame->file && str_contains_any(frame->file, runtime_files))
 		return false;
 	return frame->function || frame->file || frame->module;
 }

@@ -4,6 +4,7 @@
 #include "analyze/logs/parsers/common/draft.h"
 #include "analyze/logs/parsers/table/captured.h"
 #include "analyze/logs/scan/scan.h"
+#include "base/text.h"
 
 /* A rule's patterns, compiled when they are first needed. */
 struct compiled {
@@ -46,14 +47,6 @@ static bool is_within_report(const struct format_rule *rule)
 	return rule->role != RULE_CONTEXT && rule->role != RULE_START;
 }
 
-static bool has_any_word(const char *text, const char *const *words)
-{
-	for (; *words; words++)
-		if (strstr(text, *words))
-			return true;
-	return false;
-}
-
 static bool capture(struct state *state, const char *expression, struct pattern **pattern,
 		    const struct log_line *line, struct scan *scan)
 {
@@ -76,7 +69,7 @@ static bool rule_applies(struct state *state, const struct format_rule *rule,
 	if ((rule->after && !(rule->after & state->label)) ||
 	    (is_within_report(rule) && !state->start) ||
 	    (rule->needs_test && !state->context.test) ||
-	    (rule->words && !has_any_word(line->text, rule->words)))
+	    (rule->words && !str_contains_any(line->text, rule->words)))
 		return false;
 	state->captures.count = 0;
 	return (!rule->previous || capture(state, rule->previous, &compiled->previous,
